@@ -1,0 +1,1 @@
+"""An equality-saturation optimizer for MLIR control flow."""

@@ -1,0 +1,1 @@
+"""Dialect descriptions: what each op does."""

@@ -1,0 +1,60 @@
+"""What the optimizer may assume about one op."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+Effect = Literal["read", "write", "allocate", "free", "output", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class RegionDescription:
+    """How often a region runs each time that its op runs, and what it can see."""
+
+    lower: int = 0
+    upper: int | None = None
+    isolated: bool = False
+    """Nothing moves or is shared across the region's boundary; it is carried as it is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """The facts about one op in the input, with its types and attributes taken into account.
+
+    The defaults describe an unknown op. What an op's regions do counts on top of `effects`.
+    """
+
+    effects: frozenset[Effect] = frozenset({"unknown"})
+    """`unknown` may touch any memory. `output` is seen outside and touches no memory."""
+    reads: tuple[int, ...] | None = None
+    """The operands whose memory a `read` touches, or None for any memory."""
+    writes: tuple[int, ...] | None = None
+    """The operands whose memory a `write` or `free` touches, or None for any memory."""
+    access: Literal["load", "store"] | None = None
+    """The op moves exactly one cell: `load(base, indices...)`, `store(value, base, indices...)`."""
+    returns: bool = False
+    """The op surely ends and passes control on, if its regions do."""
+    speculatable: bool = False
+    """It has no effects, and no operand values make it undefined."""
+    copyable: bool = False
+    pinned: bool = False
+    """It never moves and no memory access crosses it: convergent, volatile or atomic."""
+    constant: bool = False
+    stack: bool = False
+    """What it allocates lives until the enclosing allocation scope ends."""
+    view_of: int | None = None
+    """The operand whose memory the result aliases."""
+    global_symbol: str | None = None
+    """The global whose memory the result is."""
+    callee: str | None = None
+    """The symbol of a direct call, with its `@`."""
+    function: bool = False
+    """Its one region is a function body, which is optimized on its own."""
+    affine_operands: tuple[int, ...] = ()
+    """The operands that must stay valid affine dimensions or symbols."""
+    regions: tuple[RegionDescription, ...] = ()
+    """One for each region of the op."""
+    cost: float = 1.0
+    """The price of running it once, without the ops in regions that are not isolated."""
+    described: bool = False
