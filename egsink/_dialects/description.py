@@ -32,21 +32,28 @@ class Description:
     writes: tuple[int, ...] | None = None
     """The operands whose memory a `write` or `free` touches, or None for any memory."""
     access: Literal["load", "store"] | None = None
-    """The op moves exactly one cell: `load(base, indices...)`, `store(value, base, indices...)`."""
+    """The op moves exactly one cell: `load(base, indices...)`, `store(value, base, indices...)`.
+
+    Behind an untyped pointer, the cell is as wide as the value: compare the types as well.
+    """
     returns: bool = False
     """The op surely ends and passes control on, if its regions do."""
     speculatable: bool = False
     """It has no effects, and no operand values make it undefined."""
     copyable: bool = False
+    """It may stand in several branches in place of one. For a call, the callee must allow it."""
     pinned: bool = False
-    """It never moves and no memory access crosses it: convergent, volatile or atomic."""
+    """It never moves and no memory access crosses it: convergent, volatile or atomic.
+
+    On a function, it says so of every call to that function.
+    """
     constant: bool = False
     stack: bool = False
     """What it allocates lives until the enclosing allocation scope ends."""
     view_of: int | None = None
     """The operand whose memory the result aliases."""
     global_symbol: str | None = None
-    """The global whose memory the result is."""
+    """The global whose memory the result is, with its `@`. It may name an `llvm.mlir.alias`."""
     callee: str | None = None
     """The symbol of a direct call, with its `@`."""
     function: bool = False

@@ -17,7 +17,7 @@ from egsink._toml import Node
 
 FORMAT = 1
 
-_OP_NAME = re.compile(r"[^\s.*]+\.[^\s*,]+")
+OP_NAME = re.compile(r"[^\s.*]+\.[^\s*,]+")
 
 
 def read_entries(text: str, file: str) -> dict[str, Entry]:
@@ -34,7 +34,7 @@ def read_entries(text: str, file: str) -> dict[str, Entry]:
         entry = _entry(members, defaults)
         for item in names.items():
             name = prefix + item.string().removeprefix(prefix)
-            if not _OP_NAME.fullmatch(name):
+            if not OP_NAME.fullmatch(name):
                 raise item.error(f"expected one op name of the form 'dialect.op', not '{name}'")
             if name in entries:
                 raise item.error(f"'{name}' is described twice in this file")
@@ -129,7 +129,7 @@ def _touched(node: Node) -> Selection:
     return read_selection(node)
 
 
-_READERS: dict[str, Callable[[Node], object]] = {
+_READERS: dict[str, Callable[[Node], Any]] = {
     "operands": Node.count,
     "effects": lambda node: frozenset(item.choice(get_args(Effect)) for item in node.items()),
     "reads": _touched,

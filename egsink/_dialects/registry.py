@@ -60,7 +60,7 @@ class Dialects:
         try:
             return self._entries[name]
         except KeyError:
-            entry = self._entries[name] = _built_in(name.partition(".")[0]).get(name)
+            entry = self._entries[name] = built_in_entries(name.partition(".")[0]).get(name)
             return entry
 
     def _describe_alone(self, op: Op) -> Description:
@@ -124,7 +124,7 @@ def built_in_dialects() -> frozenset[str]:
 
 
 @cache
-def _built_in(dialect: str) -> Mapping[str, Entry]:
+def built_in_entries(dialect: str) -> Mapping[str, Entry]:
     if dialect not in built_in_dialects():
         return {}
     file = _BUILT_IN / f"{dialect}.toml"
