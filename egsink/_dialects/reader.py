@@ -23,7 +23,7 @@ OP_NAME = re.compile(r"[^\s.*]+\.[^\s*,]+")
 def read_entries(text: str, file: str) -> dict[str, Entry]:
     """The entry of each op that the file names."""
     top = _toml.parse(text, file, FORMAT, ("dialect", "defaults", "op"))
-    prefix = f"{top['dialect'].string()}." if "dialect" in top else ""
+    prefix = _prefix(top["dialect"]) if "dialect" in top else ""
     defaults = top["defaults"].table(_READERS) if "defaults" in top else {}
     entries: dict[str, Entry] = {}
     for table in top["op"].items() if "op" in top else ():
@@ -40,6 +40,12 @@ def read_entries(text: str, file: str) -> dict[str, Entry]:
                 raise item.error(f"'{name}' is described twice in this file")
             entries[name] = entry
     return entries
+
+
+def _prefix(dialect: Node) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_$]*", dialect.string()):
+        raise dialect.expected('the name of a dialect, such as "arith"')
+    return f"{dialect.value}."
 
 
 def _entry(members: dict[str, Node], defaults: dict[str, Node]) -> Entry:

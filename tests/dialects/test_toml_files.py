@@ -81,6 +81,7 @@ def test_a_file_from_windows_reads_like_a_clean_one(save):
         ("^", "no format version"),
         ("format = ^2\nnew_key = 1", "format 2 is newer"),
         ('format = ^"1"', "a version number"),
+        ('format = 1\ndialect = ^"my."', "the name of a dialect"),
         ("format = 1\n[[^ops]]", "did you mean 'op'?"),
         ("format = 1\n^[[op]]\ncost = 1", "no 'names'"),
         ('format = 1\nop = [{ names = ["a.b", ^"c"] }]', "'dialect.op'"),
