@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from . import _floats, types
-from ._brackets import STRING
+from ._brackets import STRING, Fault, closing
 
-__all__ = ["dense_array", "dense_elements", "floating", "integer", "string"]
+__all__ = ["dense_array", "dense_elements", "floating", "integer", "string", "type_of"]
 
 # Python refuses to convert decimals of more than 4,300 digits.
 _INTEGER_LITERAL = re.compile(r"-?(?:0x[0-9a-fA-F]+|[0-9]{1,4300})")
@@ -17,6 +17,7 @@ _BIT_PATTERN = re.compile(r"0x[0-9a-fA-F]+")
 _STRING = re.compile(rf"({STRING})(?: : .+)?", re.DOTALL)
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t"}
+_TYPED = re.compile(rf"{STRING}|[-+#$.\w]+<?")
 _ARRAY = re.compile(r"array<[su]?i[0-9]+(?:: (.*))?>")
 _DENSE = re.compile(r"dense<([^>]*)> : (.+)", re.DOTALL)
 _BLOB = re.compile(r'"0x((?:[0-9a-fA-F]{2})*+)"')
@@ -62,6 +63,20 @@ def string(text: str) -> str | None:
 def _unescaped(match: re.Match[bytes]) -> bytes:
     code = match[1]
     return bytes([int(code, 16)]) if len(code) == 2 else _NAMED_ESCAPES.get(code, code)
+
+
+def type_of(text: str) -> str | None:
+    """The type of `true`, `1 : i32`, `dense<1> : tensor<2xi8>` or any other typed attribute."""
+    if text in ("true", "false"):
+        return "i1"
+    head = _TYPED.match(text)
+    if head is None:
+        return None
+    try:
+        end = closing(text, 0) if head[0].endswith("<") else head.end()
+    except Fault:
+        return None
+    return text[end + 3 :] if text.startswith(" : ", end) else None
 
 
 def dense_array(text: str) -> list[int] | None:
