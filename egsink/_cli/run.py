@@ -1,0 +1,126 @@
+"""`egsink run`: interpret a function, and count or profile what it executes."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from egsink_mlir.errors import Error, SourceError
+
+if TYPE_CHECKING:
+    from egsink._dialects.registry import Dialects
+    from egsink._interpreter.machine import Machine
+    from egsink_mlir.ir import Op
+
+DEFAULT_MAX_STEPS = 100_000_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="MLIR text, or - for standard input")
+    parser.add_argument(
+        "values",
+        metavar="ARG",
+        nargs="*",
+        help="the function's arguments: 7, -1, 0xff, 1.5, true, poison, or [1,2,3] for a memref",
+    )
+    parser.add_argument("--entry", metavar="NAME", default="main", help="default: main")
+    parser.add_argument(
+        "--count", action="store_true", help="report executed ops and their cost on standard error"
+    )
+    parser.add_argument(
+        "--max-steps",
+        metavar="N",
+        type=_positive,
+        default=DEFAULT_MAX_STEPS,
+        help="give up after this many ops (default: %(default)s)",
+    )
+    parser.add_argument("--profile", metavar="OUT", help="write how often each block ran")
+    parser.add_argument("--costs", metavar="FILE", help="a TOML file of op costs, for --count")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a positive whole number, not '{text}'")
+    return int(text)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from egsink._costfile import Costs, load_costs
+    from egsink._dialects.registry import Dialects
+    from egsink._files import write_atomically
+    from egsink._interpreter.arguments import parse_arguments, show_result
+    from egsink._interpreter.faults import Fault, TooLong
+    from egsink._interpreter.machine import Machine
+    from egsink._profile import Profile
+    from egsink_mlir import parse, types, verify
+
+    costs = load_costs(arguments.costs) if arguments.costs else Costs()
+    file, text = _read(arguments.file)
+    module = parse(text, file)
+    verify(module, text=text)
+    machine = Machine(module, sys.stdout.write)
+    function = _entry(machine, arguments.entry, file)
+    try:
+        results = machine.call(
+            function, parse_arguments(function, arguments.values), arguments.max_steps
+        )
+    except Fault as fault:
+        sys.stdout.flush()
+        op = fault.op or function
+        cause = f"{fault}{'; see --max-steps' if isinstance(fault, TooLong) else ''}"
+        excerpt = text.split("\n")[op.line - 1].rstrip("\r")
+        raise SourceError(cause, file, op.line, op.column, excerpt) from None
+    signature = types.function(function.get("function_type") or "")
+    for value, type in zip(
+        results, signature[1] if signature else [""] * len(results), strict=True
+    ):
+        print(show_result(value, type))
+    if arguments.count:
+        sys.stdout.flush()
+        print(_count_report(machine, Dialects(costs=costs.ops)), file=sys.stderr)
+    if arguments.profile:
+        profile = Profile.record(module, machine.block_counts())
+        write_atomically(arguments.profile, profile.to_json())
+    return 0
+
+
+def _read(path: str) -> tuple[str, str]:
+    from egsink._files import decoding_error, read_text
+
+    if path != "-":
+        return path, read_text(path)
+    try:
+        return "<stdin>", sys.stdin.buffer.read().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise decoding_error(error, "<stdin>") from None
+
+
+def _entry(machine: Machine, name: str, file: str) -> Op:
+    from egsink._interpreter.symbols import has_body
+
+    symbols = machine.symbols
+    functions = {symbols.name(op): op for op in symbols.paths if has_body(op)}
+    wanted = "::".join(f"@{part.removeprefix('@')}" for part in name.split("::"))
+    if wanted not in functions:
+        listed = ", ".join(list(functions)[:10])
+        advice = f"choose one with --entry: {listed}" if functions else "it defines none"
+        raise Error(f"{file}: error: no function {wanted} to run; {advice}")
+    return functions[wanted]
+
+
+def _count_report(machine: Machine, dialects: Dialects) -> str:
+    counts, costs = Counter[str](), dict[str, float]()
+    for blocks in machine.block_counts().values():
+        for block, entries in blocks.items():
+            for op in block.ops if entries else ():
+                counts[op.name] += entries
+                costs[op.name] = costs.get(op.name, 0) + entries * dialects.describe(op).cost
+    rows = [
+        (name, counts[name], costs[name]) for name in sorted(costs, key=lambda n: (-costs[n], n))
+    ]
+    rows.append(("total", counts.total(), sum(costs.values())))
+    width = max(len(name) for name, _, _ in rows)
+    lines = [f"{name:{width}} {count:12} {cost:14.12g}" for name, count, cost in rows]
+    return "\n".join([f"{'op':{width}} {'executed':>12} {'cost':>14}", *lines])

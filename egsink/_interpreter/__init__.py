@@ -1,0 +1,1 @@
+"""Runs MLIR exactly: widths, rounding, poison and undefined behaviour."""

@@ -1,0 +1,105 @@
+"""Affine maps and sets as functions, and the affine ops that have no regions."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+
+from egsink._interpreter.faults import Undefined, Unsupported
+from egsink._interpreter.memory import usable
+from egsink._interpreter.scalars import Meaning
+from egsink._interpreter.values import INDEX_WIDTH, Datum, signed
+from egsink_mlir.ir import Op
+
+_MASK = (1 << INDEX_WIDTH) - 1
+_TOKEN = re.compile(r"[\w$.]+|[<>=]=|\S")
+_DIVISIONS = ("mod", "floordiv", "ceildiv")
+_OPERATORS: dict[str, tuple[int, Callable[[int, int], int]]] = {
+    "==": (1, operator.eq),
+    ">=": (1, operator.ge),
+    "<=": (1, operator.le),
+    "+": (2, operator.add),
+    "-": (2, operator.sub),
+    "*": (3, operator.mul),
+    "mod": (3, operator.mod),
+    "floordiv": (3, operator.floordiv),
+    "ceildiv": (3, lambda a, b: -(-a // b)),
+    "negate": (4, operator.sub),
+}
+"""Each with its precedence. `-x` is read as `0 negate x`."""
+
+
+class AffineMap:
+    """A map, or a set, whose results are then 1 for each constraint that holds."""
+
+    def __init__(self, op: Op, key: str) -> None:
+        text = op.get(key) or ""
+        parts = re.fullmatch(r"affine_(?:map|set)<(.*?)(?:->|:)\s*\((.*)\)\s*>", text, re.DOTALL)
+        if parts is None:
+            raise Unsupported(f"the affine map or set {text}")
+        self.inputs: list[str] = re.findall(r"[\w$.]+", parts[1])
+        self._postfix = _to_postfix(_TOKEN.findall(parts[2]))
+
+    def __call__(self, operands: Sequence[Datum]) -> list[int] | None:
+        """The signed results, or None if an operand is poison."""
+        if None in operands:
+            return None
+        stack: list[int] = []
+        for token in self._postfix:
+            if token in _OPERATORS:
+                right = stack.pop()
+                if token in _DIVISIONS and right <= 0:
+                    raise Undefined(f"affine {token} by {right}")
+                stack.append(signed(_OPERATORS[token][1](stack.pop(), right) & _MASK, INDEX_WIDTH))
+            elif token in self.inputs:
+                stack.append(signed(operands[self.inputs.index(token)], INDEX_WIDTH))
+            else:
+                stack.append(int(token))
+        return stack
+
+    def indices(self, operands: Sequence[Datum]) -> list[int]:
+        results = self(operands)
+        if results is None:
+            raise Undefined("an index is poison")
+        return [result & _MASK for result in results]
+
+    def pick(self, choose: Callable[[list[int]], int], operands: Sequence[Datum]) -> int | None:
+        results = self(operands)
+        return None if results is None else choose(results) & _MASK
+
+
+def _to_postfix(tokens: list[str]) -> list[str]:
+    postfix: list[str] = []
+    waiting = ["("]
+    previous = "("
+    for token in [*tokens, ")"]:
+        if token == "-" and (previous in "(," or previous in _OPERATORS):
+            postfix.append("0")
+            waiting.append("negate")
+        elif token == "(":
+            waiting.append(token)
+        elif token in _OPERATORS or token in ",)":
+            precedence = _OPERATORS[token][0] if token in _OPERATORS else 0
+            while waiting[-1] != "(" and _OPERATORS[waiting[-1]][0] >= precedence:
+                postfix.append(waiting.pop())
+            if token == ")":
+                waiting.pop()
+            elif token != ",":
+                waiting.append(token)
+        else:
+            postfix.append(token)
+        previous = token
+    return postfix
+
+
+def meaning_of_affine_op(op: Op) -> Meaning | None:
+    name = op.name.removeprefix("affine.")
+    if name not in ("apply", "min", "max", "load", "store"):
+        return None
+    map = AffineMap(op, "map")
+    if name == "load":
+        return Meaning(lambda view, *at: usable(view).load(map.indices(at)), True)
+    if name == "store":
+        return Meaning(lambda value, view, *at: usable(view).store(map.indices(at), value), True)
+    return Meaning(lambda *operands: map.pick(max if name == "max" else min, operands))

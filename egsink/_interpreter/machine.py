@@ -1,0 +1,170 @@
+"""Runs the functions of a module."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+from egsink._interpreter.affine import meaning_of_affine_op
+from egsink._interpreter.code import Call, Code, Registers, Segment
+from egsink._interpreter.compiler import compile_function
+from egsink._interpreter.faults import Fault, Halted, TooLong, Undefined, Unsupported
+from egsink._interpreter.layouts import layout_of
+from egsink._interpreter.memory import View
+from egsink._interpreter.memref_ops import allocation, meaning_of_memref_op
+from egsink._interpreter.scalars import Meaning, meaning_of
+from egsink._interpreter.symbols import Symbols, has_body
+from egsink._interpreter.values import Datum, is_scalar, printed, width_of
+from egsink_mlir import attributes
+from egsink_mlir.ir import Block, Module, Op, Value
+
+MAX_CALL_DEPTH = 200_000
+_PUNCTUATION = {"newline": "\n", "comma": ", ", "open": "( ", "close": " )", "no_punctuation": ""}
+
+
+class Machine:
+    """Compiles each function on its first call, and keeps the globals between calls."""
+
+    def __init__(self, module: Module, write: Callable[[str], object] = lambda _: None) -> None:
+        self.write = write
+        self.symbols = Symbols(module)
+        self.compiled: dict[Op, Code] = {}
+        self.globals: dict[Op, View] = {}
+        self.steps = 0
+        """How many ops the last call ran."""
+        self.live_allocas = 0
+        self.peak_allocas = 0
+
+    def call(self, function: Op, arguments: Sequence[Datum], max_steps: int) -> list[Datum]:
+        """The function's results. Raises a Fault that names the op at which the run stopped."""
+        callers: list[tuple[Call, Registers]] = []
+        segment, registers = self._start(function, arguments)
+        fuel, step = max_steps, None
+        self.live_allocas = self.peak_allocas = 0
+        try:
+            while True:
+                segment.entries += 1
+                fuel -= segment.weight
+                for step in segment.steps:
+                    step(registers)
+                step = None
+                if fuel < 0:
+                    raise TooLong(f"still running after {max_steps} ops")
+                following = segment.exit(registers)
+                if following is not None:
+                    segment = following
+                    continue
+                passed = [registers[number] for number in segment.passed]
+                if segment.call:
+                    if len(callers) >= MAX_CALL_DEPTH:
+                        raise TooLong(f"calls are nested {MAX_CALL_DEPTH} deep")
+                    callers.append((segment.call, registers))
+                    segment, registers = self._start(segment.call.callee, passed)
+                elif callers:
+                    call, registers = callers.pop()
+                    for number, value in zip(call.results, passed, strict=True):
+                        registers[number] = value
+                    segment = call.continuation
+                else:
+                    return passed
+        except Fault as fault:
+            fault.op = segment.ops[segment.steps.index(step)] if step else segment.exit_op
+            raise
+        finally:
+            self.steps = max_steps - fuel
+
+    def block_counts(self) -> dict[Op, dict[Block, int]]:
+        """For each function that ran, how often its blocks were entered."""
+        return {
+            function: {block: start.entries for block, start in code.blocks.items()}
+            for function, code in self.compiled.items()
+        }
+
+    def _start(self, function: Op, arguments: Sequence[Datum]) -> tuple[Segment, Registers]:
+        if function not in self.compiled:
+            self.compiled[function] = compile_function(function, self)
+        code = self.compiled[function]
+        registers = code.registers.copy()
+        registers[: len(arguments)] = arguments
+        return code.entry, registers
+
+    def callee(self, op: Op) -> Op | None:
+        if op.name not in ("func.call", "llvm.call"):
+            return None
+        function = self.symbols.find(op.get("callee") or "", op)
+        if function is None or not has_body(function):
+            return None
+        # A variadic callee is passed more values than it has arguments.
+        fits = len(function.regions[0].blocks[0].arguments) == len(op.operands)
+        return function if fits else None
+
+    def meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
+        if meaning := self.known_meaning(op):
+            return meaning, op.operands
+        if op.name == "func.call":
+            raise Unsupported(f"a call to {op.get('callee')}, which has no body")
+        types = dict.fromkeys(value.type for value in (*op.operands, *op.results))
+        raise Unsupported(f"{op.name} on {', '.join(types)}" if types else op.name)
+
+    def known_meaning(self, op: Op) -> Meaning | None:
+        match op.name:
+            case "ub.poison":
+                return Meaning(lambda: None)
+            case "cf.assert":
+                return _assertion(op)
+            case "vector.print":
+                return self._printing(op)
+            case "memref.alloca":
+                return Meaning(allocation(op, "stack"), sees_poison=True)
+            case "memref.get_global":
+                definition = self.symbols.find(op.get("name") or "", op)
+                return Meaning(lambda: self.global_view(definition)) if definition else None
+        if op.name.startswith("memref."):
+            return meaning_of_memref_op(op)
+        if op.name.startswith("affine."):
+            return meaning_of_affine_op(op)
+        return meaning_of(op)
+
+    def global_view(self, definition: Op) -> View:
+        if definition not in self.globals:
+            layout = layout_of(definition.get("type") or "")
+            sizes = [size or 0 for size in layout.shape]
+            view = layout.allocate(sizes, "constant" if definition.get("constant") else "global")
+            initial = definition.get("initial_value") or "unit"
+            if initial != "unit":
+                values = _dense_values(initial, layout.element)
+                view.buffer.cells.background = lambda position: values[position % len(values)]
+            self.globals[definition] = view
+        return self.globals[definition]
+
+    def _printing(self, op: Op) -> Meaning | None:
+        if not all(is_scalar(value.type) for value in op.operands):
+            return None
+        if literal := op.get("stringLiteral"):
+            return Meaning(lambda: self.write(attributes.string(literal) or ""))
+        ending = _PUNCTUATION[re.findall(r"\w+", op.get("punctuation") or "newline")[-1]]
+        if not op.operands:
+            return Meaning(lambda: self.write(ending))
+        type = op.operands[0].type
+        return Meaning(lambda value: self.write(printed(value, type) + ending), sees_poison=True)
+
+
+def _assertion(op: Op) -> Meaning:
+    def check(holds: int | None) -> None:
+        if holds is None:
+            raise Undefined("assertion on poison")
+        if not holds:
+            raise Halted(f"assertion failed: {op.get('msg')}")
+
+    return Meaning(check, sees_poison=True)
+
+
+@lru_cache(maxsize=64)
+def _dense_values(attribute: str, element: str) -> list[Datum]:
+    """The elements of a `dense<...>`, or just one if it is a splat."""
+    values = attributes.dense_elements(attribute)
+    if values is None or not is_scalar(element):
+        raise Unsupported(f"the initial value {attribute[:40]}")
+    width = width_of(element)
+    return [value if width is None else int(value) % (1 << width) for value in values]
