@@ -1,0 +1,1 @@
+"""Looks for miscompiles by running programs before and after."""

@@ -1,0 +1,96 @@
+"""The inputs of one trial. Each is a function of its label, so two programs see the same ones."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from random import Random
+
+from egsink._interpreter.floats import FORMATS, Format
+from egsink._interpreter.values import Datum, numbers, width_of
+from egsink_mlir import attributes
+from egsink_mlir.ir import Op
+
+
+@dataclass(frozen=True, slots=True)
+class Landmarks:
+    """A function's own constants, near which its branches change direction."""
+
+    integers: tuple[int, ...]
+    floats: tuple[float, ...]
+
+    @classmethod
+    def of(cls, function: Op) -> Landmarks:
+        integers, floats = {0}, {1.0}
+        for op in function.walk():
+            text = op.get("value") or ""
+            if (integer := attributes.integer(text)) is not None:
+                integers.add(integer)
+            elif (real := attributes.floating(text)) is not None and real == real:
+                floats.add(real)
+            integers.update(numbers(op, "cases"))
+            if cases := op.get("case_values"):
+                integers.update(map(int, attributes.dense_elements(cases) or ()))
+        return cls(tuple(sorted(integers)), tuple(sorted(floats)))
+
+
+@dataclass(frozen=True, slots=True)
+class _Mood:
+    """The shares of each kind of value. The rest are small, which keeps most runs defined."""
+
+    near_landmark: float = 0.0
+    edge: float = 0.0
+    poison: float = 0.0
+
+
+_MOODS = (
+    _Mood(),
+    _Mood(near_landmark=0.5),
+    _Mood(near_landmark=0.2, edge=0.3),
+    _Mood(near_landmark=0.2, poison=0.15),
+    _Mood(near_landmark=0.85, edge=0.1),
+    _Mood(near_landmark=0.15, edge=0.75, poison=0.03),
+)
+
+
+class Arbitrary:
+    def __init__(self, landmarks: Landmarks, seed: int, trial: int) -> None:
+        self.landmarks = landmarks
+        self.identity = (seed, trial)
+        self.mood = _MOODS[trial % len(_MOODS)]
+        self.was_consulted = False
+        """If not, every other trial would go the same way."""
+
+    def source(self, *label: object) -> Random:
+        self.was_consulted = True
+        return Random(ascii((self.identity, label)))
+
+    def scalar(self, type: str, *label: object) -> Datum:
+        source = self.source(*label)
+        if source.random() < self.mood.poison:
+            return None
+        if type in FORMATS:
+            return self._float(source, FORMATS[type])
+        width = width_of(type) or 1
+        return source.getrandbits(1) if width == 1 else self._integer(source, width) % (1 << width)
+
+    def _integer(self, source: Random, width: int) -> int:
+        roll = source.random()
+        if roll < self.mood.near_landmark:
+            return source.choice(self.landmarks.integers) + source.choice((-1, 0, 0, 1))
+        if roll < self.mood.near_landmark + self.mood.edge:
+            top, bit = 1 << (width - 1), 1 << source.randrange(width)
+            edges = (0, -1, -1, -2, -7, top, top, top - 1, top - 1, top + 1, top - 2, bit, bit - 1)
+            return source.choice((*edges, source.getrandbits(width), source.getrandbits(width)))
+        return source.choice((0, 0, 1, 1, 2, 2, 3, 3, 5, 7))
+
+    def _float(self, source: Random, format: Format) -> float:
+        roll = source.random()
+        if roll < self.mood.near_landmark:
+            landmark = source.choice(self.landmarks.floats)
+            return format.round(landmark * source.choice((1, 1, -1, 0.99, 1.01)))
+        if roll < self.mood.near_landmark + self.mood.edge:
+            anything = format.from_bits(source.getrandbits(format.width))
+            edges = (0.0, 0.0, math.inf, math.nan, format.largest, format.from_bits(1), anything)
+            return source.choice(edges) * source.choice((1, -1))
+        return format.round(source.choice((0.0, 1.0, 2.0, -1.0, source.uniform(-4, 4))))

@@ -1,0 +1,182 @@
+"""Tests that an optimized function refines its original, by running both on the same inputs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from egsink._checking.arbitrary import Arbitrary, Landmarks
+from egsink._checking.outcome import Outcome, final_difference, trace_difference
+from egsink._checking.sandbox import Sandbox
+from egsink._dialects.registry import Dialects
+from egsink._interpreter.faults import Halted, TooLong, Undefined, Unsupported
+from egsink._interpreter.fingerprint import fingerprint
+from egsink_mlir.ir import Module, Op
+
+TRIALS = 60
+ATTEMPTS_PER_TRIAL = 4
+"""Inputs on which the original is undefined or too long prove nothing, and are replaced."""
+STEPS_PER_RUN = 5_000
+STEPS_PER_TRIAL = 5_000
+"""On average; a function whose runs are all long gets fewer of them."""
+STEPS_OF_LAST_RESORT = 500_000
+"""For one more run, if all the others were too long."""
+SLOWDOWN = 10
+"""How many times longer than the original an optimized run may be, beyond `STEPS_PER_RUN`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    status: Literal["agreed", "differs", "unchecked"]
+    runs: int = 0
+    """The conclusive runs on which the two agreed."""
+    report: str = ""
+    """If it differs, the inputs and both outcomes. If it is unchecked, the reason."""
+
+    def __str__(self) -> str:
+        if self.status == "agreed":
+            return f"agreed on {self.runs} run{'s' * (self.runs != 1)}"
+        return f"{self.status}: {self.report}"
+
+
+def check_function(
+    before: Module,
+    after: Module,
+    original: Op,
+    optimized: Op,
+    dialects: Dialects,
+    *,
+    seed: int = 0,
+    trials: int = TRIALS,
+) -> Verdict:
+    """Compare `original`, a function of `before`, with `optimized`, one of `after`."""
+    sandboxes = Sandbox(before, dialects), Sandbox(after, dialects)
+    return _Comparison(*sandboxes, original, optimized, seed).verdict(trials)
+
+
+def check_modules(
+    before: Module, after: Module, dialects: Dialects, *, seed: int = 0, trials: int = TRIALS
+) -> list[tuple[str, Verdict]]:
+    """A verdict for each function that changed, with its name, such as `@f` or `@module::@f`."""
+    old, new = Sandbox(before, dialects), Sandbox(after, dialects)
+    originals, optimized = _functions(before, dialects), _functions(after, dialects)
+    if len(originals) != len(optimized):
+        report = f"there are {len(optimized)} functions, not {len(originals)}"
+        return [(before.file, Verdict("differs", report=report))]
+    return [
+        (old.symbols.name(a), _Comparison(old, new, a, b, seed).verdict(trials))
+        for a, b in zip(originals, optimized, strict=True)
+        if fingerprint(a) != fingerprint(b)
+    ]
+
+
+def _functions(module: Module, dialects: Dialects) -> list[Op]:
+    with_bodies = (op for op in module.walk() if op.regions and op.regions[0].blocks)
+    return [op for op in with_bodies if dialects.describe(op).function]
+
+
+def _signature(function: Op) -> object:
+    arguments = function.regions[0].blocks[0].arguments
+    return function.get("function_type"), [value.type for value in arguments]
+
+
+class _Comparison:
+    def __init__(self, old: Sandbox, new: Sandbox, original: Op, optimized: Op, seed: int) -> None:
+        self.old, self.new = old, new
+        self.original, self.optimized = original, optimized
+        self.seed = seed
+        self.landmarks = Landmarks.of(original)
+        self.agreements = 0
+        self.steps = 0
+        self.excuses: Counter[str] = Counter()
+        """Why runs were inconclusive."""
+        self.long_trial: Arbitrary | None = None
+        self.differed_under_fastmath = False
+
+    def verdict(self, trials: int) -> Verdict:
+        if not all(f.regions and f.regions[0].blocks for f in (self.original, self.optimized)):
+            return Verdict("unchecked", report="it has no body")
+        if _signature(self.original) != _signature(self.optimized):
+            return Verdict("differs", report="the function's type changed")
+        report = None
+        for trial in range(trials * ATTEMPTS_PER_TRIAL):
+            arbitrary = Arbitrary(self.landmarks, self.seed, trial)
+            report = self.compare(arbitrary, STEPS_PER_RUN)
+            is_enough = self.agreements >= trials or self.steps > trials * STEPS_PER_TRIAL
+            if report or is_enough or not arbitrary.was_consulted:
+                break
+        if not report and not self.agreements and self.long_trial:
+            report = self.compare(self.long_trial, STEPS_OF_LAST_RESORT)
+        if report:
+            return Verdict("differs", self.agreements, report)
+        if self.differed_under_fastmath:
+            reason = "some outcomes differ, which its fastmath flags may allow"
+            return Verdict("unchecked", self.agreements, reason)
+        if self.agreements:
+            return Verdict("agreed", self.agreements)
+        reasons = [reason for reason, _ in self.excuses.most_common(2)]
+        return Verdict("unchecked", report=", or ".join(reasons) or "no trial was asked for")
+
+    def compare(self, arbitrary: Arbitrary, max_steps: int) -> str | None:
+        """The report, if this trial shows a difference."""
+        old = self.old.observe(self.original, arbitrary, max_steps)
+        self.steps += old.steps
+        if old.fault and not isinstance(old.fault, Halted):
+            if isinstance(old.fault, TooLong):
+                self.long_trial = self.long_trial or arbitrary
+            self.excuses[_excuse(old)] += 1
+            return None
+        new = self.new.observe(self.optimized, arbitrary, SLOWDOWN * old.steps + STEPS_PER_RUN)
+        difference = trace_difference(old, new)
+        if difference is None and _is_inconclusive(old, new):
+            self.steps += new.steps
+            self.excuses[f"in the optimized function, {new.fault}"] += 1
+            return None
+        difference = difference or final_difference(old, new) or self.stack_growth(old, new)
+        if difference is None:
+            self.agreements += 1
+        elif old.used_target_choice:
+            self.excuses["its outcome depends on the bits of a NaN"] += 1
+        elif old.used_fastmath:
+            self.differed_under_fastmath = True
+        else:
+            return self.report(difference, old, new)
+        return None
+
+    def stack_growth(self, old: Outcome, new: Outcome) -> str | None:
+        """An alloca that entered a loop. One that only moved adds at most itself to the peak."""
+        if new.peak_allocas <= old.peak_allocas:
+            return None
+        allocas = sum(op.name == "memref.alloca" for f in self.new.compiled for op in f.walk())
+        if new.peak_allocas <= old.peak_allocas + allocas:
+            return None
+        return f"the stack holds {new.peak_allocas} allocas at once, not {old.peak_allocas}"
+
+    def report(self, difference: str, old: Outcome, new: Outcome) -> str:
+        arguments = self.original.regions[0].blocks[0].arguments
+        inputs = [
+            f"%{value.name or f'arg{n}'} = {seen}"
+            for n, (value, seen) in enumerate(zip(arguments, old.inputs, strict=True))
+        ]
+        lines = [f"inputs:    {', '.join(inputs) or 'none'}"]
+        if old.consulted:
+            lines.append(f"memory:    {', '.join(old.consulted.values())}")
+        return "\n  ".join([difference, *lines, f"original:  {old}", f"optimized: {new}"])
+
+
+def _is_inconclusive(old: Outcome, new: Outcome) -> bool:
+    """Running a counted loop early can be slow and yet right, unlike a loop that may not end."""
+    if isinstance(new.fault, TooLong):
+        return new.open_ended_steps <= SLOWDOWN * old.open_ended_steps + STEPS_PER_RUN // 100
+    return isinstance(new.fault, Unsupported)
+
+
+def _excuse(old: Outcome) -> str:
+    assert old.fault is not None
+    if isinstance(old.fault, TooLong):
+        return "the original runs too long"
+    place = f" on line {old.fault.op.line}" if old.fault.op and old.fault.op.line else ""
+    if isinstance(old.fault, Undefined):
+        return f"the original has undefined behaviour{place}"
+    return f"{old.fault}{place}"

@@ -1,0 +1,78 @@
+"""Runs a function on arbitrary inputs, in a world that records what it does."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+
+from egsink._checking.arbitrary import Arbitrary
+from egsink._checking.outcome import Outcome
+from egsink._checking.uninterpreted import stand_in
+from egsink._checking.world import World
+from egsink._dialects.registry import Dialects
+from egsink._interpreter.faults import Fault, Unsupported
+from egsink._interpreter.machine import Machine
+from egsink._interpreter.scalars import Meaning, depends_on_target
+from egsink._interpreter.values import Datum, flags_of
+from egsink_mlir import types
+from egsink_mlir.ir import Module, Op, Value
+
+_RELAXING_FLAGS = frozenset({"fast", "reassoc", "nsz", "arcp", "contract", "afn"})
+
+
+class Sandbox(Machine):
+    world: World
+
+    def __init__(self, module: Module, dialects: Dialects) -> None:
+        super().__init__(module)
+        self.dialects = dialects
+        self.global_definitions = [op for op in self.symbols.paths if op.name == "memref.global"]
+
+    def observe(self, function: Op, arbitrary: Arbitrary, max_steps: int) -> Outcome:
+        world = self.world = World(arbitrary)
+        outcome, open_ended_before = world.outcome, self._open_ended_steps()
+        self.globals, self.steps = {}, 0
+        for definition in self.global_definitions:
+            # Only a run that uses such a global needs to fail.
+            with contextlib.suppress(Unsupported):
+                world.share_global(
+                    self.symbols.name(definition), self.global_view(definition).buffer
+                )
+        try:
+            inputs = [value.type for value in function.regions[0].blocks[0].arguments]
+            arguments = [world.incoming(type, "argument", n) for n, type in enumerate(inputs)]
+            outcome.inputs = world.see(arguments, inputs)
+            results = self.call(function, arguments, max_steps)
+            outcome.results = world.see(results, _result_types(function, len(results)))
+            outcome.memory = world.snapshot()
+        except Fault as fault:
+            outcome.fault = fault
+        world.is_running = False
+        outcome.steps, outcome.peak_allocas = self.steps, self.peak_allocas
+        outcome.open_ended_steps = self._open_ended_steps() - open_ended_before
+        return outcome
+
+    def _open_ended_steps(self) -> int:
+        return sum(s.entries for code in self.compiled.values() for s in code.open_ended)
+
+    def meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
+        known = None if op.name == "vector.print" else self.known_meaning(op)
+        meaning, operands = (known, op.operands) if known else self._stand_in(op)
+        is_relaxed = bool(flags_of(op) & _RELAXING_FLAGS)
+        if not is_relaxed and op.name not in ("arith.bitcast", "math.copysign"):
+            return meaning, operands
+
+        def noting_freedom(*values: Datum) -> Datum:
+            self.world.outcome.used_fastmath |= is_relaxed
+            self.world.outcome.used_target_choice |= depends_on_target(op, values)
+            return meaning.function(*values)
+
+        return Meaning(noting_freedom, meaning.sees_poison), operands
+
+    def _stand_in(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
+        return stand_in(op, self.dialects, lambda: self.world)
+
+
+def _result_types(function: Op, count: int) -> Sequence[str]:
+    signature = types.function(function.get("function_type") or "")
+    return signature[1] if signature and len(signature[1]) == count else [""] * count

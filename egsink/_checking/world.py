@@ -1,0 +1,153 @@
+"""Everything outside the function during one run: its caller's memory, and the trace of effects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from egsink._checking.arbitrary import Arbitrary
+from egsink._checking.outcome import Background, Contents, Event, Outcome, Seen, Snapshot
+from egsink._interpreter.faults import Halted, TooLong, Unsupported
+from egsink._interpreter.layouts import extent, is_memref, layout_of
+from egsink._interpreter.memory import Buffer, Cells, View
+from egsink._interpreter.values import Datum, is_scalar, show
+
+MAX_RECORDED_CELLS = 1_000_000
+SHOWN_CELLS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Opaque:
+    """A value of a type that is not modelled, such as a tensor or a pointer."""
+
+    token: int
+    buffer: Buffer
+    """The memory that it points into, if it is used as a pointer."""
+
+
+class World:
+    def __init__(self, arbitrary: Arbitrary) -> None:
+        self.arbitrary = arbitrary
+        self.outcome = Outcome()
+        self.shared: dict[Buffer, str] = {}
+        """The buffers that outsiders can reach, with names that both programs agree on."""
+        self.heap = self._outside_buffer("", "outside memory")
+        self.recorded_cells = 0
+        self.is_running = True
+
+    def value(self, type: str, *label: object) -> Datum:
+        """An arbitrary value that owes nothing to the state of the run."""
+        if is_scalar(type):
+            return self.arbitrary.scalar(type, *label)
+        if is_memref(type):
+            raise Unsupported(f"a {type} of unknown origin")
+        return Opaque(self.arbitrary.source(*label).getrandbits(32), self.heap)
+
+    def incoming(self, type: str, *label: object) -> Datum:
+        """An argument, or the result of a traced op. A memref may alias what is already shared."""
+        if not is_memref(type):
+            return self.value(type, *label)
+        layout, source = layout_of(type), self.arbitrary.source(*label)
+        # One size for all dynamic dimensions suits code that expects its arguments to match.
+        usual = self.arbitrary.source("size").choice((4, 4, 8, 8, 8, 16, 3, 1, 0, 100))
+        sizes = [usual if size is None else size for size in layout.shape]
+        view = layout.place(self.heap, sizes, free_offset=source.randrange(3))
+        candidates = [
+            buffer
+            for buffer in self.shared
+            if buffer.element == layout.element
+            and not buffer.ended
+            and (buffer.size is None or buffer.size >= extent(view))
+        ]
+        if candidates and source.random() < 0.5:
+            view.buffer = source.choice(candidates)
+        else:
+            view.buffer = self._outside_buffer(layout.element, f"buffer {len(self.shared)}")
+        return view
+
+    def _outside_buffer(self, element: str, name: str) -> Buffer:
+        buffer = Buffer(element, None, "caller", Cells())
+        self.shared[buffer] = name
+        self.overwrite(buffer, name)
+        return buffer
+
+    def overwrite(self, buffer: Buffer, label: object, when: str = "") -> None:
+        """Fill the buffer with arbitrary values, the same ones for the same label."""
+
+        def read(position: Any) -> Datum:
+            # Through an opaque pointer, a cell's position ends with its type.
+            type = position[-1] if isinstance(position, tuple) else buffer.element
+            value, consulted = self.value(type, label, position), self.outcome.consulted
+            if self.is_running and len(consulted) < SHOWN_CELLS and is_scalar(type):
+                cell = f"{self.shared.get(buffer, 'a local buffer')}[{position}]"
+                consulted[label, position] = f"{cell} = {show(value, type)}{when}"
+            return value
+
+        buffer.cells = Cells(Background(label, read))
+
+    def share_global(self, name: str, buffer: Buffer) -> None:
+        """A function may be called at any time, so a mutable global need not be as it began."""
+        initial = buffer.cells.background or (lambda _: None)
+        buffer.cells = Cells(
+            Background(name, lambda at: initial(at) if isinstance(at, int) else None)
+        )
+        if buffer.origin == "global":
+            self.shared[buffer] = name
+            if self.arbitrary.source("globals").random() < 0.75:
+                self.overwrite(buffer, f"changed {name}")
+
+    def _describe(self, value: Datum) -> Datum:
+        """Being seen from outside shares a buffer."""
+        if not isinstance(value, View | Opaque):
+            return value
+        if value.buffer.origin == "constant" and isinstance(
+            value.buffer.cells.background, Background
+        ):
+            name = str(value.buffer.cells.background.label)
+        else:
+            name = self.shared.setdefault(value.buffer, f"buffer {len(self.shared)}")
+        if isinstance(value, Opaque):
+            return f"<{value.token:08x}{'' if value.buffer is self.heap else f' in {name}'}>"
+        return f"<{name} at {value.offset}, sizes {[*value.sizes]}, strides {[*value.strides]}>"
+
+    def see(self, values: Sequence[Datum], types: Iterable[str]) -> list[Seen]:
+        seen = [Seen(self._describe(v), type) for v, type in zip(values, types, strict=True)]
+        if any(value is None and is_memref(type) for value, type in seen):
+            # Refining it would share one more buffer, and so rename the later ones.
+            raise Unsupported("a poison memref that leaves the function")
+        return seen
+
+    def snapshot(self) -> Snapshot:
+        snapshot: Snapshot = {}
+        # A buffer that holds memrefs shares them too, so the list can grow.
+        while len(snapshot) < len(self.shared):
+            for buffer, name in list(self.shared.items())[len(snapshot) :]:
+                cells = buffer.cells.copy()
+                if not is_scalar(buffer.element):
+                    self._describe_cells(cells)
+                snapshot[name] = Contents(buffer.element, cells, buffer.ended)
+                self.recorded_cells += len(cells) + 1
+        if self.recorded_cells > MAX_RECORDED_CELLS:
+            raise TooLong("its effects see too much memory")
+        return snapshot
+
+    def _describe_cells(self, cells: Cells) -> None:
+        for position in sorted(cells, key=repr):
+            cells[position] = self._describe(cells[position])
+        if isinstance(hidden := cells.background, Background):
+            cells.background = Background(hidden.label, lambda at: self._describe(hidden(at)))
+
+    def record(self, name: str, code: str, operands: Sequence[Seen], touches_memory: bool) -> int:
+        """Add an effect to the trace, and give its position."""
+        events = self.outcome.events
+        events.append(Event(name, code, operands, self.snapshot() if touches_memory else {}))
+        if touches_memory and self.arbitrary.source("writes", len(events)).random() < 0.5:
+            for buffer, buffer_name in self.shared.items():
+                self.overwrite(buffer, (buffer_name, len(events)), f" after effect {len(events)}")
+        return len(events)
+
+    def maybe_halt(self, name: str, position: int) -> None:
+        source = self.arbitrary.source("halt")
+        if source.random() < 0.3 and position >= source.choice((1, 1, 1, 2, 2, 3, 4, 6)):
+            raise Halted(f"{name} does not return")
