@@ -17,7 +17,7 @@ _ALIAS = re.compile(r"[!#][\w$.-]++")
 
 
 class Folder:
-    """Replaces whole types and attributes. It does not look into a dialect's own, whose text counts."""
+    """Replaces whole types and attributes, but nothing inside a dialect's own: its text counts."""
 
     def __init__(self) -> None:
         self._aliases: dict[str, str] = {}

@@ -64,6 +64,7 @@ class Operands(Element):
     def __init__(self, name: str, arity: str) -> None:
         self.name = name
         self.is_list = arity == "*"
+        self.is_optional = arity == "?"
 
     def starts(self, parser: Parser) -> bool:
         return parser.at("%")
@@ -72,7 +73,10 @@ class Operands(Element):
         return bool(view.groups[self.name])
 
     def read(self, parser: Parser, draft: Draft) -> None:
-        draft.uses[self.name] = parser.uses() if self.is_list else [parser.use()]
+        if self.is_list:
+            draft.uses[self.name] = parser.uses()
+        elif not self.is_optional or parser.at("%"):
+            draft.uses[self.name] = [parser.use()]
 
     def write(self, view: View) -> None:
         values = view.groups[self.name]
@@ -155,14 +159,18 @@ class Signature(Element):
 
 
 class Results(Element):
-    """` -> (types)`, unless the op has no results."""
+    """` -> (types)`, unless there are no results. With `bare`, one type has no parentheses."""
+
+    def __init__(self, bare: str = "") -> None:
+        self.bare = bool(bare)
 
     def read(self, parser: Parser, draft: Draft) -> None:
         draft.types["results"] = parser.result_types() if parser.accept("->") else []
 
     def write(self, view: View) -> None:
-        if view.op.results:
-            view.write(f" -> ({type_list(view.op.results)})")
+        if listed := type_list(view.op.results):
+            is_bare = self.bare and len(view.op.results) == 1 and not listed.startswith("(")
+            view.write(f" -> {listed}" if is_bare else f" -> ({listed})")
 
 
 class Successor(Element):

@@ -26,12 +26,14 @@ class Argument(NamedTuple):
 class Draft:
     """An op in custom form, as far as it has been read."""
 
-    __slots__ = ("arguments", "op", "syntax", "types", "uses")
+    __slots__ = ("arguments", "op", "start", "syntax", "types", "uses")
 
-    def __init__(self, op: Op, syntax: Syntax) -> None:
+    def __init__(self, op: Op, syntax: Syntax, start: int) -> None:
         self.op = op
         """Has everything but its operands and results."""
         self.syntax = syntax
+        self.start = start
+        """The offset of the op's name."""
         self.uses: dict[str, list[Use]] = {}
         self.types: dict[str, list[str]] = {}
         """By group. The types that follow from the signature need not be here."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from itertools import pairwise
 
 from . import _floats, attributes, types
 from ._brackets import Fault
@@ -141,6 +142,4 @@ def elements(literal: str, type: str) -> str:
 
 
 def _lacks_a_comma(words: list[str]) -> bool:
-    return any(
-        a[-1] not in "[(,-" and b[0] not in "])," for a, b in zip(words, words[1:], strict=False)
-    )
+    return any(a[-1] not in "[(,-" and b[0] not in "])," for a, b in pairwise(words))

@@ -1,4 +1,4 @@
-"""Gives each value and block a name that is unique where it is visible, keeping its hint if it can."""
+"""Gives each value and block a name that is unique where it is visible: its hint, if it can."""
 
 from __future__ import annotations
 

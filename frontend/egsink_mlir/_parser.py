@@ -11,7 +11,7 @@ from ._brackets import MAX_NESTING, STRING, Fault
 from ._dialects import syntax_of
 from ._forms import Argument, Draft
 from ._scanner import SUFFIX, WORD, Scanner, Use, token
-from ._syntax import SEGMENTS, Syntax
+from ._syntax import SEGMENTS
 from ._type_rules import may_be_equal
 from .errors import SourceError
 from .ir import Block, Module, Op, Region, Value
@@ -194,16 +194,17 @@ class Parser(Scanner):
                 start,
             )
         op.name = sys.intern(name)
-        draft = Draft(op, syntax)
+        draft = Draft(op, syntax, start)
         for element in syntax.elements:
             element.read(self, draft)
         if op.attributes or op.properties:
             syntax.normalize(op)
-        return self._complete(draft, syntax, start)
+        return self._complete(draft)
 
-    def _complete(self, draft: Draft, syntax: Syntax, start: int) -> list[str]:
+    def _complete(self, draft: Draft) -> list[str]:
         """Infers the types that the text leaves out, and binds the operands."""
-        op, uses, types = draft.op, draft.uses, draft.types
+        op, syntax, start = draft.op, draft.syntax, draft.start
+        uses, types = draft.uses, draft.types
         for group in syntax.derived:
             if group.name not in types:
                 sources = types.get(group.source or "")

@@ -85,7 +85,7 @@ class _Printer:
                 tasks.append(inner)
 
     def _ops(self, ops: list[Op], indent: str, parent: str, outermost: bool) -> _Task:
-        """`parent` is the op around them if it has its custom form. `outermost` is in no function."""
+        """`parent` is empty if it was printed generically. `outermost` ops are in no function."""
         names, chunks = self._names, self.chunks
         for op in ops:
             if outermost and op.regions:

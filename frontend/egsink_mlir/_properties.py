@@ -216,7 +216,6 @@ class Flags(Kind):
 
 
 ATTRIBUTE = Kind()
-FALSE_BY_DEFAULT = Kind("false")
 UNIT = _Unit()
 STRING = _String()
 SYMBOL_NAME = _SymbolName()

@@ -19,7 +19,7 @@ Use = tuple[str, int]
 """A value's name without the `%`, and the offset where it is read."""
 
 SUFFIX = r"(?:[0-9]++|[A-Za-z_$.-][\w$.-]*+)"
-_BLANK = r"\s*+(?://.*+\s*+)*+"
+_BLANK = r"[\s\0]*+(?://.*+[\s\0]*+)*+"
 _WORD = r"[A-Za-z_][\w$.]*+"
 _NUMBER = r"(?:0x[0-9a-fA-F]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?)"
 _SCALAR = r"(?:index|i[0-9]{1,8}|f16|f32|f64)"
@@ -234,6 +234,17 @@ class Scanner:
 
         self.enclosed("{}", entry)
         return entries
+
+    def dictionary_or_alias(self) -> dict[str, str]:
+        if not self.at("#"):
+            return self.dictionary()
+        start = self.position
+        inner = Scanner(self.attribute())
+        inner.aliases = self.aliases
+        try:
+            return inner.dictionary()
+        except Fault:
+            raise Fault("expected a dictionary", start) from None
 
     def _term(self, kind: str) -> str:
         start = self.position

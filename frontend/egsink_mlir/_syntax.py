@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypedDict, TypeVar, Unpack
 
@@ -55,7 +56,7 @@ class Syntax:
         dialect: Dialect,
         signature: str,
         format: str,
-        properties: dict[str, Kind],
+        properties: Mapping[str, Kind],
         traits: Traits,
     ) -> None:
         self._dialect = dialect
@@ -198,7 +199,7 @@ class Dialect:
         names: str,
         signature: str,
         format: str,
-        properties: dict[str, Kind] | None = None,
+        properties: Mapping[str, Kind] | None = None,
         **traits: Unpack[Traits],
     ) -> None:
         """Declares ops that differ only in name."""

@@ -9,7 +9,7 @@ from .._syntax import Dialect, Syntax
 
 NAMES = (
     "builtin", "func", "arith", "math", "index", "ub", "scf", "cf", "memref", "tensor",
-    "vector",
+    "affine", "linalg", "vector",
 )  # fmt: skip
 
 

@@ -72,7 +72,8 @@ dialect.op("br", "operands* ->", " @Successor(operands)$attrs", terminator=True)
 dialect.op(
     "cond_br",
     "condition: i1, true_operands*, false_operands* ->",
-    " $condition{ weights($branch_weights)}, @Successor(true_operands), @Successor(false_operands)$attrs",
+    " $condition{ weights($branch_weights)}, @Successor(true_operands),"
+    " @Successor(false_operands)$attrs",
     {"branch_weights": I32_ARRAY},
     segments=True,
     terminator=True,

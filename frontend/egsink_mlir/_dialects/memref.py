@@ -9,7 +9,6 @@ from .._brackets import Fault
 from .._forms import Draft, Element, View, type_list
 from .._properties import (
     ATTRIBUTE,
-    FALSE_BY_DEFAULT,
     I32,
     STRING,
     SYMBOL_NAME,
@@ -142,7 +141,8 @@ class _BareMap(Kind):
 
 
 ALIGNMENT = {"alignment": ATTRIBUTE}
-ACCESS = {"nontemporal": FALSE_BY_DEFAULT, **ALIGNMENT}
+# MLIR keeps `nontemporal = false` where it is written, so it is not a default here.
+ACCESS = {"nontemporal": ATTRIBUTE, **ALIGNMENT}
 PREFETCH: dict[str, Kind] = {
     "isWrite": Keywords({"read": "false", "write": "true"}),
     "localityHint": I32,

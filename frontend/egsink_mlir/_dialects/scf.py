@@ -8,6 +8,7 @@ from .. import _literals
 from .._elements import (
     MixedTuple,
     NextRegion,
+    Results,
     assignments,
     read_assignments,
     read_carried,
@@ -106,19 +107,17 @@ class Counters(Element):
 
 
 @dialect.directive
-class ReducedResults(Element):
+class ReducedResults(Results):
     """` -> types`, which are those of the initial values too."""
 
     def read(self, parser: Parser, draft: Draft) -> None:
-        types = parser.result_types() if parser.accept("->") else []
-        draft.types["inits"] = draft.types["results"] = types
+        super().read(parser, draft)
+        draft.types["inits"] = draft.types["results"]
 
     def write(self, view: View) -> None:
-        types = types_of(view.op.results)
-        if types != types_of(view.groups["inits"]):
+        if types_of(view.op.results) != types_of(view.groups["inits"]):
             raise Lossy
-        if types:
-            view.write(f" -> ({', '.join(types)})")
+        super().write(view)
 
 
 @dialect.directive
