@@ -19,12 +19,15 @@ DEFAULT_MAX_STEPS = 100_000_000
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="MLIR text, or - for standard input")
-    parser.add_argument(
+    # With nargs="*", argparse would match nothing here and refuse values that follow an option.
+    values = parser.add_argument(
         "values",
         metavar="ARG",
-        nargs="*",
+        nargs="+",
+        default=[],
         help="the function's arguments: 7, -1, 0xff, 1.5, true, poison, or [1,2,3] for a memref",
     )
+    values.required = False
     parser.add_argument("--entry", metavar="NAME", default="main", help="default: main")
     parser.add_argument(
         "--count", action="store_true", help="report executed ops and their cost on standard error"
