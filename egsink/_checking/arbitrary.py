@@ -41,6 +41,8 @@ class _Mood:
     near_landmark: float = 0.0
     edge: float = 0.0
     poison: float = 0.0
+    extreme: float = 0.0
+    """The minimum and -1, which together overflow a division."""
 
 
 _MOODS = (
@@ -50,6 +52,9 @@ _MOODS = (
     _Mood(near_landmark=0.2, poison=0.15),
     _Mood(near_landmark=0.85, edge=0.1),
     _Mood(near_landmark=0.15, edge=0.75, poison=0.03),
+    _Mood(poison=0.4),
+    _Mood(extreme=0.9),
+    _Mood(near_landmark=0.2, edge=0.2, extreme=0.4),
 )
 
 
@@ -82,6 +87,8 @@ class Arbitrary:
             top, bit = 1 << (width - 1), 1 << source.randrange(width)
             edges = (0, -1, -1, -2, -7, top, top, top - 1, top - 1, top + 1, top - 2, bit, bit - 1)
             return source.choice((*edges, source.getrandbits(width), source.getrandbits(width)))
+        if roll >= 1 - self.mood.extreme:
+            return source.choice((1 << (width - 1), -1))
         return source.choice((0, 0, 1, 1, 2, 2, 3, 3, 5, 7))
 
     def _float(self, source: Random, format: Format) -> float:

@@ -68,6 +68,8 @@ class Outcome:
     results: Sequence[Seen] = ()
     memory: Snapshot = field(default_factory=dict)
     fault: Fault | None = None
+    last_chance_to_halt: int | None = None
+    """The position of the last effect that need not have returned."""
     steps: int = 0
     open_ended_steps: int = 0
     """Calls, and trips round cycles that have no trip count."""

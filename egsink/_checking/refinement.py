@@ -14,11 +14,11 @@ from egsink._interpreter.faults import Halted, TooLong, Undefined, Unsupported
 from egsink._interpreter.fingerprint import fingerprint
 from egsink_mlir.ir import Module, Op
 
-TRIALS = 60
-ATTEMPTS_PER_TRIAL = 4
+TRIALS = 150
+ATTEMPTS_PER_TRIAL = 3
 """Inputs on which the original is undefined or too long prove nothing, and are replaced."""
 STEPS_PER_RUN = 5_000
-STEPS_PER_TRIAL = 5_000
+STEPS_PER_TRIAL = 2_000
 """On average; a function whose runs are all long gets fewer of them."""
 STEPS_OF_LAST_RESORT = 500_000
 """For one more run, if all the others were too long."""
@@ -118,16 +118,23 @@ class _Comparison:
         reasons = [reason for reason, _ in self.excuses.most_common(2)]
         return Verdict("unchecked", report=", or ".join(reasons) or "no trial was asked for")
 
-    def compare(self, arbitrary: Arbitrary, max_steps: int) -> str | None:
+    def compare(
+        self, arbitrary: Arbitrary, max_steps: int, halt_at: int | None = None
+    ) -> str | None:
         """The report, if this trial shows a difference."""
-        old = self.old.observe(self.original, arbitrary, max_steps)
+        old = self.old.observe(self.original, arbitrary, max_steps, halt_at)
         self.steps += old.steps
         if old.fault and not isinstance(old.fault, Halted):
             if isinstance(old.fault, TooLong):
                 self.long_trial = self.long_trial or arbitrary
             self.excuses[_excuse(old)] += 1
-            return None
-        new = self.new.observe(self.optimized, arbitrary, SLOWDOWN * old.steps + STEPS_PER_RUN)
+            if halt_at is not None or old.last_chance_to_halt is None:
+                return None
+            # Had its last call not returned, the run would have been defined. That is just when
+            # it matters whether what went wrong was moved above the call.
+            return self.compare(arbitrary, max_steps, old.last_chance_to_halt)
+        patience = SLOWDOWN * old.steps + STEPS_PER_RUN
+        new = self.new.observe(self.optimized, arbitrary, patience, halt_at)
         difference = trace_difference(old, new)
         if difference is None and _is_inconclusive(old, new):
             self.steps += new.steps
@@ -135,7 +142,8 @@ class _Comparison:
             return None
         difference = difference or final_difference(old, new) or self.stack_growth(old, new)
         if difference is None:
-            self.agreements += 1
+            # A run that was cut short says nothing of the rest of the function.
+            self.agreements += halt_at is None
         elif old.used_target_choice:
             self.excuses["its outcome depends on the bits of a NaN"] += 1
         elif old.used_fastmath:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Sequence
+from functools import partial
 
 from egsink._checking.arbitrary import Arbitrary
 from egsink._checking.outcome import Outcome
@@ -12,6 +14,7 @@ from egsink._checking.world import World
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.faults import Fault, Unsupported
 from egsink._interpreter.machine import Machine
+from egsink._interpreter.memory import usable
 from egsink._interpreter.scalars import Meaning, depends_on_target
 from egsink._interpreter.values import Datum, flags_of
 from egsink_mlir import types
@@ -28,8 +31,10 @@ class Sandbox(Machine):
         self.dialects = dialects
         self.global_definitions = [op for op in self.symbols.paths if op.name == "memref.global"]
 
-    def observe(self, function: Op, arbitrary: Arbitrary, max_steps: int) -> Outcome:
-        world = self.world = World(arbitrary)
+    def observe(
+        self, function: Op, arbitrary: Arbitrary, max_steps: int, halt_at: int | None
+    ) -> Outcome:
+        world = self.world = World(arbitrary, max_steps, halt_at)
         outcome, open_ended_before = world.outcome, self._open_ended_steps()
         self.globals, self.steps = {}, 0
         for definition in self.global_definitions:
@@ -48,7 +53,7 @@ class Sandbox(Machine):
         except Fault as fault:
             outcome.fault = fault
         world.is_running = False
-        outcome.steps, outcome.peak_allocas = self.steps, self.peak_allocas
+        outcome.steps, outcome.peak_allocas = self.steps + world.work, self.peak_allocas
         outcome.open_ended_steps = self._open_ended_steps() - open_ended_before
         return outcome
 
@@ -58,6 +63,8 @@ class Sandbox(Machine):
     def meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         known = None if op.name == "vector.print" else self.known_meaning(op)
         meaning, operands = (known, op.operands) if known else self._stand_in(op)
+        if known and op.name == "memref.copy":
+            return Meaning(partial(self._charged_copy, known), sees_poison=True), operands
         is_relaxed = bool(flags_of(op) & _RELAXING_FLAGS)
         if not is_relaxed and op.name not in ("arith.bitcast", "math.copysign"):
             return meaning, operands
@@ -68,6 +75,10 @@ class Sandbox(Machine):
             return meaning.function(*values)
 
         return Meaning(noting_freedom, meaning.sees_poison), operands
+
+    def _charged_copy(self, copy: Meaning, source: Datum, target: Datum) -> None:
+        self.world.charge(2 * math.prod(usable(source).sizes))
+        copy.function(source, target)
 
     def _stand_in(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         return stand_in(op, self.dialects, lambda: self.world)

@@ -131,6 +131,8 @@ def _op_edits(function: Op, block: Block, op: Op, used: set[Value]) -> Iterator[
             yield partial(
                 replace, body.ops[:-1], old, [first.get(v, v) for v in results] + arguments
             )
+    if op.name == "scf.while" and len(op.regions[1].blocks[0].ops) > 1:
+        yield partial(_merge_while_regions, function, op)
     for position, result in enumerate(op.results):
         if op.name in _ARMS and result not in used:
             yield partial(_drop_result, op, position)
@@ -149,6 +151,14 @@ def _run_once(op: Op, body: Block) -> tuple[list[Value], list[Value]] | None:
     if op.name == "scf.while" and body is op.regions[0].blocks[0]:
         return op.operands, yielded[1:]
     return None
+
+
+def _merge_while_regions(function: Op, loop: Op) -> None:
+    """Move the body ahead of the condition, from where it can take the loop's place."""
+    before, after = (region.blocks[0] for region in loop.regions)
+    before.ops[-1:-1], after.ops = after.ops[:-1], after.ops[-1:]
+    after.ops[0].operands = list(loop.operands)
+    _substitute(function, after.arguments, before.ops[-1].operands[1:])
 
 
 def _constant(result: Value, number: int) -> Op:

@@ -174,6 +174,7 @@ class _Model:
         if facts.effects & {"write", "free"}:
             # It may write only a part, and leave the rest as it was.
             buffers += self.buffers(world, operands, facts.writes)
+        world.charge(sum(1 + len(buffer.cells) for buffer in buffers))
         keys = [*map(_key, operands), *map(_contents_key, buffers)]
         if None in keys:
             return None

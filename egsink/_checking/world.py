@@ -13,7 +13,8 @@ from egsink._interpreter.layouts import extent, is_memref, layout_of
 from egsink._interpreter.memory import Buffer, Cells, View
 from egsink._interpreter.values import Datum, is_scalar, show
 
-MAX_RECORDED_CELLS = 1_000_000
+WORK_PER_VALUE = 8
+"""Making an arbitrary value is much slower than running an op."""
 SHOWN_CELLS = 8
 
 
@@ -27,17 +28,27 @@ class Opaque:
 
 
 class World:
-    def __init__(self, arbitrary: Arbitrary) -> None:
+    def __init__(self, arbitrary: Arbitrary, max_work: int, halt_at: int | None) -> None:
+        self.halt_at = halt_at
+        """The position in the trace of the effect that does not return."""
         self.arbitrary = arbitrary
         self.outcome = Outcome()
         self.shared: dict[Buffer, str] = {}
         """The buffers that outsiders can reach, with names that both programs agree on."""
         self.heap = self._outside_buffer("", "outside memory")
-        self.recorded_cells = 0
+        self.work = 0
+        self.max_work = max_work
         self.is_running = True
+
+    def charge(self, work: int) -> None:
+        """Count what the machine's step limit does not see: one op may touch millions of cells."""
+        self.work += work
+        if self.is_running and self.work > self.max_work:
+            raise TooLong("it touches too much memory")
 
     def value(self, type: str, *label: object) -> Datum:
         """An arbitrary value that owes nothing to the state of the run."""
+        self.charge(WORK_PER_VALUE)
         if is_scalar(type):
             return self.arbitrary.scalar(type, *label)
         if is_memref(type):
@@ -127,9 +138,7 @@ class World:
                 if not is_scalar(buffer.element):
                     self._describe_cells(cells)
                 snapshot[name] = Contents(buffer.element, cells, buffer.ended)
-                self.recorded_cells += len(cells) + 1
-        if self.recorded_cells > MAX_RECORDED_CELLS:
-            raise TooLong("its effects see too much memory")
+                self.charge(1 + len(cells) // 4)
         return snapshot
 
     def _describe_cells(self, cells: Cells) -> None:
@@ -148,6 +157,6 @@ class World:
         return len(events)
 
     def maybe_halt(self, name: str, position: int) -> None:
-        source = self.arbitrary.source("halt")
-        if source.random() < 0.3 and position >= source.choice((1, 1, 1, 2, 2, 3, 4, 6)):
+        if position == self.halt_at:
             raise Halted(f"{name} does not return")
+        self.outcome.last_chance_to_halt = position
