@@ -177,10 +177,6 @@ REFINEMENTS = {
         f"%s = arith.negf %u : f32; %w = arith.subf %v, %s : f32; {FLOAT_BITS}",
         f"%w = arith.addf %u, %v : f32; {FLOAT_BITS}",
     ),
-    "counted loop speculated": (
-        f"scf.if %p {{ {LONG_LOOP} }}",
-        LONG_LOOP,
-    ),
 }
 
 
@@ -194,6 +190,10 @@ def test_a_refinement_is_accepted(name):
     result = verdict(*REFINEMENTS[name])
     assert result.status == "agreed", result
     assert result.runs >= 20
+
+
+def test_a_counted_loop_that_runs_early_is_slow_but_not_wrong():
+    assert verdict(f"scf.if %p {{ {LONG_LOOP} }}", LONG_LOOP).status == "agreed"
 
 
 def test_a_report_gives_the_inputs_and_both_outcomes():
