@@ -16,6 +16,8 @@ from ._type_rules import may_be_equal
 from .errors import SourceError
 from .ir import Block, Module, Op, Region, Value
 
+MAX_CHARACTERS = 250_000_000
+
 WHOLE_PROPERTIES = ""
 """The key for an unknown op's properties when they are not a dictionary with entries."""
 
@@ -39,6 +41,9 @@ def parse(text: str, file: str = "<string>", *, first_line: int = 1) -> Module:
 
     `first_line` is the number of the text's first line, if it is a part of a longer file.
     """
+    if len(text) > MAX_CHARACTERS:
+        cause = f"the input is longer than the limit of {MAX_CHARACTERS:,} characters"
+        raise SourceError(cause, file, first_line, 1)
     text = text.replace("\r\n", "\n")
     try:
         _refuse_other_formats(text)

@@ -34,7 +34,7 @@ class Kind:
         return text
 
 
-class _Unit(Kind):
+class Unit(Kind):
     """Has no text of its own: the keyword beside it says that it is there."""
 
     def read(self, scanner: Scanner) -> str:
@@ -110,6 +110,8 @@ class DenseArray(Kind):
         self.type = type
 
     def read(self, scanner: Scanner) -> str:
+        if scanner.at("#"):
+            return scanner.attribute()
         return _literals.dense_array(self.type, scanner.enclosed("[]", scanner.integer))
 
     def write(self, text: str) -> str:
@@ -216,7 +218,7 @@ class Flags(Kind):
 
 
 ATTRIBUTE = Kind()
-UNIT = _Unit()
+UNIT = Unit()
 STRING = _String()
 SYMBOL_NAME = _SymbolName()
 SYMBOL_REFERENCE = _SymbolReference()

@@ -24,7 +24,7 @@ _WORD = r"[A-Za-z_][\w$.]*+"
 _NUMBER = r"(?:0x[0-9a-fA-F]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?)"
 _SCALAR = r"(?:index|i[0-9]{1,8}|f16|f32|f64)"
 
-_EXPANSION_ALLOWANCE = 64_000_000
+_EXPANSION_ALLOWANCE = 8_000_000
 """Characters that aliases may expand to, on top of 16 times the input."""
 _SMALL_GROWTH = 1000
 """A term that aliases grow by less than this is charged once, however often it is used."""

@@ -22,7 +22,9 @@ _ON_INTEGERS = {
     "max_signed": "arith.maxsi", "min_signed": "arith.minsi",
     "max_unsigned": "arith.maxui", "min_unsigned": "arith.minui",
 }  # fmt: skip
-_ON_BITS = {**_ON_INTEGERS, "add": "arith.ori", "mul": "arith.andi"}
+_ON_BITS = {
+    "add": "arith.ori", "mul": "arith.andi", "max_signed": "arith.maxsi", "min_signed": "arith.minsi",
+}  # fmt: skip
 _ON_COMPLEX = {name: f"complex.{name}" for name in ("add", "sub", "mul", "div")}
 
 
@@ -45,7 +47,7 @@ class Builder:
         type = operands[-1].type
         if function == "select":
             return self.emit("arith.select", type, *operands)
-        if function == "square":
+        if function == "square" and types.is_float(type):
             return self.apply("mul", *operands, *operands)
         if function == "reciprocal" and types.is_float(type):
             return self.apply("div", self.constant("1.0", type), *operands)

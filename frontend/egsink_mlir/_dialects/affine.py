@@ -10,7 +10,7 @@ from .. import _literals, attributes
 from .._brackets import Fault, split_list
 from .._elements import read_carried, write_carried
 from .._forms import Argument, Draft, Element, View, type_list, types_of
-from .._properties import ATTRIBUTE, UNIT, Integer, Lossy
+from .._properties import ATTRIBUTE, Integer, Lossy, Unit
 from .._scanner import SUFFIX, Use
 from .._syntax import Dialect
 from ..ir import Value
@@ -173,7 +173,12 @@ def _written_expressions(view: View, map: AffineMap, values: list[Value]) -> lis
             return view.names.of(values[int(match[2])])
         return f"symbol({view.names.of(values[map.dimensions + int(match[2])])})"
 
-    return [_VARIABLE.sub(operand, result) for result in map.results]
+    written = [_VARIABLE.sub(operand, result) for result in map.results]
+    # MLIR 22 cannot read `%r#1` in an expression after it has seen any result of `%r` there.
+    stems = re.findall(rf"%({SUFFIX})#", " ".join(written))
+    if len(set(stems)) < len(stems):
+        raise Lossy
+    return written
 
 
 def _read_subscripts(parser: Parser) -> tuple[str, list[Use]]:
@@ -363,6 +368,6 @@ dialect.op(
     "linearize_index",
     "indices*: index, basis*: index -> result: index",
     "{ disjoint$disjoint} [$indices] by @MixedTuple(basis, static_basis)$attrs : !result",
-    {"disjoint": UNIT, **BASIS},
+    {"disjoint": Unit(default="false"), **BASIS},
     segments=True,
 )

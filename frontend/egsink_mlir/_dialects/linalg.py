@@ -190,8 +190,11 @@ def _implied_body(op: Op, inputs: list[str], outputs: list[str]) -> Block:
         arity, build = _BODIES[op.name]
     if (len(inputs), len(outputs)) != (arity, 1):
         raise Fault(f"'{op.name}' has the wrong number of inputs or outputs")
-    syntax = dialect.ops[op.name]
-    is_unsigned = "cast" in syntax.properties and "cast_unsigned" in (op.get("cast") or "")
+    # MLIR 22 builds batch_reduce_matmul with signed casts, whatever it asks for.
+    heeds_cast = (
+        "cast" in dialect.ops[op.name].properties and op.name != "linalg.batch_reduce_matmul"
+    )
+    is_unsigned = heeds_cast and "cast_unsigned" in (op.get("cast") or "")
     builder = bodies.Builder([_scalar(type) for type in inputs + outputs], is_unsigned)
     result = build(builder, *builder.block.arguments)
     builder.block.ops.append(Op("linalg.yield", [result]))
@@ -277,7 +280,7 @@ def _named(
 for function, arity in _ARITIES.items():
     if not function.startswith(("max_unsigned", "min_unsigned")):
         _named(function.removesuffix("_signed"), arity, bodies.elementwise(function))
-_named("fill", 1, bodies.copy)
+_named("fill", 1, bodies.identity)
 _named("copy", 1, bodies.copy, {**CAST, **CACHE})
 _named("fill_rng_2d", 3, bodies.random)
 _named(

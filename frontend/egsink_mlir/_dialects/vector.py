@@ -80,8 +80,10 @@ class TransferDefaults(Inferred):
         given = draft.op.attributes
         base, vector = draft.types["base"][0], draft.types["vector"][0]
         if types.shaped(base) is None or types.shaped(vector) is None:
-            raise Fault("a transfer is between a vector and a memref or tensor", parser.position)
+            raise Fault("a transfer is between a vector and a memref or tensor", draft.start)
         map = given.setdefault("permutation_map", _minor_identity(base, vector))
+        if not map:
+            raise Fault("this transfer needs a permutation_map", draft.start)
         given.setdefault("in_bounds", _out_of_bounds(map))
         super().read(parser, draft)
 
@@ -95,11 +97,10 @@ class TransferDefaults(Inferred):
 
 
 def _minor_identity(base: str, vector: str) -> str:
+    """The map to the base's last dimensions. It is empty if the base has too few."""
     rank = len(sizes(base))
-    if rank == 0 and sizes(vector) == ["1"]:
-        return AffineMap(0, 0, ["0"]).text()
     count = len(sizes(vector)) - len(sizes(element(base) or ""))
-    return projection(rank, range(max(rank - count, 0), rank))
+    return projection(rank, range(rank - count, rank)) if count <= rank else ""
 
 
 def _out_of_bounds(map: str) -> str:
@@ -137,6 +138,18 @@ class MaskedResults(Results):
         super().write(view)
 
 
+@dialect.directive
+class NeverBare(Element):
+    """Has no text. A print of nothing shows its newline, or it would read on into the next op."""
+
+    def read(self, parser: Parser, draft: Draft) -> None:
+        pass
+
+    def write(self, view: View) -> None:
+        if not view.op.operands and not view.properties:
+            view.properties["punctuation"] = PUNCTUATION.texts["newline"]
+
+
 _KINDS = "add mul minui minsi minnumf maxui maxsi maxnumf and or xor minimumf maximumf"
 KIND = {"kind": Enum("#vector.kind", _KINDS)}
 KIND_OR_ADD = {"kind": Enum("#vector.kind", _KINDS, "add")}
@@ -149,8 +162,8 @@ dialect.op(
     "print",
     "source? ->",
     # The string may come before or after the punctuation.
-    "{ $source : !source}{ str $stringLiteral}{ punctuation $punctuation}{ str $stringLiteral}"
-    "$attrs",
+    "@NeverBare(){ $source : !source}{ str $stringLiteral}{ punctuation $punctuation}"
+    "{ str $stringLiteral}$attrs",
     {"stringLiteral": STRING, "punctuation": PUNCTUATION},
 )
 dialect.op("yield", "values* ->", "$attrs{ $values : !values}", terminator=True)
