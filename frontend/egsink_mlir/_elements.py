@@ -259,11 +259,8 @@ class NextRegion(Element):
         ends_with = draft.syntax.ends_with
         if not region.blocks and (ends_with or draft.syntax.unterminated):
             region.blocks.append(Block())
-        if ends_with and not _is_terminated(region.blocks[-1].ops):
-            terminator = Op(ends_with, line=draft.op.line, column=draft.op.column)
-            if ends_with == "scf.forall.in_parallel":
-                terminator.regions.append(Region([Block()]))
-            region.blocks[-1].ops.append(terminator)
+        if ends_with:
+            _terminate(region.blocks[-1], Op(ends_with, line=draft.op.line, column=draft.op.column))
 
     def write(self, view: View) -> None:
         if not view.regions:
@@ -284,11 +281,15 @@ class NextRegion(Element):
         view.named = False
 
 
-def _is_terminated(ops: list[Op]) -> bool:
+def _terminate(block: Block, terminator: Op) -> None:
     from ._dialects import syntax_of  # The dialects are made of this module's elements.
 
-    syntax = syntax_of(ops[-1].name) if ops else None
-    return syntax is not None and syntax.terminator
+    last = syntax_of(block.ops[-1].name) if block.ops else None
+    if last and last.terminator:
+        return
+    if (own := syntax_of(terminator.name)) and own.unterminated:
+        terminator.regions.append(Region([Block()]))
+    block.ops.append(terminator)
 
 
 class Else(NextRegion):

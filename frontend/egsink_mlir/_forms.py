@@ -92,14 +92,17 @@ class View:
             raise Lossy
         return self.successors.pop()
 
-    def name_arguments(self, types: list[str], *, locations: bool = False) -> list[Value]:
-        """The arguments of the next region, which the caller writes and which imply `types`."""
+    def name_arguments(self, types: list[str], *, located: int = 0) -> list[Value]:
+        """The arguments of the next region, which must have those types.
+
+        The caller writes their names, and the locations of the first `located`.
+        """
         if not self.regions or not self.regions[-1].blocks:
             raise Lossy
         arguments = self.regions[-1].blocks[0].arguments
         if types_of(arguments) != types:
             raise Lossy
-        if not locations and any(argument.location for argument in arguments):
+        if any(argument.location for argument in arguments[located:]):
             raise Lossy
         self.named = True
         return arguments

@@ -302,6 +302,10 @@ class Parser(Scanner):
         self.expect(":")
         return Argument(use, self.type(), self.location())
 
+    def counter(self) -> Argument:
+        """`%name`, and any location: an argument of type index."""
+        return Argument(self.use(), "index", self.location())
+
     # Values
 
     def _define_argument(self, argument: Argument) -> Value:

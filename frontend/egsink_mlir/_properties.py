@@ -33,6 +33,10 @@ class Kind:
         """The one spelling of an attribute that came in full."""
         return text
 
+    def allows(self, text: str) -> bool:
+        """False only for text that is surely wrong."""
+        return True
+
 
 class Unit(Kind):
     """Has no text of its own: the keyword beside it says that it is there."""
@@ -148,9 +152,14 @@ class Keywords(Kind):
         return self._keywords[text]
 
 
-def numbered(keywords: str, type: str = "i64") -> Keywords:
+class Numbered(Keywords):
     """Keywords that stand for 0, 1, 2 and so on."""
-    return Keywords({keyword: f"{i} : {type}" for i, keyword in enumerate(keywords.split())})
+
+    def __init__(self, keywords: str, type: str = "i64") -> None:
+        super().__init__({word: f"{i} : {type}" for i, word in enumerate(keywords.split())})
+
+    def allows(self, text: str) -> bool:
+        return text in self._keywords
 
 
 class Enum(Keywords):

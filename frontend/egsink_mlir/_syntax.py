@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypedDict, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, Unpack
 
 from . import attributes
 from ._brackets import Fault
@@ -72,7 +72,8 @@ class Syntax:
     @cached_property
     def _groups(self) -> list[list[Group]]:
         tree = _grammar().parse(self._signature.replace(" ", ""), start="signature")
-        return [[_group(*group.children) for group in side.children] for side in tree.children]
+        sides: list[Any] = tree.children
+        return [[_group(*group.children) for group in side.children] for side in sides]
 
     @cached_property
     def operands(self) -> list[Group]:
@@ -90,6 +91,11 @@ class Syntax:
     @cached_property
     def elements(self) -> list[Element]:
         return self._elements(_grammar().parse(self._format, start="format"))
+
+    @cached_property
+    def required(self) -> list[Property]:
+        """The properties that the format cannot do without."""
+        return [e for e in self.elements if isinstance(e, Property) and e.kind.default is None]
 
     def _elements(self, tree: Tree[Token]) -> list[Element]:
         return [
@@ -188,7 +194,9 @@ class Dialect:
     def __init__(self, name: str, *directives: type[Element]) -> None:
         self.name = name
         self.ops: dict[str, Syntax] = {}
-        self.directives = {each.__name__: each for each in (*COMMON_DIRECTIVES, *directives)}
+        self.directives: dict[str, Callable[..., Element]] = {
+            each.__name__: each for each in (*COMMON_DIRECTIVES, *directives)
+        }
 
     def directive(self, element: E) -> E:
         self.directives[element.__name__] = element

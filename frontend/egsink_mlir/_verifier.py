@@ -25,7 +25,7 @@ _Task = Iterator["_Task"]
 def verify(root: Module | Op, *, text: str | None = None) -> None:
     """Raises SourceError at the first fault, quoting its line if given the whole file's `text`.
 
-    An op that is not isolated may read values from outside itself.
+    A declared op that is not isolated may read values from outside itself.
     """
     verifier = _Verifier()
     try:
@@ -72,7 +72,7 @@ class _Verifier:
         self.path.append(top)
         syntax = syntax_of(top.name)
         if syntax:
-            self._check_types(top, syntax, None)
+            self._check_declared(top, syntax, None)
         tasks = [self._regions(top, syntax)]
         while tasks:
             inner = next(tasks[-1], None)
@@ -118,7 +118,7 @@ class _Verifier:
                 elif op.successors or (own and own.terminator):
                     raise Fault(f"'{op.name}' must be the last op of its block")
                 if own:
-                    self._check_types(op, own, parent)
+                    self._check_declared(op, own, parent)
                 if op.regions:
                     yield self._regions(op, own)
             self.path.pop()
@@ -155,8 +155,12 @@ class _Verifier:
         ):
             raise Fault(f"the definition of {_name(value)} does not dominate this use")
 
-    def _check_types(self, op: Op, syntax: Syntax, parent: Op | None) -> None:
+    def _check_declared(self, op: Op, syntax: Syntax, parent: Op | None) -> None:
         groups = syntax.split(op)
+        for property in syntax.required:
+            text = op.get(property.name)
+            if text is None or not property.kind.allows(text):
+                raise Fault(f"'{op.name}' needs a valid '{property.name}'")
         for group, declared, actual in syntax.surprises(groups):
             # Shapes that differ may still be compatible.
             if "<" not in declared or "<" not in actual:

@@ -14,7 +14,9 @@ _ON_FLOATS = {
     "abs": "math.absf", "negf": "arith.negf", "powf": "math.powf",
     "add": "arith.addf", "sub": "arith.subf", "mul": "arith.mulf", "div": "arith.divf",
     "max_signed": "arith.maximumf", "min_signed": "arith.minimumf",
-    **{name: f"math.{name}" for name in "exp log ceil floor round sqrt rsqrt tanh erf".split()},
+    "exp": "math.exp", "log": "math.log", "ceil": "math.ceil", "floor": "math.floor",
+    "round": "math.round", "sqrt": "math.sqrt", "rsqrt": "math.rsqrt", "tanh": "math.tanh",
+    "erf": "math.erf",
 }  # fmt: skip
 _ON_INTEGERS = {
     "add": "arith.addi", "sub": "arith.subi", "mul": "arith.muli",
@@ -23,7 +25,8 @@ _ON_INTEGERS = {
     "max_unsigned": "arith.maxui", "min_unsigned": "arith.minui",
 }  # fmt: skip
 _ON_BITS = {
-    "add": "arith.ori", "mul": "arith.andi", "max_signed": "arith.maxsi", "min_signed": "arith.minsi",
+    "add": "arith.ori", "mul": "arith.andi",
+    "max_signed": "arith.maxsi", "min_signed": "arith.minsi",
 }  # fmt: skip
 _ON_COMPLEX = {name: f"complex.{name}" for name in ("add", "sub", "mul", "div")}
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from .. import _literals, attributes
 from .._brackets import Fault, split_list
 from .._elements import read_carried, write_carried
-from .._forms import Argument, Draft, Element, View, type_list, types_of
+from .._forms import Draft, Element, View, type_list, types_of
 from .._properties import ATTRIBUTE, Integer, Lossy, Unit
 from .._scanner import SUFFIX, Use
 from .._syntax import Dialect
@@ -108,7 +108,7 @@ class ForHeader(Element):
     step = Integer("index")
 
     def read(self, parser: Parser, draft: Draft) -> None:
-        draft.arguments = [Argument(parser.use(), "index")]
+        draft.arguments = [parser.counter()]
         parser.expect("=")
         self.lower.read(parser, draft)
         parser.expect_word("to")
@@ -118,8 +118,10 @@ class ForHeader(Element):
         read_carried(parser, draft, "iter_args", "inits")
 
     def write(self, view: View) -> None:
-        counter, *carried = view.name_arguments(["index", *types_of(view.groups["inits"])])
-        view.write(f"{view.names.of(counter)} = ")
+        counter, *carried = view.name_arguments(
+            ["index", *types_of(view.groups["inits"])], located=1
+        )
+        view.write(" ".join(filter(None, [view.names.of(counter), counter.location, "= "])))
         self.lower.write(view)
         view.write(" to ")
         self.upper.write(view)
@@ -252,7 +254,7 @@ class ParallelHeader(Element):
     sides = (("lower", "max", " = "), ("upper", "min", " to "))
 
     def read(self, parser: Parser, draft: Draft) -> None:
-        draft.arguments = [Argument(use, "index") for use in parser.enclosed("()", parser.use)]
+        draft.arguments = parser.enclosed("()", parser.counter)
         draft.uses["bounds"] = []
         parser.expect("=")
         self._read_bounds(parser, draft, "lower", "max")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .. import attributes
 from .._brackets import Fault
 from .._forms import Draft, Element, View
-from .._properties import ATTRIBUTE, UNIT, Flags, Lossy, numbered
+from .._properties import ATTRIBUTE, UNIT, Flags, Lossy, Numbered
 from .._syntax import Dialect
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ FASTMATH = {"fastmath": Flags(*_FAST)}
 CAST_FASTMATH = {"fastmath": Flags(*_FAST, optional=True)}
 OVERFLOW = {"overflowFlags": Flags("#arith.overflow", "nsw nuw", ", ")}
 ROUNDING = {
-    "roundingmode": numbered("to_nearest_even downward upward toward_zero to_nearest_away", "i32")
+    "roundingmode": Numbered("to_nearest_even downward upward toward_zero to_nearest_away", "i32")
 }
 
 UNARY = "operand: result -> result"
@@ -96,14 +96,14 @@ dialect.op(
     "cmpi",
     COMPARISON,
     " $predicate, $lhs, $rhs$attrs : !lhs",
-    {"predicate": numbered("eq ne slt sle sgt sge ult ule ugt uge")},
+    {"predicate": Numbered("eq ne slt sle sgt sge ult ule ugt uge")},
 )
 dialect.op(
     "cmpf",
     COMPARISON,
     " $predicate, $lhs, $rhs{ fastmath$fastmath}$attrs : !lhs",
     {
-        "predicate": numbered("false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"),
+        "predicate": Numbered("false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"),
         **FASTMATH,
     },
 )

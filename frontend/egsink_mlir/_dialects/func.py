@@ -59,7 +59,7 @@ class FunctionSignature(Element):
         inputs, results = parts
         attributes = _take_dictionaries(view, "arg_attrs", len(inputs))
         if view.regions[0].blocks:
-            arguments = view.name_arguments(list(inputs), locations=True)
+            arguments = view.name_arguments(list(inputs), located=len(inputs))
             view.write(f"({', '.join(map(view.names.declaration, arguments, attributes))})")
         else:
             view.write(f"({_annotated(inputs, attributes)})")

@@ -9,7 +9,7 @@ from .. import types
 from .._brackets import Fault
 from .._elements import Attributes, NextRegion, read_typed_uses
 from .._forms import Draft, Element, View, type_list, types_of
-from .._properties import ATTRIBUTE, I64, I64_ARRAY, Enum, Kind, Lossy, numbered
+from .._properties import ATTRIBUTE, I64, I64_ARRAY, Enum, Kind, Lossy, Numbered
 from .._scanner import QUOTED, WORD
 from .._syntax import Dialect
 from .._type_rules import sizes
@@ -25,15 +25,13 @@ dialect = Dialect("linalg", Trait)
 
 _BODIES: dict[str, tuple[int, Callable[..., Value]]] = {}
 """By op name: the number of inputs, and what builds the body."""
-_ARITIES = {
-    **dict.fromkeys(
-        "exp log abs ceil floor negf reciprocal round sqrt rsqrt square tanh erf".split(), 1
-    ),
-    **dict.fromkeys("add sub mul div div_unsigned powf".split(), 2),
-    **dict.fromkeys("max_signed min_signed max_unsigned min_unsigned".split(), 2),
-    "select": 3,
-}
-_PRODUCT_MAPS = {
+_FUNCTIONS = (
+    "exp log abs ceil floor negf reciprocal round sqrt rsqrt square tanh erf",
+    "add sub mul div div_unsigned powf max_signed min_signed max_unsigned min_unsigned",
+    "select",
+)
+_ARITIES = {name: arity for arity, names in enumerate(_FUNCTIONS, 1) for name in names.split()}
+_PRODUCT_MAPS: dict[str, tuple[int, list[tuple[int, ...]]]] = {
     "linalg.matmul": (3, [(0, 2), (2, 1), (0, 1)]),
     "linalg.batch_matmul": (4, [(0, 1, 3), (0, 3, 2), (0, 1, 2)]),
     "linalg.batch_reduce_matmul": (4, [(0, 1, 3), (0, 3, 2), (1, 2)]),
@@ -246,7 +244,7 @@ class LongBody(NextRegion):
 
     def write(self, view: View) -> None:
         scalars = [_scalar(value.type) for value in view.op.operands]
-        arguments = view.name_arguments(scalars, locations=True)
+        arguments = view.name_arguments(scalars, located=len(scalars))
         view.write(f" ({', '.join(map(view.names.declaration, arguments))}) ")
         super().write(view)
 
@@ -381,7 +379,7 @@ dialect.op(
     "winograd_filter_transform winograd_input_transform winograd_output_transform",
     "input, output -> result",
     f"$attrs fmr($fmr) {IN_AND_OUT} -> !result",
-    {"fmr": numbered("F_2_3 F_4_3 F_2_5", "i32")},
+    {"fmr": Numbered("F_2_3 F_4_3 F_2_5", "i32")},
 )
 dialect.op(
     "pack",

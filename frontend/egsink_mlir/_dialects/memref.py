@@ -17,7 +17,7 @@ from .._properties import (
     Keywords,
     Kind,
     Lossy,
-    numbered,
+    Numbered,
 )
 from .._scanner import Scanner
 from .._syntax import Dialect
@@ -148,7 +148,7 @@ PREFETCH: dict[str, Kind] = {
     "localityHint": I32,
     "isDataCache": Keywords({"instr": "false", "data": "true"}),
 }
-ATOMIC_KIND = numbered(
+ATOMIC_KIND = Numbered(
     "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori xori"
 )
 CELL = "memref, indices*: index"

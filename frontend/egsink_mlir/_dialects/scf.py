@@ -100,7 +100,7 @@ class Counters(Element):
     """`(%i, %j)`, one for each lower bound."""
 
     def read(self, parser: Parser, draft: Draft) -> None:
-        draft.arguments = [Argument(use, "index") for use in parser.enclosed("()", parser.use)]
+        draft.arguments = parser.enclosed("()", parser.counter)
 
     def write(self, view: View) -> None:
         view.write(f"({view.values(view.name_arguments(['index'] * len(view.groups['lower'])))})")

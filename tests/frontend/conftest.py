@@ -1,0 +1,22 @@
+"""What several of the frontend's test files share."""
+
+import subprocess
+
+import pytest
+
+from llvm_tools import tool
+
+
+@pytest.fixture
+def mlir_opt():
+    """Runs mlir-opt on a text, and gives what it prints."""
+
+    def run(text, *flags):
+        command = [tool("mlir-opt"), "--allow-unregistered-dialect", *flags]
+        done = subprocess.run(
+            command, input=text, capture_output=True, encoding="utf-8", check=False
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
