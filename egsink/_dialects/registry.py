@@ -56,6 +56,12 @@ class Dialects:
         entry = self._entry(name)
         return entry.cost if entry else 1.0
 
+    def names(self, dialect: str) -> list[str]:
+        """The described ops of a dialect, or of all if there is no such dialect."""
+        own = [name for name, entry in self._entries.items() if entry]
+        dialects = [dialect] if dialect in built_in_dialects() else sorted(built_in_dialects())
+        return own + [name for each in dialects for name in built_in_entries(each)]
+
     def _entry(self, name: str) -> Entry | None:
         try:
             return self._entries[name]

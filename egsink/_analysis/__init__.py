@@ -1,0 +1,1 @@
+"""Facts about the IR: effects, aliasing, dominance, frequencies and liveness."""

@@ -1,0 +1,126 @@
+"""What each op of a function does, with all that its regions hold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from egsink._analysis.footprints import EVERYTHING, SHARED, Footprints
+from egsink._dialects.description import Description
+from egsink._dialects.registry import Dialects
+from egsink_mlir.ir import Op
+
+
+class Effects(NamedTuple):
+    reads: int = 0
+    writes: int = 0
+    ordered: bool = False
+    """It keeps its place among the other ordered ops. Every op that writes is ordered."""
+    needed: bool = False
+    """It stays even if nothing uses its results."""
+    returns: bool = True
+    speculatable: bool = True
+    copyable: bool = True
+    pinned: bool = False
+    stack: bool = False
+
+    def plus(self, other: Effects) -> Effects:
+        if other == PURE or other == self:
+            return self
+        return Effects(
+            self.reads | other.reads,
+            self.writes | other.writes,
+            self.ordered or other.ordered,
+            self.needed or other.needed,
+            self.returns and other.returns,
+            self.speculatable and other.speculatable,
+            self.copyable and other.copyable,
+            self.pinned or other.pinned,
+            self.stack or other.stack,
+        )
+
+
+PURE = Effects()
+_PINNED_IN_PLACE = Effects(
+    ordered=True, needed=True, speculatable=False, copyable=False, pinned=True
+)
+_BARRIER = _PINNED_IN_PLACE._replace(reads=EVERYTHING, writes=EVERYTHING)
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What is known around a function."""
+
+    dialects: Dialects
+    pin_attributes: frozenset[str] = frozenset()
+    callees: Mapping[str, Effects] = field(default_factory=dict)
+    """The effects of calling a function, by its symbol with the `@`."""
+
+
+class FunctionEffects:
+    def __init__(self, function: Op, environment: Environment) -> None:
+        describe = environment.dialects.describe
+        self._environment = environment
+        self.descriptions = {op: describe(op) for op in function.walk() if op is not function}
+        self.footprints = Footprints(function, self.descriptions)
+        self.own: dict[Op, Effects] = {}
+        self.total: dict[Op, Effects] = {}
+        # In reverse order of the text, an op comes after everything in its regions.
+        for op, description in reversed(self.descriptions.items()):
+            effects = self.own[op] = self._own_effects(op, description)
+            self.total[op] = self.with_regions(effects, op) if op.regions else effects
+
+    def with_regions(self, effects: Effects, op: Op) -> Effects:
+        for region in op.regions:
+            for block in region.blocks:
+                for inner in block.ops:
+                    effects = effects.plus(self.total[inner])
+        return effects
+
+    def _own_effects(self, op: Op, description: Description) -> Effects:
+        if description.pinned:
+            effects = _BARRIER._replace(returns=description.returns)
+        elif description.callee is not None:
+            effects = self._call_effects(op, description)
+        elif description.speculatable and description.copyable:
+            effects = PURE
+        else:
+            effects = self._described_effects(op, description)
+        pins = self._environment.pin_attributes
+        if pins and not (pins.isdisjoint(op.attributes) and pins.isdisjoint(op.properties)):
+            effects = effects.plus(_PINNED_IN_PLACE)
+        return effects
+
+    def _call_effects(self, call: Op, description: Description) -> Effects:
+        callee = self._environment.callees.get(description.callee or "")
+        if callee is None:
+            return Effects(SHARED, SHARED, True, True, False, False, description.copyable)
+        return callee._replace(
+            reads=self.footprints.of_call(call, callee.reads),
+            writes=self.footprints.of_call(call, callee.writes),
+            speculatable=False,
+            copyable=callee.copyable and description.copyable,
+        )
+
+    def _described_effects(self, op: Op, description: Description) -> Effects:
+        kinds = description.effects
+        reads = writes = EVERYTHING if "unknown" in kinds else 0
+        if "read" in kinds:
+            reads |= self.footprints.of_operands(op, description.reads)
+        if "write" in kinds or "free" in kinds:
+            writes |= self.footprints.of_operands(op, description.writes)
+        needed = bool(writes) or "output" in kinds or not description.returns
+        if "allocate" in kinds:
+            for result in op.results:
+                writes |= self.footprints.of(result)
+        return Effects(
+            reads,
+            writes,
+            ordered=needed or "allocate" in kinds,
+            needed=needed,
+            returns=description.returns,
+            speculatable=description.speculatable,
+            copyable=description.copyable and not description.stack,
+            stack=description.stack or not description.described,
+        )

@@ -1,0 +1,130 @@
+"""How often each block runs, for each run of the op that holds it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from egsink._analysis import shapes
+from egsink._analysis.blocks import FlowGraph, successors
+from egsink._analysis.chances import Chances, number_attribute
+from egsink._costfile import Costs
+from egsink._dialects.description import Description
+from egsink._dialects.registry import Dialects
+from egsink_mlir import attributes
+from egsink_mlir.ir import Block, Op, Region
+
+Weights = dict[Block, float]
+
+MAX_FREQUENCY = 1e9
+"""Deep loop nests stop growing here, so that a sum of costs still shows small differences."""
+
+
+def estimate(function: Op, dialects: Dialects, costs: Costs) -> Weights:
+    return _Estimator(function, dialects, costs).weights
+
+
+def measured(function: Op, counts: Mapping[Block, int], estimated: Weights) -> Weights:
+    """Weights from a profile. Inside code that never ran, the estimates stand."""
+    weights = dict(estimated)
+    pending = [(function, counts.get(shapes.body(function), 0))]
+    while pending:
+        op, runs = pending.pop()
+        for block in (block for region in op.regions for block in region.blocks if runs):
+            count = counts.get(block, 0)
+            weights[block] = count / runs
+            pending += ((inner, count) for inner in block.ops if inner.regions)
+    return weights
+
+
+class _Estimator:
+    def __init__(self, function: Op, dialects: Dialects, costs: Costs) -> None:
+        self._costs = costs
+        self._defined_by = shapes.definitions(function)
+        self._chances = Chances(self._defined_by, costs.branch_probability)
+        self.weights: Weights = {}
+        for op in function.walk():
+            if op.regions:
+                runs = [1.0] if op is function else self._region_runs(op, dialects.describe(op))
+                for region, count in zip(op.regions, runs, strict=True):
+                    if region.blocks:
+                        self._spread(region, count)
+
+    def _region_runs(self, op: Op, description: Description) -> list[float]:
+        if op.name == "scf.if" and description.described:
+            chance = self._chances.of_branch(op)
+            return [chance, 1 - chance]
+        if op.name == "scf.index_switch" and description.described:
+            return self._switch_runs(op)
+        if op.name == "scf.while" and description.described:
+            trips = self._while_trips(op)
+            return [trips + 1, trips]
+        given = number_attribute(op, "egsink.trips")
+        counted = shapes.trip_count(op, self._defined_by) if description.described else None
+        trips = next(n for n in (given, counted, self._costs.trip_count) if n is not None)
+        optional = sum(region.upper == 1 and not region.lower for region in description.regions)
+        return [
+            max(region.lower, trips)
+            if region.upper is None
+            else region.lower + (region.upper - region.lower) / max(2, optional)
+            for region in description.regions
+        ]
+
+    def _switch_runs(self, op: Op) -> list[float]:
+        cases = attributes.dense_array(op.get("cases") or "") or []
+        chances = [self._chances.of_value(op.operands[0], case) for case in cases]
+        known = [chance for chance in chances if chance is not None]
+        if len(known) == len(op.regions) - 1 and sum(known) <= 1:
+            return [1 - sum(known), *known]
+        return [1 / len(op.regions)] * len(op.regions)
+
+    def _while_trips(self, loop: Op) -> float:
+        tests = list(self._chances.loop_tests(shapes.body(loop).ops[-1].operands[0]))
+        counted = [self._chances.counted_trips(loop, test) for test, stays in tests if stays]
+        given = number_attribute(loop, "egsink.trips")
+        trips = next(n for n in (given, *counted, self._costs.trip_count) if n is not None)
+        for test, stays in tests:
+            leaves = 1 / (trips + 1) / len(tests)
+            self._chances.expect(test, 1 - leaves if stays else leaves)
+        return trips
+
+    def _spread(self, region: Region, runs: float) -> None:
+        """Follows forward edges; a loop's header runs once more than the loop repeats."""
+        weights = self.weights
+        weights.update(dict.fromkeys(region.blocks, 0.0))
+        weights[region.blocks[0]] = runs
+        if len(region.blocks) == 1:
+            return
+        graph = FlowGraph(region)
+        innermost = {block: header for header, body in graph.loops.items() for block in body}
+        exits = {
+            header: sum(not body.issuperset(successors(block)) for block in body)
+            for header, body in graph.loops.items()
+        }
+        for block in graph.order:
+            if block in graph.loops:
+                weights[block] = min(weights[block] * (self._costs.trip_count + 1), MAX_FREQUENCY)
+            targets = successors(block)
+            shares = self._edge_shares(block.ops[-1]) if len(targets) > 1 else [1.0] * len(targets)
+            if (header := innermost.get(block)) is not None and weights[block]:
+                leaving = weights[header] / (self._costs.trip_count + 1) / max(1, exits[header])
+                inside = [target in graph.loops[header] for target in targets]
+                shares = _with_exit_share(shares, inside, min(0.5, leaving / weights[block]))
+            for target, share in zip(targets, shares, strict=True):
+                if not graph.goes_back(block, target):
+                    weights[target] += weights[block] * share
+
+    def _edge_shares(self, jump: Op) -> list[float]:
+        given = attributes.dense_array(jump.get("branch_weights") or "") or []
+        if len(given) == len(jump.successors) and min(given) >= 0 and sum(given):
+            return [weight / sum(given) for weight in given]
+        if jump.name.endswith(".cond_br") and jump.operands and len(jump.successors) == 2:
+            chance = self._chances.of_branch(jump)
+            return [chance, 1 - chance]
+        return [1 / len(jump.successors)] * len(jump.successors)
+
+
+def _with_exit_share(shares: list[float], inside: list[bool], leaving: float) -> list[float]:
+    if all(inside) or not any(inside):
+        return shares
+    staying = sum(inside)
+    return [(1 - leaving) / staying if i else leaving / (len(inside) - staying) for i in inside]

@@ -1,0 +1,1 @@
+"""The command line. Each subcommand has `add_arguments` and `run`."""

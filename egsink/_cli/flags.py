@@ -1,0 +1,82 @@
+"""The flags that choose rules, dialects, costs and limits, for every command that optimizes."""
+
+from __future__ import annotations
+
+import argparse
+import math
+
+from egsink._options import Options
+
+_FORCED = {
+    "control-flow-sink": "sink whatever may sink, without copying",
+    "expand-if-regions": "move whatever may move into both arms of each if",
+    "while-if-down": "take every if on a loop's condition out of the before region",
+}
+
+
+def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
+    rules = parser.add_argument_group("rules")
+    rules.add_argument("--only", metavar="A,B", type=_names, action="extend", help="rule families")
+    rules.add_argument("--disable", metavar="A,B", type=_names, action="extend", default=[])
+    rules.add_argument(
+        "--rules", metavar="FILE.egg", action="append", default=[], help="add or replace a family"
+    )
+    for name, summary in _FORCED.items():
+        rules.add_argument(
+            f"--{name}", dest="force", action="append_const", const=name, help=summary
+        )
+    program = parser.add_argument_group("the program")
+    program.add_argument(
+        "--dialect", metavar="FILE.toml", action="append", default=[], help="describe more ops"
+    )
+    program.add_argument(
+        "--pin-attr",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="keep ops with this attribute in place",
+    )
+    program.add_argument("--function", metavar="NAME", help="work on this function only")
+    limits = parser.add_argument_group("costs and limits")
+    limits.add_argument("--costs", metavar="FILE.toml", help="op costs and default frequencies")
+    limits.add_argument("--profile", metavar="FILE", help="frequencies from `egsink run --profile`")
+    limits.add_argument("--max-rows", metavar="N", type=positive, help="the size of an e-graph")
+    limits.add_argument("--timeout", metavar="SECONDS", type=_seconds, help="for each e-graph")
+
+
+def options_from(arguments: argparse.Namespace) -> Options:
+    if arguments.force and arguments.only is not None:
+        arguments.usage_error(f"--{arguments.force[0]} implies --only its own family")
+    return Options(
+        only=arguments.only,
+        disable=arguments.disable,
+        force=arguments.force or (),
+        rules=arguments.rules,
+        dialects=arguments.dialect,
+        pin_attributes=arguments.pin_attr,
+        function=arguments.function,
+        costs=arguments.costs,
+        profile=arguments.profile,
+        max_rows=arguments.max_rows,
+        timeout=arguments.timeout,
+    )
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"expected a positive whole number, not '{text}'")
+    return int(text)
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 < seconds < math.inf:
+        raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not '{text}'")
+    return seconds

@@ -1,0 +1,62 @@
+"""Dispatches to a subcommand, and turns errors into messages and exit codes."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from egsink import __version__
+from egsink._errors import InternalError
+from egsink_mlir.errors import Error
+
+_COMMANDS = {
+    "opt": "optimize MLIR text",
+    "run": "interpret a function",
+    "dialect": "write a dialect description",
+}
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except Error as error:
+        print(error, file=sys.stderr)
+        return exit_code(error)
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more on its way out, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    return code
+
+
+def exit_code(error: Error) -> int:
+    return 3 if isinstance(error, InternalError) else 1
+
+
+def _dispatch(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="egsink", description="An equality-saturation optimizer for MLIR control flow."
+    )
+    parser.add_argument("--version", action="version", version=f"egsink {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        command.add_argument("--version", action="version", version=f"egsink {__version__}")
+        # Only the command in use is imported, which keeps start-up short.
+        if argv[:1] == [name]:
+            module = importlib.import_module(f"egsink._cli.{name.replace('-', '_')}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run, usage_error=command.error)
+    arguments = parser.parse_args(argv)
+    return int(arguments.run(arguments))

@@ -1,0 +1,22 @@
+"""The report of `--stats`."""
+
+from __future__ import annotations
+
+from egsink._result import Result
+
+
+def describe(result: Result, file: str) -> str:
+    lines = [f"{file}: cost {result.cost_before:.2f} -> {result.cost_after:.2f}"]
+    for function in result.functions:
+        if function.skipped is not None:
+            lines.append(f"  {function.name}: skipped: {function.skipped}")
+        else:
+            lines.append(
+                f"  {function.name}: cost {function.cost_before:.2f} -> {function.cost_after:.2f},"
+                f" ops {function.size_before} -> {function.size_after},"
+                f" rounds {function.rounds}, stopped: {function.stopped}"
+            )
+    if matches := sorted((name, count) for name, count in result.matches.items() if count):
+        lines += ["  matches by rule:", *(f"    {count:>8} {name}" for name, count in matches)]
+    stages = ", ".join(f"{stage} {seconds:.3f}" for stage, seconds in result.seconds.items())
+    return "\n".join([*lines, f"  seconds: {stages}"])

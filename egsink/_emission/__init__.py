@@ -1,0 +1,1 @@
+"""Turns a choice of nodes back into IR, refusing a choice that is not a program."""

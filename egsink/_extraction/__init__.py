@@ -1,0 +1,1 @@
+"""Chooses one node for each class of a saturated e-graph."""

@@ -1,0 +1,61 @@
+"""A saturated e-graph as plain Python data. A class is a number; class 0 is `(None)`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from egsink._lowering.terms import Kind, Scope, Tag, Term
+from egsink_mlir.errors import Error
+
+
+class IllegalChoiceError(Error):
+    """The chosen nodes are not a program."""
+
+
+@dataclass(slots=True, eq=False)
+class Place:
+    """A scope of the input, or a copy of one."""
+
+    scope: Scope
+    parent: Place | None
+    frequency: float
+    depth: int
+    is_input: bool
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    tag: Tag
+    owner: int
+    place: Place
+    """For an Exit, the scope that it ends."""
+    type: int
+    anchor: int = 0
+    """The state or token that it follows. For an Exit, its last state."""
+    operands: tuple[int, ...] = ()
+    """The other classes that it reads, with lists spread out."""
+    number: int = 0
+    kind: Kind | None = None
+    arms: tuple[Place, ...] = ()
+    children: tuple[int, ...] = ()
+    """The anchor and the operands, without class 0."""
+    cost: float = 0.0
+    size: int = 0
+
+
+@dataclass(slots=True)
+class Graph:
+    nodes: list[list[Node]]
+    class_of: list[int]
+    """By the number of an input term."""
+    terms: list[list[Term]]
+    """The input terms of each class, in order."""
+    copied_from: dict[int, int]
+    """For a class that was rebuilt in another scope, the class of its original."""
+    type_names: dict[int, str]
+    inner_views: dict[int, int] = field(default_factory=dict)
+    """For a class that no input term names, one that holds an In of it."""
+
+
+Choice = dict[int, Node]
+"""One node for each class that the program needs."""

@@ -1,0 +1,261 @@
+"""The default extractor: local search from the input program, with exact prices for each move.
+
+A move gives one class another node, or evicts a class by giving each of its users another. Since
+shared values are counted once and only moves that pay are kept, the result never costs more.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from egsink._extraction.graph import Choice, IllegalChoiceError, Node
+from egsink._extraction.order import conflict
+from egsink._extraction.selection import Mark, Selection
+from egsink._extraction.timeline import Alternatives
+from egsink._lowering.terms import Role, Tag
+
+MIN_GAIN = 1e-9
+MAX_PASSES = 4
+WORK_PER_CLASS = 40
+MIN_WORK = 100_000
+SMALL_CONE = 64
+"""How many new classes a move of one value may need."""
+MAX_EVICTED_OPERANDS = 24
+MAX_REPAIRS = 200
+MAX_POLISHED = 24
+
+Check = Callable[[Choice], bool]
+
+
+class Search:
+    def __init__(
+        self, alternatives: Alternatives, max_size: float, check: Check | None = None
+    ) -> None:
+        """`check` is asked about the whole program before each move is kept. It is slow."""
+        self._selection = Selection(alternatives)
+        self._states = alternatives.states
+        self._max_size = max_size
+        self._check = check
+        self._max_work = MIN_WORK + WORK_PER_CLASS * len(alternatives.nodes)
+        self._large_cone = len(alternatives.nodes)
+        self.moves = 0
+        self.out_of_budget = False
+
+    def run(self) -> Choice:
+        selection = self._selection
+        self._settle_input()
+        order = [c for c in reversed(selection.nodes) if self._is_worth_a_visit(c)]
+        for _ in range(MAX_PASSES):
+            before = self.moves
+            for eclass in order:
+                if selection.uses[eclass]:
+                    self._improve(eclass)
+                    if selection.work > self._max_work:
+                        self.out_of_budget = True
+                        return selection.live_choice()
+            if self.moves == before or selection.work > self._max_work / 4:
+                break
+            order.reverse()
+        return selection.live_choice()
+
+    def _is_worth_a_visit(self, eclass: int) -> bool:
+        nodes = self._selection.nodes[eclass]
+        return len(nodes) > 1 or nodes[0].tag in (Tag.OP, Tag.BRANCH, Tag.NEST)
+
+    def _settle_input(self) -> None:
+        """Equalities alone can break the input's chain of states, as by emptying an arm."""
+        selection = self._selection
+        while suspects := conflict(selection, self._states):
+            start = selection.mark()
+            for suspect in suspects:
+                selection.banned.clear()
+                if self._evict(suspect, self._large_cone) and self._repair(start):
+                    break
+                selection.roll_back(start)
+            else:
+                raise IllegalChoiceError("the effects cannot be put in order")
+            selection.commit()
+            self.moves += 1
+        selection.banned.clear()
+
+    def _improve(self, eclass: int) -> None:
+        selection = self._selection
+        for node in selection.nodes[eclass]:
+            if node is not selection.choice[eclass]:
+                start = selection.mark()
+                self._conclude(start, self._try_node(node, start))
+        node = selection.choice[eclass]
+        if node.tag in (Tag.BRANCH, Tag.NEST) or _is_statement(node):
+            self._try_without_region_op(eclass)
+        elif node.tag is Tag.OP and selection.uses[eclass] > 1 and self._is_optional(eclass):
+            start = selection.mark()
+            self._conclude(start, self._try_without_value(eclass, start))
+
+    def _conclude(self, start: Mark, is_complete: bool) -> bool:
+        selection = self._selection
+        selection.banned.clear()
+        pays = is_complete and selection.cost < -MIN_GAIN
+        fits = selection.size <= max(self._max_size, start.size)
+        if pays and fits and (self._check is None or self._check(selection.live_choice())):
+            selection.commit()
+            self.moves += 1
+            return True
+        selection.roll_back(start)
+        return False
+
+    def _try_node(self, node: Node, start: Mark) -> bool:
+        selection = self._selection
+        if not selection.switch([node], SMALL_CONE) or not self._repair(start):
+            return False
+        if selection.cost >= -MIN_GAIN and node.tag in (Tag.IN, Tag.USE):
+            self._polish(start, only_sharing=True)
+        return True
+
+    def _is_optional(self, eclass: int) -> bool:
+        """Whether every user has another node."""
+        selection = self._selection
+        nodes, uses, choice = selection.nodes, selection.uses, selection.choice
+        for reader in selection.readers[eclass]:
+            owner = reader.owner
+            if len(nodes[owner]) == 1 and uses[owner] and choice[owner] is reader:
+                return False
+        return True
+
+    def _try_without_value(self, eclass: int, start: Mark) -> bool:
+        """Copying a cheap op may lose a little but free a costly operand, so those follow."""
+        selection = self._selection
+        best = None
+        pending = [eclass]
+        for _ in range(MAX_EVICTED_OPERANDS):
+            if not pending:
+                break
+            value = pending.pop(0)
+            if not selection.uses[value] or not self._is_optional(value):
+                continue
+            step, operands = selection.mark(), selection.choice[value].children
+            copies = [user.owner for user in selection.users(value) if user.tag is Tag.IN]
+            if self._evict(value, SMALL_CONE, users_only=True) and self._repair(step):
+                pending += copies
+                if best is None or selection.cost < best.cost:
+                    best = selection.mark()
+                if selection.cost < -MIN_GAIN:
+                    break
+                pending += [c for c in operands if selection.choice[c].tag in (Tag.OP, Tag.GET)]
+            else:
+                selection.roll_back(step)
+                selection.banned.discard(value)
+        selection.roll_back(best or start)
+        return best is not None
+
+    def _try_without_region_op(self, eclass: int) -> None:
+        """Its results have to agree on what replaces it, so each option of one of them is tried."""
+        selection = self._selection
+        users = selection.users(eclass)
+        if not any(self._has_way_out(user.owner) for user in users):
+            return
+        leader = min(users, key=lambda user: len(selection.nodes[user.owner]))
+        options = [node for node in selection.nodes[leader.owner] if node is not leader]
+        best: tuple[float, list[Node]] | None = None
+        for first in [[node] for node in options] or [[]]:
+            start = selection.mark()
+            if self._replace_region_op(eclass, first, start):
+                if len(options) <= 1:
+                    self._conclude(start, True)
+                    return
+                if selection.cost < (best[0] if best else 0):
+                    best = selection.cost, first
+            self._conclude(start, False)
+        if best is not None:
+            start = selection.mark()
+            self._conclude(start, self._replace_region_op(eclass, best[1], start))
+
+    def _has_way_out(self, result: int, depth: int = 2) -> bool:
+        selection = self._selection
+        if len(selection.nodes[result]) > 1:
+            return True
+        views = [user for user in selection.users(result) if user.tag is Tag.IN] if depth else []
+        return any(self._has_way_out(view.owner, depth - 1) for view in views)
+
+    def _replace_region_op(self, eclass: int, first: list[Node], start: Mark) -> bool:
+        selection = self._selection
+        selection.banned.add(eclass)
+        if first and not selection.switch(first, self._large_cone):
+            return False
+        if not self._evict(eclass, self._large_cone) or not self._repair(start):
+            return False
+        self._polish(start, only_sharing=False)
+        return True
+
+    def _evict(self, eclass: int, allowance: int, *, users_only: bool = False) -> bool:
+        """Gives every user another node. A user that has none is evicted in turn."""
+        selection = self._selection
+        selection.banned.add(eclass)
+        pending = [eclass]
+        stubborn = 0
+        while pending:
+            if not selection.uses[pending[-1]]:
+                pending.pop()
+                continue
+            user = selection.users(pending[-1])[-1]
+            others = [node for node in selection.nodes[user.owner] if node is not user]
+            if (
+                user.owner not in selection.banned
+                and others
+                and selection.switch(others, allowance)
+            ):
+                continue
+            stubborn += 1
+            too_far = len(pending) > MAX_EVICTED_OPERANDS or stubborn > MAX_REPAIRS
+            if users_only or too_far or user.tag is Tag.EXIT:
+                return False
+            selection.banned.add(user.owner)
+            pending.append(user.owner)
+        return True
+
+    def _conflict_since(self, start: Mark) -> list[int]:
+        touched = self._selection.changes[start.changes :]
+        return conflict(self._selection, [c for c, _, _ in touched if c in self._states])
+
+    def _repair(self, start: Mark) -> bool:
+        """Where a new effect competes with an old one for a state, the old one has to go."""
+        selection = self._selection
+        for _ in range(MAX_REPAIRS):
+            suspects = self._conflict_since(start)
+            if not suspects:
+                return True
+            new = set(self._revived(start))
+            old = [suspect for suspect in suspects if suspect not in new]
+            if not old or not self._evict(old[0], self._large_cone):
+                return False
+        return False
+
+    def _revived(self, start: Mark) -> list[int]:
+        selection = self._selection
+        return [
+            c for c, uses, _ in selection.changes[start.changes :] if not uses and selection.uses[c]
+        ]
+
+    def _polish(self, start: Mark, *, only_sharing: bool) -> None:
+        """New classes were chosen by estimate, and old ones may now share them."""
+        selection = self._selection
+        revived = self._revived(start)[:SMALL_CONE]
+        trials = [
+            reader
+            for eclass in revived
+            if selection.choice[eclass].tag is Tag.OP
+            for reader in selection.readers[eclass]
+            if reader.tag is Tag.IN and selection.uses[reader.owner]
+        ]
+        if not only_sharing:
+            trials += [node for eclass in revived for node in selection.nodes[eclass]]
+        trials = [node for node in trials if selection.choice[node.owner] is not node]
+        for node in trials[:MAX_POLISHED]:
+            if selection.uses[node.owner]:
+                step = selection.mark()
+                switched = selection.switch([node], SMALL_CONE)
+                if not switched or selection.cost >= step.cost or self._conflict_since(step):
+                    selection.roll_back(step)
+
+
+def _is_statement(node: Node) -> bool:
+    return node.kind is not None and node.kind.role is Role.STATEMENT

@@ -1,0 +1,106 @@
+"""States where the rules are worth trying in a lowered function. Nothing here proves legality."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from egsink._lowering.expansion import reads, state_expansion
+from egsink._lowering.function import LoweredFunction
+from egsink._lowering.hoisting import state_hoisting
+from egsink._lowering.options import Limits
+from egsink._lowering.sinking import state_sinking
+from egsink._lowering.terms import STATE, Role, Tag, Term, items, outermost
+
+CONSTANT_REACH = 32
+"""Constants are known this many scopes outward, or a long chain of blocks would be quadratic."""
+MAX_SELECTED_OPS = 16
+MIN_SELECTED_COST = 4.0
+"""Below this, skipping the work on one side of a select cannot pay for a branch."""
+
+
+def state_candidates(function: LoweredFunction, limits: Limits, wanted: frozenset[str]) -> None:
+    """`wanted` names the relations that some rule reads."""
+    terms = function.terms
+    if not wanted.isdisjoint(("try-sink", "try-sink-load", "try-sink-region", "try-past-test")):
+        state_sinking(function, limits)
+    if "try-while-if" in wanted:
+        _state_loop_branches(function, limits)
+    if not wanted.isdisjoint(("try-hoist", "try-unswitch")):
+        state_hoisting(function, limits)
+    if not wanted.isdisjoint(("try-expand", "try-merge")):
+        state_expansion(function, limits)
+    if "try-branch" in wanted:
+        _state_selects(function, limits)
+    for scope in function.scopes:
+        if scope.depth % CONSTANT_REACH:
+            terms.state("try-constants-outward", scope.id)
+    for term in terms.all[function.first_term :]:
+        if term.type == STATE:
+            terms.state("read-at", term.id, function.read_at.get(term, 0))
+            if term.tag is Tag.IN:
+                terms.state("enters", term.scope.id, term.id, term.children[0].id, 0)
+    if "try-drop-store" in wanted:
+        for state in repeated_stores(function):
+            terms.state("try-drop-store", state.id)
+
+
+def repeated_stores(function: LoweredFunction) -> list[Term]:
+    """The states after stores to an address that an earlier store has too."""
+    seen = set()
+    states = []
+    for term in function.input_terms:
+        if term.tag is Tag.GET and term.type == STATE and term.op is not None:
+            if function.effects.descriptions[term.op].access == "store":
+                address = tuple(function.values[value] for value in term.op.operands[1:])
+                if address in seen:
+                    states.append(term)
+                seen.add(address)
+    return states
+
+
+def _state_loop_branches(function: LoweredFunction, limits: Limits) -> None:
+    for scope in function.scopes:
+        test = scope.terms[-1] if scope.terms else None
+        if test is None or test.tag is not Tag.BRANCH or test.op is not scope.op:
+            continue
+        for term in scope.terms[:-1]:
+            if term.tag is Tag.BRANCH and limits.allows(term, test.regions[0]):
+                function.terms.state("try-while-if", test.id, term.id)
+
+
+def _state_selects(function: LoweredFunction, limits: Limits) -> None:
+    """Selects with costly work that only one side needs."""
+    selects = [term for term in function.tokens if term.tag is Tag.OP]
+    if not selects:
+        return
+    uses = Counter(
+        outermost(operand)
+        for term in function.input_terms
+        if term.tag not in (Tag.IN, Tag.CONS)
+        for child in term.children
+        for operand in items(child)
+    )
+    terms, descriptions = function.terms, function.effects.descriptions
+    for select in selects:
+        sides = [_private_work(operand, uses, limits) for operand in select.children[2:]]
+        cost = sum(descriptions[term.op].cost for side in sides for term in side if term.op)
+        if cost >= MIN_SELECTED_COST:
+            arms = [terms.spare_scope(select.scope, 0.5, None) for _ in sides]
+            token = terms.seen_from(select.scope, function.tokens[select], is_question=True)
+            terms.state("try-branch", select.id, arms[0].id, arms[1].id, token.id)
+            for arm, side in zip(arms, sides, strict=True):
+                for term in side:
+                    terms.state("try-select-sink", select.id, arm.id, term.id)
+
+
+def _private_work(root: Term, uses: Counter[Term], limits: Limits) -> list[Term]:
+    found: list[Term] = []
+    pending = [root]
+    while pending and len(found) < MAX_SELECTED_OPS:
+        term = pending.pop()
+        kind = term.kind
+        if term.tag is Tag.OP and kind and kind.role is Role.VALUE and uses[term] == 1:
+            if kind.movable and limits.may_move is None:
+                found.append(term)
+                pending += reads(term)
+    return found

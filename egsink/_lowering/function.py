@@ -1,0 +1,196 @@
+"""One function while it is lowered: its values as terms, and its ops without regions."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from egsink._analysis import shapes
+from egsink._analysis.affine import affine_needs
+from egsink._analysis.effects import Effects, FunctionEffects
+from egsink._analysis.footprints import EVERYTHING, widen
+from egsink._analysis.frequency import Weights
+from egsink._lowering.catalog import Catalog
+from egsink._lowering.terms import STATE, TOKEN, Kind, Role, Scope, Tag, Term, Terms
+from egsink_mlir.ir import Op, Value
+
+
+@dataclass(slots=True)
+class Cursor:
+    """A point in a scope. The state and the token may be terms of a scope around it."""
+
+    scope: Scope
+    state: Term
+    token: Term
+    """Marks that the last op that may not return has returned."""
+    first_token: Term
+
+
+class LoweredFunction:
+    def __init__(
+        self, op: Op, effects: FunctionEffects, weights: Weights, terms: Terms, catalog: Catalog
+    ) -> None:
+        self.op = op
+        self.effects = effects
+        self.weights = weights
+        self.terms = terms
+        self.catalog = catalog
+        self.defined_by = shapes.definitions(op)
+        self.held, self.fixed = affine_needs(op, effects, self.defined_by)
+        self.first_term, self._first_scope = len(terms.all), len(terms.scopes)
+        self.root = terms.scope(None, 1.0, op)
+        self.exit = terms.none
+        self.scopes: list[Scope] = []
+        self.input_terms: list[Term] = []
+        self.tokens: dict[Term, Term] = {}
+        """The token at each select and loop, for a branch that a rule may put there."""
+        self.read_at: dict[Term, int] = defaultdict(int)
+        self.constant_ops: dict[object, Op] = {}
+        """By type and value; poison by its type."""
+        self.uncopyable: Counter[Kind] = Counter()
+        self.values: dict[Value, Term] = {}
+        self._holds: dict[Value, Term] = {}
+        self._attributes: dict[Value, str] = {}
+        self._available: dict[tuple[object, ...], list[Term]] = {}
+
+    def finish(self, exit: Term) -> None:
+        self.exit = exit
+        self.scopes = self.terms.scopes[self._first_scope :]
+        self.input_terms = self.terms.all[self.first_term :]
+
+    @contextmanager
+    def nested(self) -> Iterator[None]:
+        """What is computed inside is not available for sharing afterwards."""
+        count = len(self._available)
+        yield
+        while len(self._available) > count:
+            self._available.popitem()
+
+    def define(self, scope: Scope, value: Value, term: Term) -> None:
+        self.values[value] = term
+        if term.value is None:
+            term.value = value
+        if value in self.held:
+            seen = self.terms.seen_from(scope, term)
+            self._holds[value] = self.terms.op(scope, self.catalog.hold, self.terms.none, [seen])
+
+    def read(self, scope: Scope, value: Value) -> Term:
+        return self.terms.seen_from(scope, self.values[value])
+
+    def operands(self, op: Op, values: list[Value]) -> list[Term]:
+        """The terms of an op's operands and captured values, each in the scope that defines it."""
+        found = [self.values[value] for value in values]
+        if self._holds:
+            affine = self.effects.descriptions[op].affine_operands
+            for position, value in enumerate(values):
+                if position in affine or position >= len(op.operands) or op in self.fixed:
+                    found[position] = self._holds.get(value, found[position])
+        return found
+
+    def lower_whole(self, op: Op, at: Cursor) -> None:
+        """Lowers an op as one term. Its regions, if it has any, are carried as they are."""
+        description, effects = self.effects.descriptions[op], self.effects.total[op]
+        if description.constant and len(op.results) == 1 and not effects.ordered:
+            self._lower_constant(op, at)
+            return
+        values = op.operands + shapes.captured_values(op) if op.regions else op.operands
+        kind = self.catalog.kind(op, values, description, effects, stays=op in self.fixed)
+        operands = self.operands(op, values)
+        if not kind.copyable:
+            self.uncopyable[kind] += 1
+        key = (kind, at.state if kind.role is Role.LOAD else None, *operands)
+        results = self._available.get(key)
+        if results is None:
+            results = self._compute(op, kind, operands, effects, at)
+            if kind.role is not Role.STATEMENT:
+                self._available[key] = results
+        for value, term in zip(op.results, results, strict=True):
+            self.define(at.scope, value, term)
+        if kind.role is Role.VALUE and op.operands and op.operands[0] in self._attributes:
+            self._state_known_value(op, results)
+
+    def _compute(
+        self, op: Op, kind: Kind, operands: list[Term], effects: Effects, at: Cursor
+    ) -> list[Term]:
+        terms, scope = self.terms, at.scope
+        seen = [terms.seen_from(scope, operand) for operand in operands]
+        last = 1 if kind.role is Role.LOAD else 2
+        if len(seen) > last + 1:
+            seen[last:] = [terms.list_of(seen[last:])]
+        if kind.role is Role.VALUE:
+            anchor = terms.none if effects.speculatable else terms.seen_from(scope, at.token)
+        else:
+            anchor = terms.seen_from(scope, at.state)
+        if kind.role is Role.STATEMENT:
+            terms.tick()
+        term = terms.op(scope, kind, anchor, seen)
+        term.op = op
+        if kind.role is Role.LOAD:
+            self.read_at[anchor] |= widen(effects.reads)
+            self.note_reached(term, at)
+        elif op.name == "arith.select":
+            self.tokens[term] = at.token
+        if len(op.results) == 1 and kind.role is not Role.STATEMENT:
+            return [term]
+        return self.unpack(op, term, effects, at)
+
+    def unpack(self, op: Op, tuple_: Term, effects: Effects, at: Cursor) -> list[Term]:
+        """The results of a term that has several. Moves the cursor past it."""
+
+        def result(position: int, type: int) -> Term:
+            term = self.terms.result(tuple_, position, type)
+            term.op = op
+            return term
+
+        if effects.ordered:
+            self.advance(at, result(STATE, STATE), effects)
+        if not effects.returns:
+            at.token = result(TOKEN, TOKEN)
+        return [result(k, self.catalog.type(value.type)) for k, value in enumerate(op.results)]
+
+    def advance(self, at: Cursor, state: Term, effects: Effects) -> None:
+        before = self.terms.seen_from(at.scope, at.state)
+        # A run that stops here shows all of memory as it is.
+        reads = widen(effects.reads) if effects.returns else EVERYTHING
+        self.terms.state("step", state.id, before.id, widen(effects.writes), reads)
+        at.state = state
+
+    def note_reached(self, term: Term, at: Cursor) -> None:
+        if at.token is at.first_token:
+            self.terms.state("reached", term.id)
+
+    def describe_term(self, term: Term) -> None:
+        """States what guards ask about a term that a rule may rebuild in another scope."""
+        if term.op is None or term.op in self.fixed:
+            return
+        effects = self.effects.total[term.op]
+        if effects.copyable:
+            self.terms.state("may-copy", term.id)
+        if not effects.ordered and not effects.reads:
+            self.terms.state("has-no-effects", term.id)
+
+    def _lower_constant(self, op: Op, at: Cursor) -> None:
+        (result,) = op.results
+        if op.name == "ub.poison" and not op.attributes and op.get("value") in (None, "#ub.poison"):
+            term = self.terms.poison(self.root, self.catalog.type(result.type))
+            self.constant_ops.setdefault(term.type, op)
+        else:
+            term = self.terms.constant(self.root, *self.catalog.literal(op))
+            self.constant_ops.setdefault((term.type, term.number), op)
+            if op.name in ("arith.constant", "index.constant") and not op.attributes:
+                self._attributes[result] = op.get("value") or ""
+        term.op = term.op or op
+        self.define(at.scope, result, term)
+
+    def _state_known_value(self, op: Op, results: list[Term]) -> None:
+        known = [self._attributes.get(operand, "") for operand in op.operands]
+        if not all(known) or len(results) != 1 or results[0].tag is not Tag.OP:
+            return
+        from egsink._interpreter.scalars import constant_result
+
+        text = constant_result(op, known)
+        if text is not None and (scalar := self.catalog.scalar(op.results[0].type, text)):
+            self._attributes[op.results[0]] = text
+            self.terms.state("evaluates-to", results[0].id, results[0].scope.id, *scalar)

@@ -1,0 +1,32 @@
+"""What limits the places where rules are tried."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from egsink._lowering.terms import Scope, Term
+from egsink_mlir.ir import Op
+
+MoveFilter = Callable[[Op, Op], bool]
+
+
+@dataclass(slots=True)
+class Limits:
+    copies: int
+    """How many more ops rules may be asked to copy."""
+    may_move: MoveFilter | None = None
+    expand_everything: bool = False
+    exhausted: bool = False
+
+    def spend(self, ops: int) -> bool:
+        if ops > self.copies:
+            self.exhausted = True
+            return False
+        self.copies -= ops
+        return True
+
+    def allows(self, term: Term, destination: Scope) -> bool:
+        if self.may_move is None or term.op is None or destination.op is None:
+            return True
+        return self.may_move(term.op, destination.op)

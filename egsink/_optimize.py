@@ -1,0 +1,60 @@
+"""Text in, text out."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from egsink._errors import VerificationError
+from egsink._optimizer.clock import Clock
+from egsink._options import Options
+from egsink._result import Result
+from egsink_mlir import parse, print_module, verify
+
+if TYPE_CHECKING:
+    from egsink._optimizer.setup import Setup
+    from egsink_mlir.ir import Module
+
+
+def optimize(text: str, options: Options | None = None, *, file: str = "<string>") -> Result:
+    """Optimizes every function in a piece of MLIR text. `file` names it in messages."""
+    options = options or Options()
+    return optimize_part(text, file, 1, options, prepare(options))
+
+
+def prepare(options: Options) -> Setup | None:
+    if options.no_rules:
+        return None
+    from egsink._optimizer.setup import Setup
+
+    return Setup(options)
+
+
+def optimize_part(
+    text: str, file: str, first_line: int, options: Options, setup: Setup | None
+) -> Result:
+    clock = Clock()
+    result = Result(text="", seconds=clock.seconds)
+    with clock.timing("parse"):
+        module = parse(text, file, first_line=first_line)
+        verify(module, text="\n" * (first_line - 1) + text)
+    if setup is not None:
+        from egsink._optimizer.module import optimize_module
+
+        optimize_module(module, setup, result)
+        if options.verify:
+            with clock.timing("run"):
+                _compare(parse(text, file, first_line=first_line), module, setup, result)
+    with clock.timing("print"):
+        result.text = print_module(module, generic=options.generic)
+    result.seconds = dict(result.seconds)
+    return result
+
+
+def _compare(before: Module, after: Module, setup: Setup, result: Result) -> None:
+    from egsink._checking.refinement import check_modules
+
+    for name, verdict in check_modules(before, after, setup.dialects):
+        if verdict.status == "differs":
+            raise VerificationError(f"{before.file}: error: {name} changed\n{verdict.report}")
+        if verdict.status == "unchecked":
+            result.warnings.append(f"{before.file}: note: {name} is not checked: {verdict.report}")

@@ -1,0 +1,1 @@
+"""Drives the stages over functions, rounds and processes."""

@@ -1,0 +1,105 @@
+"""Finds the functions of a module, has them optimized, and puts the results in their place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from egsink._analysis import callees
+from egsink._analysis.effects import Environment
+from egsink._dialects.registry import Dialects
+from egsink._errors import InternalError
+from egsink._optimizer.jobs import Done, Task, run_tasks
+from egsink._optimizer.setup import Setup
+from egsink._optimizer.subject import reason_to_skip
+from egsink._result import FunctionReport, Result
+from egsink_mlir.ir import Module, Op
+
+BATCH_OPS = 2500
+
+
+def optimize_module(module: Module, setup: Setup, result: Result) -> None:
+    """Changes the module in place, and adds to the reports of `result`."""
+    for batch in _batches(find_tasks(module, setup, result)):
+        _apply(batch, run_tasks(batch, setup), module, setup, result)
+    result.functions.sort(key=lambda report: report.line)
+
+
+def symbol_tables(module: Module, dialects: Dialects) -> Iterator[list[Op]]:
+    """The functions of each block that has some. A function's own body is not searched."""
+    pending = [module.ops]
+    while pending:
+        functions = []
+        for op in pending.pop():
+            if op.regions and dialects.describe(op).function:
+                functions.append(op)
+            else:
+                pending += (block.ops for region in op.regions for block in region.blocks)
+        if functions:
+            yield functions
+
+
+def find_tasks(module: Module, setup: Setup, result: Result) -> list[Task]:
+    options = setup.options
+    profile = None
+    if options.profile is not None:
+        from egsink._profile import load_profile
+
+        profile = load_profile(options.profile)
+        profile.check(module)
+    bare = Environment(setup.dialects, frozenset(options.pin_attributes))
+    wanted = None if options.function is None else "@" + options.function.removeprefix("@")
+    tasks = []
+    for functions in symbol_tables(module, setup.dialects):
+        summaries = callees.summarize(functions, bare)
+        if not setup.uses_summaries:
+            summaries = {name: effects for name, effects in summaries.items() if effects.pinned}
+        environment = replace(bare, callees=summaries)
+        for function in functions:
+            name = callees.symbol(function)
+            if not function.regions[0].blocks or wanted not in (None, name):
+                continue
+            if reason := reason_to_skip(function, setup.dialects):
+                result.functions.append(
+                    FunctionReport(name=name, line=function.line, skipped=reason)
+                )
+            else:
+                counts = profile.block_counts(function) if profile else None
+                tasks.append(Task(function, name, environment, counts))
+    return tasks
+
+
+def _batches(tasks: list[Task]) -> list[list[Task]]:
+    batches: list[list[Task]] = []
+    room = 0
+    for task in tasks:
+        size = sum(1 for _ in task.function.walk())
+        if size > room:
+            batches.append([])
+            room = BATCH_OPS
+        batches[-1].append(task)
+        room -= size
+    return batches
+
+
+def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: Result) -> None:
+    result.matches += done.matches
+    for stage, seconds in done.clock.seconds.items():
+        result.seconds[stage] = result.seconds.get(stage, 0.0) + seconds
+    for task, outcome in zip(batch, done.outcomes, strict=True):
+        function, report = task.function, outcome.report
+        where = f"{module.file}:{function.line}:{function.column}"
+        result.functions.append(report)
+        if outcome.optimized is not None:
+            function.regions = outcome.optimized.regions
+        if outcome.fault is not None:
+            blame = "check your rules" if setup.options.rules else "please report this to egsink"
+            message = f"could not optimize {task.name}: {outcome.fault}; {blame}"
+            if setup.options.strict:
+                raise InternalError(f"{where}: error: {message}")
+            result.warnings.append(f"{where}: warning: {message}. It is kept unchanged.")
+        elif report.stopped == "timeout":
+            cause = "reached the timeout, so its output may differ between runs"
+            result.warnings.append(f"{where}: note: {task.name} {cause}")
+        elif report.stopped.endswith("limit"):
+            result.warnings.append(f"{where}: note: {task.name} reached the {report.stopped}")

@@ -1,0 +1,115 @@
+"""One trip through an e-graph for a batch of functions: lower, saturate, extract, emit."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+
+from egsink._emission.regions import emit
+from egsink._extraction.graph import Choice, Graph, IllegalChoiceError
+from egsink._extraction.pricing import expand_everything, size_of
+from egsink._extraction.search import Search
+from egsink._extraction.timeline import Alternatives, find_alternatives
+from egsink._lowering.candidates import state_candidates
+from egsink._lowering.catalog import Catalog
+from egsink._lowering.function import LoweredFunction
+from egsink._lowering.options import Limits
+from egsink._lowering.regions import lower
+from egsink._lowering.terms import Terms
+from egsink._optimizer.setup import Pass, Setup
+from egsink._optimizer.subject import Subject, Version
+from egsink._saturation.readback import read_graph
+from egsink._saturation.saturate import Budget, Saturation, Stop
+
+MAIN_PHASES = ("early", "main")
+ALONE_PHASES = ("alone",)
+
+MIN_ROWS = 100_000
+ROWS_PER_INPUT_ROW = 8
+MIN_COPIES = 2000
+"""Rules may be asked to copy this many ops of a function, and as many more as it has."""
+GROWTH, MIN_GROWTH = 1.25, 8
+FORCED_GROWTH, MIN_FORCED_GROWTH = 4, 64
+MAX_CHECKED_CLASSES = 5000
+"""Up to this size, a search whose result is refused is repeated with every move checked."""
+
+
+class Round:
+    def __init__(
+        self, subjects: Sequence[Subject], setup: Setup, pass_: Pass, phases: Sequence[str]
+    ) -> None:
+        self._setup = setup
+        self._pass = pass_
+        self._phases = phases
+        self.terms = Terms()
+        self.catalog = Catalog(self.terms)
+        self.lowered: dict[Subject, LoweredFunction] = {}
+        self.limits: dict[Subject, Limits] = {}
+        move_filter = setup.options.move_filter
+        wanted = pass_.rulebook.read_in(phases)
+        for subject in subjects:
+            version = subject.current
+            function = self.lowered[subject] = LoweredFunction(
+                version.op, version.effects, version.weights, self.terms, self.catalog
+            )
+            limits = self.limits[subject] = Limits(
+                MIN_COPIES + version.size,
+                move_filter.may_move if move_filter else None,
+                expand_everything=pass_.policy is expand_everything,
+            )
+            lower(function)
+            state_candidates(function, limits, wanted)
+
+    @cached_property
+    def saturation(self) -> Saturation:
+        return Saturation(self.terms.rows, self._pass.rulebook, self._phases)
+
+    def saturate(self) -> Stop:
+        options = self._setup.options
+        rows = options.max_rows or MIN_ROWS + ROWS_PER_INPUT_ROW * self.saturation.loaded_rows
+        deadline = None if options.timeout is None else time.monotonic() + options.timeout
+        return self.saturation.run(Budget(rows, deadline))
+
+    def graph(self) -> Graph:
+        return read_graph(self.saturation.engine, self.terms, self.catalog)
+
+    def alternatives(self, subject: Subject, graph: Graph) -> Alternatives:
+        """The function's nodes that can be emitted, each with its price."""
+        alternatives = find_alternatives(graph, self.lowered[subject])
+        policy, price = self._pass.policy, self._setup.prices.of_node
+        for nodes in alternatives.nodes.values():
+            for node in nodes:
+                node.size = size_of(node)
+                node.cost = policy(node) if policy else price(node, graph)
+        return alternatives
+
+    def improve(self, subject: Subject, graph: Graph) -> tuple[Version, int]:
+        """The cheapest version that the search finds, and how many moves led there."""
+        alternatives = self.alternatives(subject, graph)
+        size = subject.size_before
+        if self._pass.policy:
+            max_size: float = FORCED_GROWTH * size + MIN_FORCED_GROWTH
+        else:
+            max_size = GROWTH * size + MIN_GROWTH
+        search = Search(alternatives, max_size)
+        choice = search.run()
+        try:
+            return self.version(subject, graph, choice), search.moves
+        except IllegalChoiceError:
+            if len(alternatives.nodes) > MAX_CHECKED_CLASSES:
+                raise
+        search = Search(alternatives, max_size, lambda c: self._is_legal(subject, graph, c))
+        choice = search.run()
+        return self.version(subject, graph, choice), search.moves
+
+    def version(self, subject: Subject, graph: Graph, choice: Choice) -> Version:
+        op, weights = emit(graph, self.lowered[subject], choice)
+        return Version(op, weights, subject.environment, self._setup.prices)
+
+    def _is_legal(self, subject: Subject, graph: Graph, choice: Choice) -> bool:
+        try:
+            emit(graph, self.lowered[subject], choice)
+        except IllegalChoiceError:
+            return False
+        return True

@@ -1,0 +1,63 @@
+"""One function on its way through the rounds."""
+
+from __future__ import annotations
+
+from egsink._analysis import frequency, shapes
+from egsink._analysis.blocks import FlowGraph
+from egsink._analysis.effects import Environment, FunctionEffects
+from egsink._analysis.frequency import Weights
+from egsink._analysis.liveness import drop_unused
+from egsink._dialects.registry import Dialects
+from egsink._emission.ops import copy_op
+from egsink._extraction.pricing import Prices
+from egsink._optimizer.setup import Setup
+from egsink_mlir.ir import Block, Op
+
+
+class Version:
+    """The function after some round, with nothing unused in it."""
+
+    def __init__(self, op: Op, weights: Weights, environment: Environment, prices: Prices) -> None:
+        self.effects = FunctionEffects(op, environment)
+        if drop_unused(op, self.effects):
+            self.effects = FunctionEffects(op, environment)
+        self.op = op
+        self.weights = weights
+        self.cost, self.size = prices.of_function(op, weights)
+
+
+class Subject:
+    """Frequencies are estimated once, on the input, so that all versions are priced alike."""
+
+    def __init__(
+        self, op: Op, environment: Environment, setup: Setup, counts: dict[Block, int] | None = None
+    ) -> None:
+        self.environment = environment
+        weights = frequency.estimate(op, setup.dialects, setup.costs)
+        if counts is not None:
+            weights = frequency.measured(op, counts, weights)
+        self.cost_before, self.size_before = setup.prices.of_function(op, weights)
+        copies: dict[Block, Block] = {}
+        copy = copy_op(op, copies)
+        weights = {copies[block]: weight for block, weight in weights.items()}
+        self.current = self.best = Version(copy, weights, environment, setup.prices)
+        self.rounds = 0
+        self.stopped = "saturated"
+        self.fault: str | None = None
+
+
+def reason_to_skip(function: Op, dialects: Dialects) -> str | None:
+    if not all(map(shapes.has_plain_terminator, function.regions[0].blocks)):
+        return "a block ends in an op with results or regions"
+    if shapes.captured_values(function):
+        return "it reads values from outside"
+    for op in function.walk():
+        for region in op.regions:
+            if len(region.blocks) > 1 and (
+                op is function or shapes.is_transparent(op, dialects.describe(op))
+            ):
+                reachable = FlowGraph(region).position
+                lost = (o for b in region.blocks if b not in reachable for o in b.ops)
+                if not all(dialects.describe(i).described for o in lost for i in o.walk()):
+                    return "an unreachable block holds an op that no dialect describes"
+    return None

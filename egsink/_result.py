@@ -1,0 +1,42 @@
+"""What the optimizer reports."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass(kw_only=True)
+class FunctionReport:
+    name: str
+    line: int
+    cost_before: float = 0.0
+    cost_after: float = 0.0
+    size_before: int = 0
+    """Ops, without constants and terminators."""
+    size_after: int = 0
+    rounds: int = 0
+    """How often it was lowered, saturated and extracted."""
+    stopped: str = "saturated"
+    """Why saturation stopped: `saturated`, or the limit that it reached."""
+    skipped: str | None = None
+    """Why the function was left as it is."""
+
+
+@dataclass(kw_only=True)
+class Result:
+    text: str
+    functions: list[FunctionReport] = field(default_factory=list)
+    matches: Counter[str] = field(default_factory=Counter)
+    """By rule name."""
+    seconds: dict[str, float] = field(default_factory=dict)
+    """By stage."""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def cost_before(self) -> float:
+        return sum(function.cost_before for function in self.functions)
+
+    @property
+    def cost_after(self) -> float:
+        return sum(function.cost_after for function in self.functions)

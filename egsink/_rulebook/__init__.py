@@ -1,0 +1,1 @@
+"""Reads rule files and turns them into plain egglog."""

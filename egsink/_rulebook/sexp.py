@@ -1,0 +1,111 @@
+"""S-expressions that remember where they were written."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from egsink_mlir.errors import SourceError
+
+MAX_DEPTH = 200
+
+_TOKEN = re.compile(r';[^\n]*|"(?:[^"\\\n]|\\.)*"|[^\s();"]+|\S')
+
+
+class Form(list["Expression"]):
+    """A parenthesized list."""
+
+    offset = 0
+
+
+Expression: TypeAlias = "str | Form"
+
+
+def form(*items: Expression) -> Form:
+    return Form(items)
+
+
+@dataclass(frozen=True)
+class Source:
+    file: str
+    text: str
+
+    def error(self, cause: str, where: Form) -> SourceError:
+        return SourceError.at(cause, self.file, self.text, where.offset)
+
+    def line(self, where: Form) -> int:
+        return self.text.count("\n", 0, where.offset) + 1
+
+    def comment_above(self, where: Form) -> str:
+        """The `;;` lines right above a command."""
+        lines = []
+        end = self.text.rfind("\n", 0, where.offset)
+        while end >= 0:
+            start = self.text.rfind("\n", 0, end) + 1
+            line = self.text[start:end]
+            if not line.startswith(";;") or line.startswith(";;;"):
+                break
+            lines.append(line[2:].removeprefix(" "))
+            end = start - 1
+        return "\n".join(reversed(lines))
+
+    def read(self) -> list[Form]:
+        open_forms = [Form()]
+        for match in _TOKEN.finditer(self.text):
+            token = match[0]
+            if token == "(" and len(open_forms) <= MAX_DEPTH:
+                opened = Form()
+                opened.offset = match.start()
+                open_forms[-1].append(opened)
+                open_forms.append(opened)
+            elif token == ")" and len(open_forms) > 1:
+                open_forms.pop()
+            elif token[0] == ";":
+                continue
+            elif token in '()"' or len(open_forms) == 1:
+                cause = _UNEXPECTED.get(token, f"expected '(', not '{token}'")
+                raise SourceError.at(cause, self.file, self.text, match.start())
+            else:
+                open_forms[-1].append(token)
+        if len(open_forms) > 1:
+            raise self.error("this '(' is never closed", open_forms[1])
+        return [command for command in open_forms[0] if isinstance(command, Form)]
+
+
+_UNEXPECTED = {
+    "(": f"nested more than {MAX_DEPTH} deep",
+    ")": "this ')' closes nothing",
+    '"': "this string is never closed",
+}
+
+
+def show(expression: Expression) -> str:
+    if isinstance(expression, str):
+        return expression
+    return "(" + " ".join(map(show, expression)) + ")"
+
+
+def head(expression: Expression) -> str:
+    """The name that a list starts with, or nothing."""
+    first = expression[0] if isinstance(expression, Form) and expression else ""
+    return first if isinstance(first, str) else ""
+
+
+def split_options(
+    items: list[Expression], where: Form, source: Source, allowed: tuple[str, ...]
+) -> tuple[list[Expression], dict[str, Expression]]:
+    """Tells `:key value` pairs from the other items."""
+    positional: list[Expression] = []
+    options: dict[str, Expression] = {}
+    rest = iter(items)
+    for item in rest:
+        if not isinstance(item, str) or not item.startswith(":"):
+            positional.append(item)
+        elif item not in allowed:
+            raise source.error(f"unknown option '{item}'; expected {', '.join(allowed)}", where)
+        elif (value := next(rest, None)) is None:
+            raise source.error(f"'{item}' needs a value", where)
+        else:
+            options[item] = value
+    return positional, options
