@@ -116,14 +116,17 @@ class DenseArray(Kind):
     def read(self, scanner: Scanner) -> str:
         if scanner.at("#"):
             return scanner.attribute()
-        return _literals.dense_array(self.type, scanner.enclosed("[]", scanner.integer))
+        bits = int(self.type[1:])
+        return _literals.dense_array(
+            self.type, scanner.enclosed("[]", lambda: scanner.integer(bits))
+        )
 
     def write(self, text: str) -> str:
         return str(self.items(text))
 
     def items(self, text: str) -> list[int]:
         items = attributes.dense_array(text)
-        if items is None or not text.startswith(f"array<{self.type}"):
+        if items is None or not text.startswith((f"array<{self.type}:", f"array<{self.type}>")):
             raise Lossy
         return items
 

@@ -161,9 +161,14 @@ class Scanner:
         self.position = before_comma
         return uses
 
-    def integer(self) -> int:
+    def integer(self, bits: int = 64) -> int:
+        """A signed integer of at most that many bits."""
+        start = self.position
         literal = self.match(_INTEGER) or self.fail("an integer")
-        return int(literal, 16 if "x" in literal else 10)
+        value = int(literal, 16 if "x" in literal else 10)
+        if not -(2 ** (bits - 1)) <= value < 2 ** (bits - 1):
+            raise Fault(f"{literal} is too large here", start)
+        return value
 
     def spelled(self, start: int, spell: Callable[..., str], *arguments: str) -> str:
         """Calls a function whose faults are relative to `start`."""

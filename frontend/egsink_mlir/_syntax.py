@@ -134,7 +134,12 @@ class Syntax:
         """The op's operands and results by group. Raises Fault if their numbers do not fit."""
         sizes = None
         if self.segments:
-            sizes = attributes.dense_array(op.get(SEGMENTS) or "") or [0] * len(self.operands)
+            text = op.get(SEGMENTS)
+            sizes = [0] * len(self.operands)
+            if text is not None:
+                sizes = (
+                    (attributes.dense_array(text) or []) if text.startswith("array<i32:") else []
+                )
         groups: dict[str, list[Value]] = {}
         if not _share_out(op.operands, self.operands, sizes, groups):
             raise Fault(f"'{op.name}' has the wrong number of operands, or wrong segment sizes")

@@ -92,6 +92,7 @@ def test_ops_know_their_place():
         ("func.func @f() { ^x: return ^x: return }", 29, "defined twice"),
         ("func.func @f() { return", 24, "expected '}', but the text ends"),
         ("arith.constant 256 : i8", 16, "does not fit in i8"),
+        ("vector.constant_mask [9223372036854775808] : vector<1xi1>", 23, "too large"),
         ("arith.constant 1 : f32", 16, "needs a decimal point"),
         ("arith.constant dense<[1 2]> : tensor<1xi8>", 16, "expected numbers"),
         ("arith.constant dense<[1, 1]> : tensor<3xi8>", 16, "3 elements, but 2"),

@@ -42,6 +42,10 @@ INVALID = [
     ('%y = "arith.constant"() <{value = 1 : i8}> : () -> i32\nreturn', "needs (i8)"),
     ('"arith.cmpi"(%x, %x) <{predicate = 10}> : (i32, i32) -> i1\nreturn', "a valid 'predicate'"),
     ('"func.call"() : () -> ()\nreturn', "a valid 'callee'"),
+    (
+        '"memref.alloc"() <{operandSegmentSizes = array<i64: 0, 0>}> : () -> memref<i8>\nreturn',
+        "wrong segment sizes",
+    ),
     ("call @f(%x) : (i32) -> ()\nreturn", "the callee needs (i1, i32)"),
 ]
 
@@ -51,7 +55,7 @@ VALID = [
     f"cf.br ^b\n^a: {USE} return\n^b: {ADD} cf.br ^a",
     '"a.jump"()[^a] : () -> ()\n^a(%z: i8): "a.stop"() : () -> ()',
     '"a.empty"() ({ ^e: }, {}) : () -> ()\nreturn',
-    '%p = "a.p"() : () -> !llvm.array<2xi8>\n"a.q"(%p) : (!llvm.array<2 x i8>) -> ()\nreturn',
+    '%p = "a.p"() : () -> !llvm.ptr<0>\n"a.q"(%p) : (!llvm.ptr) -> ()\nreturn',
 ]
 
 

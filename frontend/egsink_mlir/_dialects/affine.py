@@ -242,7 +242,7 @@ class Transfer(Element):
             view.write(f"{view.names.of(rest[0])}[{', '.join(results)}], ")
             memrefs.append(rest[0])
             rest = rest[end:]
-        if sum(value.type != "index" for value in view.op.operands) != len(memrefs):
+        if [value for value in view.op.operands if value.type != "index"] != memrefs:
             raise Lossy
         view.write(f"{view.values(rest)} : {type_list(memrefs)}")
 

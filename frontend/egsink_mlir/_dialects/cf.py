@@ -28,7 +28,7 @@ class Cases(Element):
         values, sizes = [], []
         operands = draft.uses["case_operands"] = []
         while parser.accept(","):
-            values.append(parser.integer())
+            values.append(parser.integer(bits=65))  # mlir-opt prints them unsigned.
             parser.expect(":")
             before = len(operands)
             Successor("case_operands").read(parser, draft)

@@ -119,7 +119,7 @@ class Transfer(Element):
             parts.append(f"{view.names.of(rest[0])}[{view.values(rest[1:end])}]")
             memrefs.append(rest[0])
             rest = rest[end:]
-        if sum(value.type != "index" for value in view.op.operands) != len(memrefs):
+        if [value for value in view.op.operands if value.type != "index"] != memrefs:
             raise Lossy
         view.write(f"{', '.join([*parts, *map(view.names.of, rest)])} : {type_list(memrefs)}")
 
