@@ -196,6 +196,8 @@ class Search:
             if not selection.uses[pending[-1]]:
                 pending.pop()
                 continue
+            if pending[-1] == selection.root:
+                return False
             user = selection.users(pending[-1])[-1]
             others = [node for node in selection.nodes[user.owner] if node is not user]
             if (

@@ -30,6 +30,7 @@ class Tag(IntEnum):
     NEST = 10
     EXIT = 11
     USE = 12
+    """A row of `may-use`."""
 
 
 class Role(Enum):

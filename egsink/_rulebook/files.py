@@ -119,7 +119,7 @@ def _rule(command: Form, family: str, source: Source, dialects: Dialects) -> Rul
     if keyword != "rule":
         root = expander.fresh("root")
         query = [form("=", root, parts[0])]
-        actions = [form("union", root, parts[1] if keyword == "rewrite" else form("Use", parts[1]))]
+        actions = [form("union" if keyword == "rewrite" else "may-use", root, parts[1])]
 
     def with_conditions(expanded: list[Expression]) -> tuple[Expression, ...]:
         conditions, expander.conditions = expander.conditions, []

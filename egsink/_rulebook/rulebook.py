@@ -85,7 +85,7 @@ class Rulebook:
         while fired := [r for r in candidates if r not in reachable and needs[r] <= filled]:
             reachable.update(fired)
             filled.update(name for rule in fired for name in rule.writes)
-        useful = {rule for rule in reachable if "union" in rule.writes or self._makes_terms(rule)}
+        useful = {rule for rule in reachable if self._makes_terms(rule)}
         read = {name for rule in useful for name in rule.reads if name in self.declarations}
         while found := [r for r in reachable - useful if not read.isdisjoint(self._facts_set(r))]:
             useful.update(found)
@@ -93,7 +93,7 @@ class Rulebook:
         return [rule for rule in candidates if rule in useful]
 
     def _makes_terms(self, rule: Rule) -> bool:
-        return not self._facts_set(rule)
+        return not rule.writes.isdisjoint(("union", "may-use")) or not self._facts_set(rule)
 
     def _facts_set(self, rule: Rule) -> list[str]:
         known = self.declarations

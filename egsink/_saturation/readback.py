@@ -195,7 +195,7 @@ class _Reader:
             operands = classes[branch], classes[a], classes[b]
             if place := home.get(operands[0]):
                 self._add(Node(Tag.GAMMA, classes[value], place, integer(type), 0, operands))
-        for (other,), value in self._rows("Use"):
+        for (value, other), _ in self._rows("may-use"):
             if place := home.get(operand := classes[other]):
                 self._add(Node(Tag.USE, classes[value], place, 0, 0, (operand,)))
 
