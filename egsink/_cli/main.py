@@ -16,6 +16,10 @@ from egsink_mlir.errors import Error
 _COMMANDS = {
     "opt": "optimize MLIR text",
     "run": "interpret a function",
+    "explain": "say what moved, what stayed, and why",
+    "egraph": "export a function's saturated e-graph",
+    "rules": "list the rules, or show a family's source",
+    "check-rules": "look for a counterexample to rules",
     "dialect": "write a dialect description",
 }
 _INTERRUPTED, _BROKEN_PIPE = 130, 141

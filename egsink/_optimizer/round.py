@@ -87,6 +87,10 @@ class Round:
     def improve(self, subject: Subject, graph: Graph) -> tuple[Version, int]:
         """The cheapest version that the search finds, and how many moves led there."""
         alternatives = self.alternatives(subject, graph)
+        if self._pass.extract is not None:
+            choice = self._pass.extract(alternatives, graph)
+            moves = sum(node is not alternatives.original.get(c) for c, node in choice.items())
+            return self.version(subject, graph, choice), moves
         size = subject.size_before
         if self._pass.policy:
             max_size: float = FORCED_GROWTH * size + MIN_FORCED_GROWTH

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 from egsink._costfile import Costs, load_costs
 from egsink._dialects.registry import Dialects
 from egsink._extraction import pricing
+from egsink._extraction.graph import Choice, Graph
+from egsink._extraction.timeline import Alternatives
 from egsink._options import Options
 from egsink._rulebook.rulebook import Rulebook
 from egsink_mlir.errors import Error
@@ -27,6 +30,8 @@ class Pass:
 
     rulebook: Rulebook
     policy: pricing.Policy | None = None
+    extract: Callable[[Alternatives, Graph], Choice] | None = None
+    """Replaces the search."""
 
 
 class Setup:
