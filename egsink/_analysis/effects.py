@@ -26,7 +26,7 @@ class Effects(NamedTuple):
     stack: bool = False
 
     def plus(self, other: Effects) -> Effects:
-        if other == PURE or other == self:
+        if other in (PURE, self):
             return self
         return Effects(
             self.reads | other.reads,

@@ -19,6 +19,7 @@ GLOBALS = sum(1 << bit for bit in _GLOBAL_BITS)
 SHARED = _OUTSIDE | GLOBALS | sum(1 << bit for bit in _ESCAPED_BITS)
 """All that other code can reach: everything but allocations whose address stays here."""
 EVERYTHING = (1 << 61) - 1
+PRIVATE = EVERYTHING & ~SHARED
 
 
 def widen(footprint: int) -> int:

@@ -115,7 +115,7 @@ class _Estimator:
 
     def _edge_shares(self, jump: Op) -> list[float]:
         given = attributes.dense_array(jump.get("branch_weights") or "") or []
-        if len(given) == len(jump.successors) and min(given) >= 0 and sum(given):
+        if len(given) == len(jump.successors) and min(given) >= 0 and max(given) > 0:
             return [weight / sum(given) for weight in given]
         if jump.name.endswith(".cond_br") and jump.operands and len(jump.successors) == 2:
             chance = self._chances.of_branch(jump)

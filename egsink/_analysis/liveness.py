@@ -1,4 +1,4 @@
-"""Drops what nothing needs: ops, results, loop variables, block arguments and unreachable blocks."""
+"""Drops what nothing needs: ops, results, loop variables, block arguments and dead blocks."""
 
 from __future__ import annotations
 

@@ -74,7 +74,7 @@ class _Emitter:
                 raise IllegalChoiceError("an effect has no place in the order")
             end = arm.scope.block.ops[-1] if arm.scope.block else None
             block.ops.append(ops.like(end, "scf.yield", yielded))
-            self._weights[block] = arm.scope.weight
+            self._weights[block] = arm.weight
             blocks.append(block)
         op = (
             self._if(node, selector, blocks)
@@ -106,14 +106,14 @@ class _Emitter:
         case, default = blocks
         cases, regions = str(node.number), [Region([default]), Region([case])]
         rest, end = default.ops[0], default.ops[-1]
-        if len(default.ops) == 2 and node.arms[1].scope.is_switch_rest:
-            if rest.name == op.name and rest.operands == [selector] and rest.line == op.line:
-                cases += ", " + rest.properties["cases"].removeprefix("array<i64: ")[:-1]
-                regions = [rest.regions[0], Region([case]), *rest.regions[1:]]
-                for (block,) in (region.blocks for region in rest.regions):
-                    yielded = dict(zip(rest.results, block.ops[-1].operands, strict=True))
-                    block.ops[-1].operands = [yielded.get(value, value) for value in end.operands]
-                    self._weights[block] *= self._weights[default]
+        goes_on = rest.name == op.name and rest.operands == [selector] and rest.line == op.line
+        if goes_on and len(default.ops) == 2 and node.arms[1].scope.is_switch_rest:
+            cases += ", " + rest.properties["cases"].removeprefix("array<i64: ")[:-1]
+            regions = [rest.regions[0], Region([case]), *rest.regions[1:]]
+            for (block,) in (region.blocks for region in rest.regions):
+                yielded = dict(zip(rest.results, block.ops[-1].operands, strict=True))
+                block.ops[-1].operands = [yielded.get(value, value) for value in end.operands]
+                self._weights[block] *= self._weights[default]
         op.properties["cases"] = f"array<i64: {cases}>"
         op.regions = regions
         return op
@@ -158,7 +158,7 @@ class _Emitter:
         return op
 
     def _while(self, exit: Node, inits: list[Value], outer: Block) -> list[Value]:
-        """What the after region or the code behind the loop reads of the before region is forwarded."""
+        """Whatever later code reads of the before region is forwarded."""
         values, choice = self._values, self._choice
         test, again, out = (choice[eclass] for eclass in exit.operands)
         source = exit.place.scope.op
@@ -168,8 +168,8 @@ class _Emitter:
         values.of(test.anchor)
         condition = ops.like(shapes.body(source).ops[-1], "scf.condition", [])
         condition.operands = [values.one(test.operands[0])]
-        for arm in test.arms:
-            values.of_all(tuple(self._layout.outer_reads[arm]))
+        for place in test.arms:
+            values.of_all(tuple(self._layout.outer_reads[place]))
         local = {*before.arguments, *(result for op in before.ops for result in op.results)}
         before.ops.append(condition)
         loop = ops.like(source, "scf.while", inits)
@@ -200,8 +200,8 @@ class _Emitter:
         for result, named in zip(ends[1], source.results, strict=True):
             if result in loop.results and result.name is None:
                 result.name = named.name
-        self._weights[before] = exit.place.scope.weight
-        self._weights[after] = exit.place.scope.weight * again.place.scope.weight
+        self._weights[before] = exit.place.weight
+        self._weights[after] = exit.place.weight * again.place.weight
         return ends[1]
 
     def _block(self, place: Place) -> Block:
@@ -238,7 +238,7 @@ class _Emitter:
                 values.require_state(exit.anchor)
             if place not in self._layout.own_state and values.state is not outer_state:
                 raise IllegalChoiceError("an effect has no place in the order")
-            self._weights[block] = runs[place] = runs[place.parent] * place.scope.weight
+            self._weights[block] = runs[place] = runs[place.parent] * place.weight
         if len(exits) > 1:
             assert entry.place.scope.op is not None
             source = entry.place.scope.op.regions[entry.place.scope.region]

@@ -18,6 +18,8 @@ class Place:
 
     scope: Scope
     parent: Place | None
+    weight: float
+    """Runs for each run of the parent. Unlike the scope's, it knows what rules decided."""
     frequency: float
     depth: int
     is_input: bool
@@ -55,6 +57,8 @@ class Graph:
     type_names: dict[int, str]
     inner_views: dict[int, int] = field(default_factory=dict)
     """For a class that no input term names, one that holds an In of it."""
+    settled: list[Place] = field(default_factory=list)
+    """The arms of the input that turned out to run always or never."""
 
 
 Choice = dict[int, Node]

@@ -74,7 +74,9 @@ class Prices:
         if place.scope.is_switch_rest and node.size and place.scope.op is not None:
             # An op between two cases splits the switch in two.
             each += self.op_cost(place.scope.op)
-        return (each + TIE_BREAK) * place.frequency + node.size * self.size_price
+        return (
+            each + TIE_BREAK * (1 + len(node.operands) / 100)
+        ) * place.frequency + node.size * self.size_price
 
     def _of_kind(self, node: Node, graph: Graph) -> float:
         kind = node.kind

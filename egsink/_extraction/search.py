@@ -22,7 +22,6 @@ SMALL_CONE = 64
 """How many new classes a move of one value may need."""
 MAX_EVICTED_OPERANDS = 24
 MAX_REPAIRS = 200
-MAX_POLISHED = 24
 
 Check = Callable[[Choice], bool]
 
@@ -220,7 +219,6 @@ class Search:
 
     def _repair(self, start: Mark) -> bool:
         """Where a new effect competes with an old one for a state, the old one has to go."""
-        selection = self._selection
         for _ in range(MAX_REPAIRS):
             suspects = self._conflict_since(start)
             if not suspects:
@@ -240,7 +238,7 @@ class Search:
     def _polish(self, start: Mark, *, only_sharing: bool) -> None:
         """New classes were chosen by estimate, and old ones may now share them."""
         selection = self._selection
-        revived = self._revived(start)[:SMALL_CONE]
+        revived = self._revived(start)
         trials = [
             reader
             for eclass in revived
@@ -250,9 +248,8 @@ class Search:
         ]
         if not only_sharing:
             trials += [node for eclass in revived for node in selection.nodes[eclass]]
-        trials = [node for node in trials if selection.choice[node.owner] is not node]
-        for node in trials[:MAX_POLISHED]:
-            if selection.uses[node.owner]:
+        for node in trials:
+            if selection.uses[node.owner] and selection.choice[node.owner] is not node:
                 step = selection.mark()
                 switched = selection.switch([node], SMALL_CONE)
                 if not switched or selection.cost >= step.cost or self._conflict_since(step):

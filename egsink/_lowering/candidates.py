@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
+from egsink._analysis.effects import PURE
+from egsink._analysis.footprints import PRIVATE
 from egsink._lowering.expansion import reads, state_expansion
 from egsink._lowering.function import LoweredFunction
 from egsink._lowering.hoisting import state_hoisting
@@ -39,6 +41,8 @@ def state_candidates(function: LoweredFunction, limits: Limits, wanted: frozense
             terms.state("read-at", term.id, function.read_at.get(term, 0))
             if term.tag is Tag.IN:
                 terms.state("enters", term.scope.id, term.id, term.children[0].id, 0)
+    if "try-drop-write" in wanted:
+        _state_unread_writes(function)
     if "try-drop-store" in wanted:
         for state in repeated_stores(function):
             terms.state("try-drop-store", state.id)
@@ -49,13 +53,21 @@ def repeated_stores(function: LoweredFunction) -> list[Term]:
     seen = set()
     states = []
     for term in function.input_terms:
-        if term.tag is Tag.GET and term.type == STATE and term.op is not None:
-            if function.effects.descriptions[term.op].access == "store":
-                address = tuple(function.values[value] for value in term.op.operands[1:])
-                if address in seen:
-                    states.append(term)
-                seen.add(address)
+        op = term.op if term.tag is Tag.GET and term.type == STATE else None
+        if op is not None and function.effects.descriptions[op].access == "store":
+            address = tuple(function.values[value] for value in op.operands[1:])
+            if address in seen:
+                states.append(term)
+            seen.add(address)
     return states
+
+
+def _state_unread_writes(function: LoweredFunction) -> None:
+    whole = function.effects.with_regions(PURE, function.op)
+    if unread := whole.writes & PRIVATE & ~whole.reads:
+        for term in function.input_terms:
+            if term.type == STATE and term.op and function.effects.own[term.op].writes & unread:
+                function.terms.state("try-drop-write", term.id, unread)
 
 
 def _state_loop_branches(function: LoweredFunction, limits: Limits) -> None:
@@ -99,8 +111,8 @@ def _private_work(root: Term, uses: Counter[Term], limits: Limits) -> list[Term]
     while pending and len(found) < MAX_SELECTED_OPS:
         term = pending.pop()
         kind = term.kind
-        if term.tag is Tag.OP and kind and kind.role is Role.VALUE and uses[term] == 1:
-            if kind.movable and limits.may_move is None:
-                found.append(term)
-                pending += reads(term)
+        is_value = term.tag is Tag.OP and kind and kind.role is Role.VALUE and kind.movable
+        if is_value and uses[term] == 1 and limits.may_move is None:
+            found.append(term)
+            pending += reads(term)
     return found

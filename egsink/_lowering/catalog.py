@@ -69,7 +69,7 @@ class Catalog:
         return self._numbers.setdefault(key, FIRST_NUMBERED_TYPE + len(self._numbers))
 
     def literal(self, op: Op) -> tuple[int, int]:
-        """The type and value of a constant op's term. One that rules cannot read is its own type."""
+        """The type and value of a constant op's term. An unreadable one has a type of its own."""
         type = op.results[0].type
         if not op.attributes:
             if (whole := shapes.integer_constant(op)) is not None:
@@ -107,9 +107,9 @@ class Catalog:
             op.name,
             op.results[0].type if len(op.results) == 1 else tuple([r.type for r in op.results]),
             tuple([operand.type for operand in operands]),
-            op.properties and _frozen(op.properties) or (),
-            op.attributes and _frozen(op.attributes) or (),
-            op.regions and _structure(op, operands) or (),
+            _frozen(op.properties) if op.properties else (),
+            _frozen(op.attributes) if op.attributes else (),
+            _structure(op, operands) if op.regions else (),
             effects,
             stays,
         )
@@ -155,6 +155,7 @@ class Catalog:
     ) -> None:
         state = self._terms.state
         kind.movable = True
+        is_simple = not op.results and not op.regions
         if effects.copyable:
             state("copyable", kind.id)
         if kind.role is Role.VALUE:
@@ -169,7 +170,9 @@ class Catalog:
         elif kind.role is Role.LOAD:
             cell = self._cell_format(op, op.results[0], 0) if description.access else None
             state("loads", kind.id, cell or kind.attributes, widen(effects.reads))
-        elif description.access == "store":
+        elif description.effects in ({"write"}, {"free"}) and effects.returns and is_simple:
+            state("only-writes", kind.id, widen(effects.writes))
+        if description.access == "store":
             cell = self._cell_format(op, op.operands[0], 1)
             state("stores", kind.id, cell, widen(effects.writes))
 

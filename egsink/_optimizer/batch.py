@@ -66,7 +66,8 @@ class Batch:
                 subject.stopped = f"no legal extraction ({error})"
                 continue
             gained = version.cost < subject.current.cost * (1 - COST_NOISE)
-            if (moves or gained) and stop is Stop.SATURATED:
+            simpler = version.operands < subject.current.operands
+            if (gained or (moves and (simpler or pass_.policy))) and stop is Stop.SATURATED:
                 changed.append(subject)
             subject.current = version
             if pass_.policy or version.cost <= subject.best.cost * (1 + COST_NOISE):

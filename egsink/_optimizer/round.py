@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from egsink._emission.regions import emit
-from egsink._extraction.graph import Choice, Graph, IllegalChoiceError
+from egsink._extraction.graph import Choice, Graph, IllegalChoiceError, Place
 from egsink._extraction.pricing import expand_everything, size_of
 from egsink._extraction.search import Search
 from egsink._extraction.timeline import Alternatives, find_alternatives
@@ -21,6 +21,7 @@ from egsink._optimizer.setup import Pass, Setup
 from egsink._optimizer.subject import Subject, Version
 from egsink._saturation.readback import read_graph
 from egsink._saturation.saturate import Budget, Saturation, Stop
+from egsink_mlir.ir import Block
 
 MAIN_PHASES = ("early", "main")
 ALONE_PHASES = ("alone",)
@@ -29,7 +30,7 @@ MIN_ROWS = 100_000
 ROWS_PER_INPUT_ROW = 8
 MIN_COPIES = 2000
 """Rules may be asked to copy this many ops of a function, and as many more as it has."""
-GROWTH, MIN_GROWTH = 1.25, 8
+GROWTH, MIN_GROWTH = 1.75, 16
 FORCED_GROWTH, MIN_FORCED_GROWTH = 4, 64
 MAX_CHECKED_CLASSES = 5000
 """Up to this size, a search whose result is refused is repeated with every move checked."""
@@ -87,6 +88,9 @@ class Round:
     def improve(self, subject: Subject, graph: Graph) -> tuple[Version, int]:
         """The cheapest version that the search finds, and how many moves led there."""
         alternatives = self.alternatives(subject, graph)
+        blocks = subject.current.weights
+        if settled := [place for place in graph.settled if place.scope.block in blocks]:
+            subject.correct(dict(map(_block_weight, settled)), self._setup.prices)
         if self._pass.extract is not None:
             choice = self._pass.extract(alternatives, graph)
             moves = sum(node is not alternatives.original.get(c) for c, node in choice.items())
@@ -117,3 +121,12 @@ class Round:
         except IllegalChoiceError:
             return False
         return True
+
+
+def _block_weight(place: Place) -> tuple[Block, float]:
+    """A case's block is weighed against its whole switch, not against the cases that remain."""
+    assert place.scope.block is not None
+    weight, outer = place.weight, place.parent
+    while outer is not None and outer.scope.is_switch_rest and outer.scope.op is place.scope.op:
+        weight, outer = weight * outer.weight, outer.parent
+    return place.scope.block, weight

@@ -24,6 +24,7 @@ class Version:
         self.op = op
         self.weights = weights
         self.cost, self.size = prices.of_function(op, weights)
+        self.operands = sum(len(inner.operands) for inner in self.effects.descriptions)
 
 
 class Subject:
@@ -43,7 +44,15 @@ class Subject:
         self.current = self.best = Version(copy, weights, environment, setup.prices)
         self.rounds = 0
         self.stopped = "saturated"
-        self.fault: str | None = None
+
+    def correct(self, weights: Weights, prices: Prices) -> None:
+        """Takes frequencies that rules proved. The input was mispriced by the same amount."""
+        current = self.current
+        current.weights = current.weights | weights
+        error = prices.of_function(current.op, current.weights)[0] - current.cost
+        self.cost_before += error
+        for version in {current, self.best}:
+            version.cost += error
 
 
 def reason_to_skip(function: Op, dialects: Dialects) -> str | None:

@@ -93,7 +93,7 @@ class Rulebook:
         return [rule for rule in candidates if rule in useful]
 
     def _makes_terms(self, rule: Rule) -> bool:
-        return not rule.writes.isdisjoint(("union", "may-use")) or not self._facts_set(rule)
+        return not rule.writes.isdisjoint(("union", "may-use", "settled")) or not self._facts_set(rule)
 
     def _facts_set(self, rule: Rule) -> list[str]:
         known = self.declarations

@@ -56,6 +56,11 @@ class _Reader:
         }
         graph = Graph(self._by_class(), class_of, [], copied_from, self._catalog.type_names)
         graph.inner_views = inner_views
+        graph.settled = [
+            place
+            for place in self._places.values()
+            if place.is_input and (place.weight != place.scope.weight or _is_later_case(place))
+        ]
         graph.terms = [[] for _ in graph.nodes]
         for term in self._terms.all:
             graph.terms[class_of[term.id]].append(term)
@@ -64,12 +69,13 @@ class _Reader:
     def _read_places(self) -> dict[Any, Place]:
         scopes, integer = self._terms.scopes, self._integer
         places = {
-            value: Place(scopes[integer(number)], None, 1.0, 0, is_input=True)
+            value: Place(scopes[integer(number)], None, 1.0, 1.0, 0, is_input=True)
             for (number,), value in self._rows("Root")
         }
         children: dict[Any, list[tuple[Any, int]]] = {}
         for (parent, number), value in self._rows("Scope"):
             children.setdefault(parent, []).append((value, integer(number)))
+        settled = {scope: float(integer(runs)) for (scope, runs), _ in self._rows("settled")}
         pending = list(places)
         while pending:
             parent = places[outer := pending.pop()]
@@ -77,9 +83,10 @@ class _Reader:
                 if not 0 < number < len(scopes) or value in places:
                     raise IllegalChoiceError("a rule made a scope that stands for no region")
                 scope = scopes[number]
-                frequency = min(parent.frequency * scope.weight, MAX_FREQUENCY)
+                weight = settled.get(value, scope.weight)
+                frequency = min(parent.frequency * weight, MAX_FREQUENCY)
                 is_input = parent.is_input and scope.parent is parent.scope and not scope.is_spare
-                places[value] = Place(scope, parent, frequency, parent.depth + 1, is_input)
+                places[value] = Place(scope, parent, weight, frequency, parent.depth + 1, is_input)
                 pending.append(value)
         return places
 
@@ -210,6 +217,16 @@ class _Reader:
             node.children = tuple(filter(None, children)) if 0 in children else children
             siblings.append(node)
         return nodes
+
+
+def _is_later_case(place: Place) -> bool:
+    """Whether an earlier case of its switch is settled, which changes how often it runs."""
+    outer = place.parent
+    while outer is not None and outer.scope.is_switch_rest:
+        if outer.weight != outer.scope.weight:
+            return True
+        outer = outer.parent
+    return False
 
 
 def _key(kind: Kind) -> tuple[str, int, int, int, int]:
