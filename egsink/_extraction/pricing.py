@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from egsink._analysis import shapes
 from egsink._analysis.frequency import MAX_FREQUENCY, Weights
+from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink._emission.ops import sample_op
 from egsink._extraction.graph import Graph, Node
@@ -28,7 +29,8 @@ _COUNTED_LOOPS = ("scf.for", "affine.for")
 class Prices:
     """The expected cost: each op's cost times how often it runs, plus a price for its size."""
 
-    op_cost: Callable[[Op], float]
+    adjust: Callable[[Op, float], float]
+    """An op's cost, given what its description says."""
     size_price: float
     dialects: Dialects
     _by_kind: dict[Kind, float] = field(default_factory=dict)
@@ -39,8 +41,14 @@ class Prices:
         counting = ("arith.addi", "arith.cmpi", "scf.condition")
         self._iteration = COUNTING_DISCOUNT * sum(map(self.dialects.base_cost, counting))
 
-    def of_function(self, function: Op, weights: Weights) -> tuple[float, int]:
-        """The cost and the size."""
+    def op_cost(self, op: Op) -> float:
+        return self.adjust(op, self.dialects.describe(op).cost)
+
+    def of_function(
+        self, function: Op, weights: Weights, known: Mapping[Op, Description] | None = None
+    ) -> tuple[float, int]:
+        """The cost and the size. `known` saves describing each op again."""
+        describe = self.dialects.describe if known is None else known.__getitem__
         cost, size = 0.0, 0
         pending = [(function, 1.0)]
         while pending:
@@ -50,8 +58,8 @@ class Prices:
                 if owner.name in _COUNTED_LOOPS:
                     cost += frequency * self._iteration
                 for op in block.ops:
-                    description = self.dialects.describe(op)
-                    cost += frequency * self.op_cost(op)
+                    description = describe(op)
+                    cost += frequency * self.adjust(op, description.cost)
                     size += not description.constant and op is not block.ops[-1]
                     if op.regions and shapes.is_transparent(op, description):
                         pending.append((op, frequency))

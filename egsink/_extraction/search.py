@@ -44,6 +44,10 @@ class Search:
         selection = self._selection
         self._settle_input()
         order = [c for c in reversed(selection.nodes) if self._is_worth_a_visit(c)]
+        # Sinking comes first: an if with empty arms would become a select, and nothing could sink.
+        for eclass in order:
+            if selection.uses[eclass] and selection.choice[eclass].tag in (Tag.IN, Tag.OP):
+                self._improve(eclass, only_sinking=True)
         for _ in range(MAX_PASSES):
             before = self.moves
             for eclass in order:
@@ -77,15 +81,17 @@ class Search:
             self.moves += 1
         selection.banned.clear()
 
-    def _improve(self, eclass: int) -> None:
+    def _improve(self, eclass: int, *, only_sinking: bool = False) -> None:
         selection = self._selection
-        for node in selection.nodes[eclass]:
+        is_view = selection.choice[eclass].tag is Tag.IN
+        for node in selection.nodes[eclass] if is_view or not only_sinking else ():
             if node is not selection.choice[eclass]:
                 start = selection.mark()
                 self._conclude(start, self._try_node(node, start))
         node = selection.choice[eclass]
         if node.tag in (Tag.BRANCH, Tag.NEST) or _is_statement(node):
-            self._try_without_region_op(eclass)
+            if not only_sinking:
+                self._try_without_region_op(eclass)
         elif node.tag is Tag.OP and selection.uses[eclass] > 1 and self._is_optional(eclass):
             start = selection.mark()
             self._conclude(start, self._try_without_value(eclass, start))

@@ -24,6 +24,9 @@ class Selection:
         self.readers: dict[int, list[Node]] = {eclass: [] for eclass in self.nodes}
         """Every node that has the class as an operand, chosen or not."""
         for nodes in self.nodes.values():
+            if len(nodes) > 1:
+                # An estimate that starts with a free node need not walk the others.
+                nodes.sort(key=lambda node: node.cost)
             for node in nodes:
                 for child in node.children:
                     self.readers[child].append(node)
@@ -88,6 +91,8 @@ class Selection:
         uses, banned, estimates = self.uses, self.banned, self._estimates
         for node in nodes:
             total = node.cost
+            if total >= lowest:
+                continue
             for child in node.children:
                 if child in banned:
                     total = math.inf

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import pairwise
 
 from egsink._analysis.effects import PURE
 from egsink._analysis.footprints import PRIVATE
@@ -10,8 +11,8 @@ from egsink._lowering.expansion import reads, state_expansion
 from egsink._lowering.function import LoweredFunction
 from egsink._lowering.hoisting import state_hoisting
 from egsink._lowering.options import Limits
-from egsink._lowering.sinking import state_sinking
-from egsink._lowering.terms import STATE, Role, Tag, Term, items, outermost
+from egsink._lowering.sinking import encloses, state_sinking
+from egsink._lowering.terms import STATE, Role, Scope, Tag, Term, items, outermost
 
 CONSTANT_REACH = 32
 """Constants are known this many scopes outward, or a long chain of blocks would be quadratic."""
@@ -49,17 +50,24 @@ def state_candidates(function: LoweredFunction, limits: Limits, wanted: frozense
 
 
 def repeated_stores(function: LoweredFunction) -> list[Term]:
-    """The states after stores to an address that an earlier store has too."""
-    seen = set()
-    states = []
+    """The states after the stores to each address where one store may overwrite another."""
+    stores: dict[tuple[Term, ...], list[Term]] = {}
     for term in function.input_terms:
         op = term.op if term.tag is Tag.GET and term.type == STATE else None
         if op is not None and function.effects.descriptions[op].access == "store":
             address = tuple(function.values[value] for value in op.operands[1:])
-            if address in seen:
-                states.append(term)
-            seen.add(address)
-    return states
+            stores.setdefault(address, []).append(term)
+    return [
+        state
+        for states in stores.values()
+        if any(_is_in_line(a.scope, b.scope) for a, b in pairwise(states))
+        for state in states
+    ]
+
+
+def _is_in_line(earlier: Scope, later: Scope) -> bool:
+    are_arms = earlier.site is not None and earlier.site is later.site
+    return are_arms or encloses(earlier, later) or encloses(later, earlier)
 
 
 def _state_unread_writes(function: LoweredFunction) -> None:

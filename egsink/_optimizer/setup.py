@@ -57,8 +57,7 @@ class Setup:
     def uses_summaries(self) -> bool:
         return any("memory" in each.rulebook.families for each in self.passes)
 
-    def _op_cost(self, op: Op) -> float:
-        default = self.dialects.describe(op).cost
+    def _op_cost(self, op: Op, default: float) -> float:
         model = self.options.cost_model
         if model is None:
             return default

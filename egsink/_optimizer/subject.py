@@ -23,7 +23,7 @@ class Version:
             self.effects = FunctionEffects(op, environment)
         self.op = op
         self.weights = weights
-        self.cost, self.size = prices.of_function(op, weights)
+        self.cost, self.size = prices.of_function(op, weights, self.effects.descriptions)
         self.operands = sum(len(inner.operands) for inner in self.effects.descriptions)
 
 
