@@ -9,5 +9,9 @@ class InternalError(Error):
     """egsink, or a rule that it was given, produced something that is not a valid program."""
 
 
+class UsageError(Error):
+    """An option names something that does not exist."""
+
+
 class VerificationError(Error):
     """An optimized function behaved differently from its original."""

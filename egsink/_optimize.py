@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import io
+from typing import TYPE_CHECKING, NamedTuple
 
 from egsink._errors import VerificationError
 from egsink._optimizer.clock import Clock
@@ -11,14 +12,36 @@ from egsink._result import Result
 from egsink_mlir import parse, print_module, verify
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from egsink._optimizer.module import Progress
     from egsink._optimizer.setup import Setup
     from egsink_mlir.ir import Module
 
 
-def optimize(text: str, options: Options | None = None, *, file: str = "<string>") -> Result:
-    """Optimizes every function in a piece of MLIR text. `file` names it in messages."""
+class Part(NamedTuple):
+    """The text of one module."""
+
+    text: str
+    file: str
+    first_line: int = 1
+    has_siblings: bool = False
+
+
+def optimize(
+    text: str,
+    options: Options | None = None,
+    *,
+    file: str = "<string>",
+    executor: Executor | None = None,
+) -> Result:
+    """Optimizes every function in a piece of MLIR text. `file` names it in messages.
+
+    An `executor` is given the functions in batches. It does not change the result.
+    """
     options = options or Options()
-    return optimize_part(text, file, 1, options, prepare(options))
+    text = io.StringIO(text.removeprefix("\N{BYTE ORDER MARK}"), newline=None).read()
+    return optimize_part(Part(text, file), options, prepare(options), executor)
 
 
 def prepare(options: Options) -> Setup | None:
@@ -30,8 +53,13 @@ def prepare(options: Options) -> Setup | None:
 
 
 def optimize_part(
-    text: str, file: str, first_line: int, options: Options, setup: Setup | None
+    part: Part,
+    options: Options,
+    setup: Setup | None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
 ) -> Result:
+    text, file, first_line, has_siblings = part
     clock = Clock()
     result = Result(text="", seconds=clock.seconds)
     with clock.timing("parse"):
@@ -40,7 +68,7 @@ def optimize_part(
     if setup is not None:
         from egsink._optimizer.module import optimize_module
 
-        optimize_module(module, setup, result)
+        optimize_module(module, setup, result, executor, progress, is_part=has_siblings)
         if options.verify:
             with clock.timing("run"):
                 _compare(parse(text, file, first_line=first_line), module, setup, result)

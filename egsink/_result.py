@@ -19,6 +19,8 @@ class FunctionReport:
     """How often it was lowered, saturated and extracted."""
     stopped: str = "saturated"
     """Why saturation stopped: `saturated`, or the limit that it reached."""
+    profiled: bool = False
+    """Whether its frequencies came from a profile."""
     skipped: str | None = None
     """Why the function was left as it is."""
 
@@ -30,7 +32,7 @@ class Result:
     matches: Counter[str] = field(default_factory=Counter)
     """By rule name."""
     seconds: dict[str, float] = field(default_factory=dict)
-    """By stage."""
+    """By stage, added up over all processes."""
     warnings: list[str] = field(default_factory=list)
 
     @property

@@ -16,8 +16,12 @@ _FORCED = {
 
 def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
     rules = parser.add_argument_group("rules")
-    rules.add_argument("--only", metavar="A,B", type=_names, action="extend", help="rule families")
-    rules.add_argument("--disable", metavar="A,B", type=_names, action="extend", default=[])
+    rules.add_argument(
+        "--only", metavar="A,B", type=_names, action="extend", help="run just these rule families"
+    )
+    rules.add_argument(
+        "--disable", metavar="A,B", type=_names, action="extend", default=[], help="leave these out"
+    )
     rules.add_argument(
         "--rules", metavar="FILE.egg", action="append", default=[], help="add or replace a family"
     )
@@ -40,8 +44,12 @@ def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
     limits = parser.add_argument_group("costs and limits")
     limits.add_argument("--costs", metavar="FILE.toml", help="op costs and default frequencies")
     limits.add_argument("--profile", metavar="FILE", help="frequencies from `egsink run --profile`")
-    limits.add_argument("--max-rows", metavar="N", type=positive, help="the size of an e-graph")
-    limits.add_argument("--timeout", metavar="SECONDS", type=_seconds, help="for each e-graph")
+    limits.add_argument(
+        "--max-rows", metavar="N", type=positive, help="stop an e-graph at this many rows"
+    )
+    limits.add_argument(
+        "--timeout", metavar="SECONDS", type=_seconds, help="stop an e-graph after this long"
+    )
 
 
 def options_from(arguments: argparse.Namespace) -> Options:

@@ -4,26 +4,34 @@ from __future__ import annotations
 
 import io
 import sys
-from pathlib import Path
+from contextlib import nullcontext
 
 from egsink._files import decoding_error
 from egsink_mlir.errors import Error
 
+MAX_BYTES = 250_000_000
+
 
 def read_bytes(argument: str) -> tuple[str, bytes]:
     """The name to use in messages, and the contents. `-` is standard input."""
-    if argument == "-":
-        return "<stdin>", sys.stdin.buffer.read()
+    file = "<stdin>" if argument == "-" else argument
     try:
-        return argument, Path(argument).read_bytes()
+        with nullcontext(sys.stdin.buffer) if argument == "-" else open(argument, "rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
     except OSError as error:
-        raise Error(f"{argument}: error: cannot read: {error.strerror}") from None
+        raise Error(f"{file}: error: cannot read: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise Error(f"{file}: error: the input is larger than the limit of {MAX_BYTES:,} bytes")
+    return file, data
 
 
 def read_mlir(argument: str) -> tuple[str, str]:
     file, data = read_bytes(argument)
     if data.startswith(b"ML\xefR"):
         raise Error(f"{file}: error: this is MLIR bytecode; read it with `--via mlir-opt`")
+    if data.startswith(b"BC\xc0\xde"):
+        advice = "convert it with mlir-translate --import-llvm"
+        raise Error(f"{file}: error: this is LLVM bitcode, not MLIR; {advice}")
     try:
         return file, io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 
 from egsink import __version__
-from egsink._errors import InternalError
+from egsink._errors import InternalError, UsageError
 from egsink_mlir.errors import Error
 
 _COMMANDS = {
@@ -41,10 +41,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python flushes once more on its way out, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
+    except Exception:
+        import traceback
+
+        traceback.print_exc()
+        print("error: this is a fault of egsink's own; please report it", file=sys.stderr)
+        return 3
     return code
 
 
 def exit_code(error: Error) -> int:
+    if isinstance(error, UsageError):
+        return 2
     return 3 if isinstance(error, InternalError) else 1
 
 

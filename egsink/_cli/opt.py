@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import argparse
 import gc
-import re
 import sys
+from contextlib import ExitStack
 from dataclasses import replace
 
-from egsink._cli.flags import add_optimizer_flags, options_from
+from egsink._cli.flags import add_optimizer_flags, options_from, positive
 from egsink._cli.inputs import read_bytes, read_mlir
 from egsink._cli.main import exit_code
+from egsink._cli.progress import StatusLine
 from egsink._cli.statistics import describe
-from egsink._files import write_atomically
-from egsink._optimize import optimize_part, prepare
+from egsink._errors import VerificationError
+from egsink._optimize import Part, optimize_part, prepare
+from egsink._options import Options
+from egsink._result import Result
 from egsink_mlir.errors import Error
 
 _MARKER = "// -----"
-_MARKER_LINE = re.compile(rf"^[ \t]*{_MARKER}[ \t]*$\n?", re.MULTILINE)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +38,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     }
     for flag, summary in switches.items():
         parser.add_argument(flag, action="store_true", help=summary)
+    parser.add_argument(
+        "-j", dest="jobs", metavar="N", type=positive, default=1, help="use N processes"
+    )
     parser.add_argument("--via", metavar="TOOL", help="read and print through this mlir-opt")
     add_optimizer_flags(parser)
 
@@ -50,29 +55,66 @@ def run(arguments: argparse.Namespace) -> int:
     )
     # The program's objects nearly all stay alive, so frequent collections find nothing.
     gc.set_threshold(200_000, 20, 1000)
+    file, results = _optimize(arguments, options)
+    errors = [each for each in results if isinstance(each, Error)]
+    if not errors and not options.no_rules:
+        _check_reach(file, [each for each in results if isinstance(each, Result)], options)
+    if errors and arguments.output != "-":
+        print(f"{arguments.output}: note: not written, because a part failed", file=sys.stderr)
+    elif not any(isinstance(error, VerificationError) for error in errors):
+        sections = [each.text if isinstance(each, Result) else "" for each in results]
+        _write(f"{_MARKER}\n".join(sections), arguments)
+    return max(map(exit_code, errors), default=0)
+
+
+def _optimize(arguments: argparse.Namespace, options: Options) -> tuple[str, list[Result | Error]]:
+    """The input's name, and what became of each part, of which the user has been told."""
     setup = prepare(options)
     file, text = _read(arguments)
-    parts = _MARKER_LINE.split(text) if arguments.split_input_file else [text]
-    sections, code, line, found = [], 0, 1, False
-    for part in parts:
-        try:
-            result = optimize_part(part, file, line, options, setup)
-        except Error as error:
-            if not arguments.split_input_file:
-                raise
-            print(error, file=sys.stderr)
-            sections.append("")
-            code = max(code, exit_code(error))
+    with ExitStack() as cleanup:
+        status = cleanup.enter_context(StatusLine(sys.stderr))
+        pool = None
+        if arguments.jobs > 1:
+            from egsink._parallel.pool import Pool
+
+            pool = cleanup.enter_context(Pool(arguments.jobs))
+        if arguments.split_input_file:
+            from egsink._parallel.parts import optimize_parts
+
+            count = status.counter("parts")
+            outcomes = optimize_parts(_split(text, file), options, setup, pool, count)
         else:
-            sections.append(result.text)
-            found = found or bool(result.functions)
-            for message in result.warnings + ([describe(result, file)] if arguments.stats else []):
-                print(message, file=sys.stderr)
-        line += part.count("\n") + 1
-    if options.function is not None and setup is not None and not found and not code:
+            count = status.counter("functions")
+            outcomes = iter([optimize_part(Part(text, file), options, setup, pool, count)])
+        results = []
+        for outcome in outcomes:
+            results.append(outcome)
+            if isinstance(outcome, Error):
+                status.print_above([str(outcome)])
+            else:
+                report = [describe(outcome, file)] if arguments.stats else []
+                status.print_above(outcome.warnings + report)
+    return file, results
+
+
+def _split(text: str, file: str) -> list[Part]:
+    """At every marker, wherever on its line it stands, as mlir-opt does."""
+    pieces = text.split(_MARKER)
+    parts, line = [], 1
+    for piece in pieces:
+        parts.append(Part(piece, file, line, len(pieces) > 1))
+        line += piece.count("\n")
+    return parts
+
+
+def _check_reach(file: str, results: list[Result], options: Options) -> None:
+    """Refuses a flag that applied to nothing, which is most likely a mistake."""
+    functions = [function for result in results for function in result.functions]
+    if options.function is not None and not functions:
         raise Error(f"{file}: error: no function named '{options.function}' has a body")
-    _write(f"{_MARKER}\n".join(sections), arguments)
-    return code
+    if options.profile is not None and len(results) > 1 and not any(f.profiled for f in functions):
+        cause = f"no part of {file} is the code that this profile was recorded from"
+        raise Error(f"{options.profile}: error: {cause}")
 
 
 def _read(arguments: argparse.Namespace) -> tuple[str, str]:
@@ -93,4 +135,6 @@ def _write(text: str, arguments: argparse.Namespace) -> None:
     if arguments.output == "-":
         sys.stdout.write(text)
     else:
+        from egsink._files import write_atomically
+
         write_atomically(arguments.output, text)

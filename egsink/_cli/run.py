@@ -7,6 +7,8 @@ import sys
 from collections import Counter
 from typing import TYPE_CHECKING
 
+from egsink._cli.flags import positive
+from egsink._cli.inputs import read_mlir
 from egsink_mlir.errors import Error, SourceError
 
 if TYPE_CHECKING:
@@ -35,18 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-steps",
         metavar="N",
-        type=_positive,
+        type=positive,
         default=DEFAULT_MAX_STEPS,
         help="give up after this many ops (default: %(default)s)",
     )
     parser.add_argument("--profile", metavar="OUT", help="write how often each block ran")
     parser.add_argument("--costs", metavar="FILE", help="a TOML file of op costs, for --count")
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected a positive whole number, not '{text}'")
-    return int(text)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -60,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     from egsink_mlir import parse, types, verify
 
     costs = load_costs(arguments.costs) if arguments.costs else Costs()
-    file, text = _read(arguments.file)
+    file, text = read_mlir(arguments.file)
     module = parse(text, file)
     verify(module, text=text)
     machine = Machine(module, sys.stdout.write)
@@ -73,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
         sys.stdout.flush()
         op = fault.op or function
         cause = f"{fault}{'; see --max-steps' if isinstance(fault, TooLong) else ''}"
-        excerpt = text.split("\n")[op.line - 1].rstrip("\r")
+        excerpt = text.split("\n")[op.line - 1]
         raise SourceError(cause, file, op.line, op.column, excerpt) from None
     signature = types.function(function.get("function_type") or "")
     for value, type in zip(
@@ -87,17 +83,6 @@ def run(arguments: argparse.Namespace) -> int:
         profile = Profile.record(module, machine.block_counts())
         write_atomically(arguments.profile, profile.to_json())
     return 0
-
-
-def _read(path: str) -> tuple[str, str]:
-    from egsink._files import decoding_error, read_text
-
-    if path != "-":
-        return path, read_text(path)
-    try:
-        return "<stdin>", sys.stdin.buffer.read().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise decoding_error(error, "<stdin>") from None
 
 
 def _entry(machine: Machine, name: str, file: str) -> Op:

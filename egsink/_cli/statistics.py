@@ -15,6 +15,8 @@ def describe(result: Result, file: str) -> str:
                 f"  {function.name}: cost {function.cost_before:.2f} -> {function.cost_after:.2f},"
                 f" ops {function.size_before} -> {function.size_after},"
                 f" rounds {function.rounds}, stopped: {function.stopped}"
+                + ", profiled"
+                * function.profiled
             )
     if matches := sorted((name, count) for name, count in result.matches.items() if count):
         lines += ["  matches by rule:", *(f"    {count:>8} {name}" for name, count in matches)]

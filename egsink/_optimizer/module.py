@@ -2,26 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from egsink._analysis import callees
 from egsink._analysis.effects import Environment
 from egsink._dialects.registry import Dialects
 from egsink._errors import InternalError
-from egsink._optimizer.jobs import Done, Task, run_tasks
+from egsink._optimizer.jobs import SIZE_LIMITS, Done, Task, run_tasks
 from egsink._optimizer.setup import Setup
 from egsink._optimizer.subject import reason_to_skip
 from egsink._result import FunctionReport, Result
+from egsink_mlir.errors import Error
 from egsink_mlir.ir import Module, Op
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from egsink._profile import Profile
 
 BATCH_OPS = 2500
 
+Progress = Callable[[int, int], None]
+"""Is told how many functions are done, and how many there are."""
 
-def optimize_module(module: Module, setup: Setup, result: Result) -> None:
+
+def optimize_module(
+    module: Module,
+    setup: Setup,
+    result: Result,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    *,
+    is_part: bool = False,
+) -> None:
     """Changes the module in place, and adds to the reports of `result`."""
-    for batch in _batches(find_tasks(module, setup, result)):
-        _apply(batch, run_tasks(batch, setup), module, setup, result)
+    tasks = find_tasks(module, setup, result, is_part=is_part)
+    batches = _batches(tasks)
+    if executor is None:
+        results = (run_tasks(batch, setup) for batch in batches)
+    else:
+        from egsink._parallel.spread import spread
+
+        results = spread(batches, setup, executor)
+    finished = 0
+    with closing(results):
+        for batch in batches:
+            if progress is not None:
+                progress(finished, len(tasks))
+            _apply(batch, next(results), module, setup, result)
+            finished += len(batch)
     result.functions.sort(key=lambda report: report.line)
 
 
@@ -39,14 +71,12 @@ def symbol_tables(module: Module, dialects: Dialects) -> Iterator[list[Op]]:
             yield functions
 
 
-def find_tasks(module: Module, setup: Setup, result: Result) -> list[Task]:
+def find_tasks(
+    module: Module, setup: Setup, result: Result, *, is_part: bool = False
+) -> list[Task]:
+    """`is_part` says that the module is one of several in a file."""
     options = setup.options
-    profile = None
-    if options.profile is not None:
-        from egsink._profile import load_profile
-
-        profile = load_profile(options.profile)
-        profile.check(module)
+    profile = _profile_for(module, setup, is_part)
     bare = Environment(setup.dialects, frozenset(options.pin_attributes))
     wanted = None if options.function is None else "@" + options.function.removeprefix("@")
     tasks = []
@@ -69,7 +99,24 @@ def find_tasks(module: Module, setup: Setup, result: Result) -> list[Task]:
     return tasks
 
 
+def _profile_for(module: Module, setup: Setup, is_part: bool) -> Profile | None:
+    if setup.options.profile is None:
+        return None
+    from egsink._profile import load_profile
+
+    profile = load_profile(setup.options.profile)
+    try:
+        profile.check(module)
+    except Error:
+        # A profile is recorded from one part, and the others may well reuse its names.
+        if not is_part:
+            raise
+        return None
+    return profile
+
+
 def _batches(tasks: list[Task]) -> list[list[Task]]:
+    """They depend on the input alone, so that any number of processes gives the same output."""
     batches: list[list[Task]] = []
     room = 0
     for task in tasks:
@@ -98,8 +145,10 @@ def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: 
             if setup.options.strict:
                 raise InternalError(f"{where}: error: {message}")
             result.warnings.append(f"{where}: warning: {message}. It is kept unchanged.")
-        elif report.stopped == "timeout":
-            cause = "reached the timeout, so its output may differ between runs"
-            result.warnings.append(f"{where}: note: {task.name} {cause}")
-        elif report.stopped.endswith("limit"):
-            result.warnings.append(f"{where}: note: {task.name} reached the {report.stopped}")
+        elif report.stopped == "timeout" or report.stopped in SIZE_LIMITS:
+            note = f"{where}: note: {task.name} reached the {report.stopped}"
+            if setup.options.rules:
+                note += " and was finished without your rules"
+            if report.stopped == "timeout":
+                note += ", so its output may differ between runs"
+            result.warnings.append(note)

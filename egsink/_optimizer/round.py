@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -69,8 +68,12 @@ class Round:
     def saturate(self) -> Stop:
         options = self._setup.options
         rows = options.max_rows or MIN_ROWS + ROWS_PER_INPUT_ROW * self.saturation.loaded_rows
-        deadline = None if options.timeout is None else time.monotonic() + options.timeout
-        return self.saturation.run(Budget(rows, deadline))
+        if not options.rules and options.timeout is None:
+            return self.saturation.run(Budget(rows))
+        from egsink._parallel.scout import saturate_guarded
+
+        inputs = self.terms.rows, self._pass.rulebook, self._phases
+        return saturate_guarded(self.saturation, *inputs, rows, options.timeout)
 
     def graph(self) -> Graph:
         return read_graph(self.saturation.engine, self.terms, self.catalog)

@@ -11,10 +11,10 @@ from importlib import resources
 from pathlib import Path
 
 from egsink._dialects.registry import Dialects
+from egsink._errors import UsageError
 from egsink._files import read_text
 from egsink._rulebook.files import Declaration, Rule, RuleFile, read_rule_file
 from egsink._rulebook.sexp import Source
-from egsink_mlir.errors import Error
 
 FAMILIES = ("sink", "expand-if", "while-if", "uplift", "hoist", "fold", "memory")
 CORE = "core"
@@ -50,7 +50,7 @@ class Rulebook:
             if name not in self.families:
                 close = difflib.get_close_matches(name, self.families, 1)
                 hint = f"did you mean '{close[0]}'?" if close else f"see {', '.join(self.families)}"
-                raise Error(f"error: no rule family is named '{name}'; {hint}")
+                raise UsageError(f"error: no rule family is named '{name}'; {hint}")
         core, others = self.files[: len(_CORE_FILES)], self.files[len(_CORE_FILES) :]
         return Rulebook(
             (*core, *(f for f in others if f.family in kept and f.family not in dropped))

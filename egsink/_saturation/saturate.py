@@ -25,6 +25,7 @@ class Stop(Enum):
     SATURATED = "saturated"
     ROWS = "row limit"
     ITERATIONS = "iteration limit"
+    MEMORY = "memory limit"
     TIMEOUT = "timeout"
 
 

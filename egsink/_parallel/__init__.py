@@ -1,0 +1,1 @@
+"""Work in other processes: to use more cores, and to survive what cannot be interrupted."""
