@@ -1,22 +1,50 @@
 """An equality-saturation optimizer for MLIR control flow. docs/api.md describes what is public."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from egsink._errors import InternalError, VerificationError
-from egsink._optimize import optimize
-from egsink._options import CostModel, MoveFilter, Options
+from egsink._options import CostModel, Extractor, MoveFilter, Options
 from egsink._result import FunctionReport, Result
+from egsink._workbench.api import lower, optimize, parse
+from egsink._workbench.plugins import ChoiceError
 from egsink_mlir.errors import Error, SourceError
+from egsink_mlir.ir import Module, Op
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ChoiceError",
     "CostModel",
+    "EGraph",
     "Error",
+    "Extractor",
     "FunctionReport",
+    "Graph",
     "InternalError",
+    "Module",
     "MoveFilter",
+    "Node",
+    "Op",
     "Options",
     "Result",
     "SourceError",
     "VerificationError",
+    "lower",
     "optimize",
+    "parse",
 ]
+
+if TYPE_CHECKING:
+    from egsink._workbench.egraph import EGraph
+    from egsink._workbench.graph import Graph, Node
+else:
+    _IMPORTED_ON_USE = {"EGraph": "egraph", "Graph": "graph", "Node": "graph"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _IMPORTED_ON_USE:
+            raise AttributeError(f"module 'egsink' has no attribute '{name}'")
+        return getattr(importlib.import_module(f"egsink._workbench.{_IMPORTED_ON_USE[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

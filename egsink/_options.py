@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from egsink_mlir.errors import Error
+
 if TYPE_CHECKING:
+    from egsink._workbench.graph import Graph
     from egsink_mlir.ir import Op
 
 File = str | os.PathLike[str]
@@ -31,8 +35,19 @@ class MoveFilter(Protocol):
         """
 
 
+class Extractor(Protocol):
+    def extract(self, graph: Graph) -> Mapping[str, str]:
+        """Chooses nodes: for the id of a class, the id of one of its nodes.
+
+        A class that is left out keeps what the input has. A choice that is no program raises
+        `ChoiceError`; `graph.repair` turns any choice into a legal one.
+        """
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """Compares by value, and pickles if its cost model, move filter and extractor do."""
+
     only: Sequence[str] | None = None
     """The rule families to run. None runs them all."""
     disable: Sequence[str] = ()
@@ -59,3 +74,20 @@ class Options:
     """Raises on a fault of egsink's own, where the default keeps the function and warns."""
     cost_model: CostModel | None = None
     move_filter: MoveFilter | None = None
+    extractor: Extractor | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("only", "disable", "force", "rules", "dialects", "pin_attributes"):
+            given = getattr(self, name)
+            if given is not None:
+                is_single = isinstance(given, str | os.PathLike)
+                object.__setattr__(self, name, (given,) if is_single else tuple(given))
+        for name in ("max_rows", "timeout"):
+            limit = getattr(self, name)
+            if limit is not None and not (isinstance(limit, int | float) and 0 < limit < math.inf):
+                raise Error(f"error: {name} must be a positive number, not {limit!r}")
+        plugins = {"cost_model": "cost", "move_filter": "may_move", "extractor": "extract"}
+        for name, method in plugins.items():
+            plugin = getattr(self, name)
+            if isinstance(plugin, type) or not (plugin is None or hasattr(plugin, method)):
+                raise Error(f"error: {name} must be an object with a method '{method}'")

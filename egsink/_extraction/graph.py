@@ -57,6 +57,8 @@ class Graph:
     type_names: dict[int, str]
     inner_views: dict[int, int] = field(default_factory=dict)
     """For a class that no input term names, one that holds an In of it."""
+    numbers: dict[object, int] = field(default_factory=dict)
+    """The class of each of egglog's values."""
     settled: list[Place] = field(default_factory=list)
     """The arms of the input that turned out to run always or never."""
 

@@ -25,6 +25,7 @@ class Alternatives:
     original: Choice
     """The input program."""
     states: set[int]
+    function: LoweredFunction
 
 
 def find_alternatives(graph: Graph, function: LoweredFunction) -> Alternatives:
@@ -33,7 +34,7 @@ def find_alternatives(graph: Graph, function: LoweredFunction) -> Alternatives:
         if term.tag is not Tag.CONS:
             timeline.add_input(term)
     root = graph.class_of[function.exit.id]
-    return Alternatives(root, timeline.kept, timeline.original, timeline.states)
+    return Alternatives(root, timeline.kept, timeline.original, timeline.states, function)
 
 
 class _Timeline:

@@ -46,7 +46,6 @@ class Round:
         self.catalog = Catalog(self.terms)
         self.lowered: dict[Subject, LoweredFunction] = {}
         self.limits: dict[Subject, Limits] = {}
-        move_filter = setup.options.move_filter
         wanted = pass_.rulebook.read_in(phases)
         for subject in subjects:
             version = subject.current
@@ -55,7 +54,7 @@ class Round:
             )
             limits = self.limits[subject] = Limits(
                 MIN_COPIES + version.size,
-                move_filter.may_move if move_filter else None,
+                setup.may_move,
                 expand_everything=pass_.policy is expand_everything,
             )
             lower(function)
@@ -116,7 +115,10 @@ class Round:
 
     def version(self, subject: Subject, graph: Graph, choice: Choice) -> Version:
         op, weights = emit(graph, self.lowered[subject], choice)
-        return Version(op, weights, subject.environment, self._setup.prices)
+        version = Version(op, weights, subject.environment, self._setup.prices)
+        if self._pass.watch is not None:
+            self._pass.watch(self, subject, graph, choice, version)
+        return version
 
     def _is_legal(self, subject: Subject, graph: Graph, choice: Choice) -> bool:
         try:

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from numbers import Real
+from typing import TYPE_CHECKING
 
 from egsink._costfile import Costs, load_costs
 from egsink._dialects.registry import Dialects
 from egsink._extraction import pricing
 from egsink._extraction.graph import Choice, Graph
 from egsink._extraction.timeline import Alternatives
-from egsink._options import Options
+from egsink._options import CostModel, Extractor, Options
 from egsink._rulebook.rulebook import Rulebook
+from egsink._workbench.plugins import carried
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op
+
+if TYPE_CHECKING:
+    from egsink._optimizer.round import Round
+    from egsink._optimizer.subject import Subject, Version
+
+MAX_COST = 1e100
+"""Times any frequency, and summed over any function, it is still finite."""
 
 _FORCED: dict[str, tuple[str, pricing.Policy]] = {
     "control-flow-sink": ("sink", pricing.sink_everything),
@@ -32,11 +41,15 @@ class Pass:
     policy: pricing.Policy | None = None
     extract: Callable[[Alternatives, Graph], Choice] | None = None
     """Replaces the search."""
+    watch: Callable[[Round, Subject, Graph, Choice, Version], None] | None = None
+    """Sees what each round chose, while the subject still holds that round's input."""
 
 
 class Setup:
     def __init__(self, options: Options) -> None:
         self.options = options
+        move_filter = options.move_filter
+        self.may_move = None if move_filter is None else partial(carried, move_filter.may_move)
         self.costs = Costs() if options.costs is None else load_costs(options.costs)
         self.dialects = Dialects(options.dialects, costs=self.costs.ops)
         self.prices = pricing.Prices(self._op_cost, self.costs.size_price, self.dialects)
@@ -51,7 +64,10 @@ class Setup:
                 raise Error(f"error: cannot force '{name}'; expected one of {', '.join(_FORCED)}")
         forced = [_FORCED[name] for name in options.force]
         passes = [Pass(self.rulebook.select([f], options.disable), policy) for f, policy in forced]
-        return passes or [Pass(selected)]
+        if options.extractor is None:
+            return passes or [Pass(selected)]
+        extract = partial(carried, _extract, options.extractor)
+        return [replace(each, extract=extract) for each in passes or [Pass(selected)]]
 
     @cached_property
     def uses_summaries(self) -> bool:
@@ -59,9 +75,19 @@ class Setup:
 
     def _op_cost(self, op: Op, default: float) -> float:
         model = self.options.cost_model
-        if model is None:
-            return default
-        cost = model.cost(op, default)
-        if not 0 <= cost < math.inf:
-            raise Error(f"error: the cost model gave {cost} for '{op.name}'")
-        return cost
+        return default if model is None else carried(_modelled_cost, model, op, default)
+
+
+def _modelled_cost(model: CostModel, op: Op, default: float) -> float:
+    cost = model.cost(op, default)
+    if not isinstance(cost, Real) or not 0 <= cost <= MAX_COST:
+        expected = f"expected a number from 0 to {MAX_COST:g}"
+        raise Error(f"error: the cost model gave {cost!r} for '{op.name}'; {expected}")
+    return float(cost)
+
+
+def _extract(extractor: Extractor, alternatives: Alternatives, graph: Graph) -> Choice:
+    from egsink._workbench.graph import Graph as PublicGraph
+
+    shown = PublicGraph(graph, [alternatives])
+    return shown._legal(extractor.extract(shown))[0]

@@ -56,6 +56,7 @@ class _Reader:
         }
         graph = Graph(self._by_class(), class_of, [], copied_from, self._catalog.type_names)
         graph.inner_views = inner_views
+        graph.numbers = classes
         graph.settled = [
             place
             for place in self._places.values()

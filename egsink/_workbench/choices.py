@@ -1,0 +1,51 @@
+"""Works with choices of nodes apart from a round: where a node came from, and steered searches."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from egsink._emission.regions import emit
+from egsink._extraction.graph import Choice, Graph, IllegalChoiceError, Node
+from egsink._extraction.search import Search
+from egsink._extraction.timeline import Alternatives
+from egsink._lowering.terms import outermost
+from egsink_mlir.ir import Op
+
+
+def origin(graph: Graph, eclass: int, name: str | None = None) -> Op | None:
+    """The input op that a class computes, or copies. Among several, one of this name."""
+    seen: set[int] = set()
+    source: int | None = eclass
+    while source and source not in seen and source < len(graph.terms):
+        seen.add(source)
+        ops = [term.op for term in map(outermost, graph.terms[source]) if term.op is not None]
+        if ops:
+            return next((op for op in ops if op.name == name), ops[0])
+        source = graph.copied_from.get(source) or graph.inner_views.get(source)
+    return None
+
+
+def origin_of_node(graph: Graph, node: Node) -> Op | None:
+    return origin(graph, node.owner, node.kind.name if node.kind else None)
+
+
+def steered(graph: Graph, alternatives: Alternatives, cost: Callable[[Node], float]) -> Choice:
+    """The legal choice that the built-in search finds under other costs, and no limit on size."""
+
+    def is_legal(choice: Choice) -> bool:
+        try:
+            emit(graph, alternatives.function, choice)
+        except IllegalChoiceError:
+            return False
+        return True
+
+    real = {node: node.cost for nodes in alternatives.nodes.values() for node in nodes}
+    try:
+        for node in real:
+            node.cost = cost(node)
+        choice = Search(alternatives, math.inf).run()
+        return choice if is_legal(choice) else Search(alternatives, math.inf, is_legal).run()
+    finally:
+        for node, price in real.items():
+            node.cost = price
