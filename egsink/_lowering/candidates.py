@@ -14,8 +14,8 @@ from egsink._lowering.options import Limits
 from egsink._lowering.sinking import encloses, state_sinking
 from egsink._lowering.terms import STATE, Role, Scope, Tag, Term, items, outermost
 
-CONSTANT_REACH = 32
-"""Constants are known this many scopes outward, or a long chain of blocks would be quadratic."""
+REACH = 32
+"""Constants and facts cross this many scopes, or a long chain of blocks would be quadratic."""
 MAX_SELECTED_OPS = 16
 MIN_SELECTED_COST = 4.0
 """Below this, skipping the work on one side of a select cannot pay for a branch."""
@@ -28,15 +28,15 @@ def state_candidates(function: LoweredFunction, limits: Limits, wanted: frozense
         state_sinking(function, limits)
     if "try-while-if" in wanted:
         _state_loop_branches(function, limits)
-    if not wanted.isdisjoint(("try-hoist", "try-unswitch")):
+    if not wanted.isdisjoint(("try-hoist", "try-share", "try-unswitch")):
         state_hoisting(function, limits)
     if not wanted.isdisjoint(("try-expand", "try-merge")):
         state_expansion(function, limits)
     if "try-branch" in wanted:
         _state_selects(function, limits)
     for scope in function.scopes:
-        if scope.depth % CONSTANT_REACH:
-            terms.state("try-constants-outward", scope.id)
+        if scope.depth % REACH:
+            terms.state("try-crossing", scope.id)
     for term in terms.all[function.first_term :]:
         if term.type == STATE:
             terms.state("read-at", term.id, function.read_at.get(term, 0))

@@ -40,10 +40,10 @@ def state_hoisting(function: LoweredFunction, limits: Limits) -> None:
                 guarded.add(scope)
                 _try_guard(function, scope)
         twin = twins.setdefault((scope.site, kind, *map(_identity, operands)), term)
-        if levels or (twin.scope is not scope and _may_leave(term, limits)):
+        if levels:
             state("try-hoist", term.id, levels)
-            if twin.scope is not scope:
-                state("try-hoist", twin.id, 0)
+        if twin.scope is not scope and scope.site is not None and _may_leave(term, limits):
+            state("try-share", twin.id, term.id)
 
 
 def _depth(operand: Term, earliest: dict[Term, int]) -> int:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from egsink._profile import Profile
 
-BATCH_OPS = 2500
+BATCH_OPS = 6000
 
 Progress = Callable[[int, int], None]
 """Is told how many functions are done, and how many there are."""
