@@ -2,17 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from egsink._dialects.registry import Dialects
-from egsink._rulebook.patterns import Expander
-from egsink._rulebook.sexp import Expression, Form, Source, form, head, show, split_options
+from egsink._rulebook.actions import Actions, TypeClashError
+from egsink._rulebook.queries import Query
+from egsink._rulebook.sexp import (
+    Expression,
+    Form,
+    Source,
+    did_you_mean,
+    form,
+    head,
+    is_variable,
+    show,
+    split_options,
+)
 
+FORMAT = 1
+"""The newest version of the file format. A file without `(format N)` has version 1."""
 PHASES = ("load", "early", "main", "alone")
-_DECLARATIONS = ("sort", "constructor", "relation", "function")
+ROOT = "root~0"
+"""The variable for what a `rewrite` or `refine` matches."""
+
+_RULES = ("rule", "rewrite", "refine")
+_DECLARATIONS = {
+    "sort": "NAME",
+    "relation": "NAME (SORT...)",
+    "constructor": "NAME (SORT...) SORT",
+    "function": "NAME (SORT...) SORT :merge HOW",
+}
 _RULE_OPTIONS = (":name", ":when", ":ruleset")
+_UNFIT_FOR_NAMES = re.compile(r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029]')
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +45,19 @@ class Declaration:
     name: str
     keyword: str
     columns: tuple[str, ...]
+    output: str | None
+    """The sort of what a constructor or function gives."""
     text: str
     source: Source
     written: Form
+
+
+class Parts(NamedTuple):
+    """A rule as it is written. For a `rewrite` or `refine`, the two sides are wrapped."""
+
+    query: list[Expression]
+    guards: list[Expression]
+    actions: list[Expression]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,28 +71,27 @@ class Rule:
     actions: tuple[Expression, ...]
     source: Source
     written: Form
+    parts: Parts
+    reads: frozenset[str] = field(init=False)
+    """The tables and the strings that the query mentions."""
+    writes: frozenset[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "reads", _mentions(self.query))
+        object.__setattr__(self, "writes", _mentions(self.actions))
 
     @property
     def equation(self) -> str:
+        """The comment above the rule."""
         return self.source.comment_above(self.written)
 
     @property
     def written_guards(self) -> list[str]:
-        when = split_options(self.written[1:], self.written, self.source, _RULE_OPTIONS)[1]
-        return [show(guard) for guard in when.get(":when", ())]
+        return [show(guard) for guard in self.parts.guards]
 
-    @cached_property
+    @property
     def query(self) -> tuple[Expression, ...]:
-        return self.pattern + tuple(fact for guard in self.guards for fact in guard)
-
-    @cached_property
-    def reads(self) -> frozenset[str]:
-        """The tables and the strings that the query mentions."""
-        return frozenset(name for fact in self.query for name in _mentions(fact))
-
-    @cached_property
-    def writes(self) -> frozenset[str]:
-        return frozenset(name for action in self.actions for name in _mentions(action))
+        return sum(self.guards, self.pattern)
 
     def text(self, ruleset: str) -> str:
         return f'(rule {self._body} :ruleset {ruleset} :name "{self.name}")'
@@ -78,73 +112,116 @@ class RuleFile:
 
 def read_rule_file(family: str, source: Source, dialects: Dialects) -> RuleFile:
     declarations, rules = [], []
-    for command in source.read():
-        if head(command) in _DECLARATIONS:
+    for position, command in enumerate(source.read()):
+        keyword = head(command)
+        if keyword in _RULES:
+            rules.append(read_rule(command, family, source, dialects))
+        elif keyword in _DECLARATIONS:
             declarations.append(_declaration(command, source))
-        elif head(command) in ("rule", "rewrite", "refine"):
-            rules.append(_rule(command, family, source, dialects))
+        elif keyword == "format":
+            _check_format(command, position, source)
         else:
-            expected = ", ".join(("rule", "rewrite", "refine", *_DECLARATIONS))
-            raise source.error(f"expected one of {expected}", command)
+            known = (*_RULES, *_DECLARATIONS)
+            cause = f"expected one of {', '.join(known)}{did_you_mean(keyword, known)}"
+            raise source.error(cause, command, keyword)
     return RuleFile(family, source, tuple(declarations), tuple(rules))
+
+
+def _check_format(command: Form, position: int, source: Source) -> None:
+    if position or len(command) != 2 or not re.fullmatch("[1-9][0-9]{0,8}", show(command[1])):
+        raise source.error(f"expected (format {FORMAT}), as the file's first command", command)
+    if int(show(command[1])) > FORMAT:
+        cause = (
+            f"this file has format {command[1]}, and this egsink reads up to {FORMAT}; upgrade it"
+        )
+        raise source.error(cause, command, command[1])
 
 
 def _declaration(command: Form, source: Source) -> Declaration:
     keyword = head(command)
+    shape = _DECLARATIONS[keyword]
     columns = command[2] if len(command) > 2 else Form()
-    if len(command) < 2 or not isinstance(command[1], str) or not isinstance(columns, Form):
-        raise source.error(f"expected ({keyword} NAME ...)", command)
-    return Declaration(
-        command[1], keyword, tuple(map(show, columns)), show(command), source, command
-    )
+    atoms = [*command[1:2], *columns, *command[3:5]]
+    if (
+        len(command) != 1 + len(shape.split())
+        or not isinstance(columns, Form)
+        or not all(isinstance(atom, str) for atom in atoms)
+        or command[4:5] not in ([], [":merge"])
+    ):
+        raise source.error(f"expected ({keyword} {shape})", command)
+    output = show(command[3]) if len(command) > 3 else None
+    sorts = tuple(map(show, columns))
+    return Declaration(show(command[1]), keyword, sorts, output, show(command), source, command)
 
 
-def _rule(command: Form, family: str, source: Source, dialects: Dialects) -> Rule:
+def read_rule(command: Form, family: str, source: Source, dialects: Dialects) -> Rule:
     keyword = head(command)
-    parts, options = split_options(command[1:], command, source, _RULE_OPTIONS)
+    sides, options = split_options(command[1:], command, source, _RULE_OPTIONS)
     when, phase = options.get(":when", Form()), show(options.get(":ruleset", "main"))
-    if len(parts) != 2 or (keyword == "rule" and not all(isinstance(p, Form) for p in parts)):
-        shape = "(QUERY...) (ACTION...)" if keyword == "rule" else "PATTERN REPLACEMENT"
+    lists = sides if keyword == "rule" else sides[:1]
+    if len(sides) != 2 or not all(isinstance(side, Form) for side in lists):
+        shape = "(QUERY...) (ACTION...)" if keyword == "rule" else "(PATTERN) REPLACEMENT"
         raise source.error(f"expected ({keyword} {shape})", command)
     if not isinstance(when, Form) or not all(isinstance(guard, Form) for guard in when):
-        raise source.error("expected :when ((GUARD...) ...)", command)
-    if phase not in PHASES:
-        raise source.error(f"expected :ruleset {', '.join(PHASES[1:])}, not '{phase}'", command)
-    name = show(options.get(":name", f"{family}-{source.line(command)}")).strip('"')
-    if '"' in name or "\\" in name:
-        raise source.error("a rule's name holds no quote or backslash", command)
-    expander = Expander(source, dialects)
-    query: list[Expression] = list(parts[0])
-    actions: list[Expression] = list(parts[1])
-    if keyword != "rule":
-        root = expander.fresh("root")
-        query = [form("=", root, parts[0])]
-        actions = [form("union" if keyword == "rewrite" else "may-use", root, parts[1])]
+        raise source.error("expected :when ((GUARD...) ...)", command, when)
+    # Loading runs before any limit applies, so only the core may take part in it.
+    if phase not in PHASES or (phase == "load" and family != "core"):
+        cause = f"expected :ruleset {', '.join(PHASES[1:])}, not '{phase}'"
+        raise source.error(cause, command, options[":ruleset"])
+    if keyword == "rule":
+        parts = Parts(list(sides[0]), when, list(sides[1]))
+    else:
+        claim = "union" if keyword == "rewrite" else "may-use"
+        parts = Parts([form("=", ROOT, sides[0])], when, [form(claim, ROOT, sides[1])])
+        for wrapper in (*parts.query, *parts.actions):
+            assert isinstance(wrapper, Form)
+            wrapper.offset = command.offset
+    query = Query(source, dialects)
+    pattern = query.expand(parts.query)
+    guards = tuple([query.expand([guard]) for guard in when])
+    try:
+        actions = tuple(map(Actions(query).expand, parts.actions))
+    except TypeClashError as clash:
+        cause = "this rule can never apply: it puts a value where another type belongs"
+        raise source.error(cause, clash.args[0] or command) from None
+    pattern += tuple(query.take_conditions())
+    name = _name(options.get(":name"), command, family, source)
+    return Rule(name, family, phase, pattern, guards, actions, source, command, parts)
 
-    def with_conditions(expanded: list[Expression]) -> tuple[Expression, ...]:
-        conditions, expander.conditions = expander.conditions, []
-        return (*expanded, *conditions)
 
-    pattern = with_conditions([expander.query(fact) for fact in query])
-    guards = tuple(with_conditions([expander.query(guard)]) for guard in when)
-    expanded_actions = tuple(expander.action(action) for action in actions)
-    computed = with_conditions([])
-    return Rule(name, family, phase, pattern + computed, guards, expanded_actions, source, command)
+def _name(given: Expression | None, command: Form, family: str, source: Source) -> str:
+    if given is None:
+        name = f"{plain_name(family)}-{source.line(command)}"
+        before = source.text[source.text.rfind("\n", 0, command.offset) + 1 : command.offset]
+        return f"{name}-{len(before) + 1}" if before.strip() else name
+    name = show(given).removeprefix('"').removesuffix('"')
+    if isinstance(given, Form) or not name or _UNFIT_FOR_NAMES.search(name):
+        cause = "a rule's name is a string without quotes, backslashes or control characters"
+        raise source.error(cause, command, given)
+    return name
 
 
-def _mentions(expression: Expression) -> Iterator[str]:
-    if isinstance(expression, str):
-        if expression.startswith('"'):
-            yield expression
-        return
-    yield head(expression)
-    for item in expression[1:]:
-        yield from _mentions(item)
+def plain_name(family: str) -> str:
+    """A file's name, made fit to be part of a name in egglog."""
+    return re.sub(r"[^\w-]", "-", family)
+
+
+def _mentions(expressions: Iterable[Expression]) -> frozenset[str]:
+    found = set()
+    pending = list(expressions)
+    for item in pending:
+        if isinstance(item, str):
+            if item[0] == '"':
+                found.add(item)
+        elif item:
+            found.add(name := head(item))
+            # A string that must differ need not be in the program.
+            pending += item if name != "!=" else [i for i in item if isinstance(i, Form)]
+    return frozenset(found)
 
 
 def _egglog(expression: Expression) -> str:
     """Marks variables, so that one may share its name with a table of any other file."""
     if isinstance(expression, str):
-        is_variable = expression[0].isalpha() and expression not in ("true", "false")
-        return "?" + expression if is_variable else expression
+        return "?" + expression if is_variable(expression) else expression
     return f"({' '.join([head(expression), *map(_egglog, expression[1:])])})"
