@@ -9,7 +9,7 @@ from typing import NamedTuple
 from egsink._analysis.footprints import EVERYTHING, SHARED, Footprints
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
-from egsink_mlir.ir import Op
+from egsink_mlir.ir import Op, Value
 
 
 class Effects(NamedTuple):
@@ -46,6 +46,7 @@ _PINNED_IN_PLACE = Effects(
     ordered=True, needed=True, speculatable=False, copyable=False, pinned=True
 )
 _BARRIER = _PINNED_IN_PLACE._replace(reads=EVERYTHING, writes=EVERYTHING)
+_READS_ANYTHING = Effects(reads=EVERYTHING, speculatable=False)
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,10 @@ class FunctionEffects:
         self._environment = environment
         self.descriptions = {op: describe(op) for op in function.walk() if op is not function}
         self.footprints = Footprints(function, self.descriptions)
+        self._tensors_have_buffers = any(
+            description.pinned and any(map(_is_tensor, op.operands + op.results))
+            for op, description in self.descriptions.items()
+        )
         self.own: dict[Op, Effects] = {}
         self.total: dict[Op, Effects] = {}
         # In reverse order of the text, an op comes after everything in its regions.
@@ -87,6 +92,8 @@ class FunctionEffects:
             effects = PURE
         else:
             effects = self._described_effects(op, description)
+        if self._tensors_have_buffers and any(map(_is_tensor, op.operands)):
+            effects = effects.plus(_READS_ANYTHING)
         pins = self._environment.pin_attributes
         if pins and not (pins.isdisjoint(op.attributes) and pins.isdisjoint(op.properties)):
             effects = effects.plus(_PINNED_IN_PLACE)
@@ -124,3 +131,7 @@ class FunctionEffects:
             copyable=description.copyable and not description.stack,
             stack=description.stack or not description.described,
         )
+
+
+def _is_tensor(value: Value) -> bool:
+    return value.type.startswith("tensor<")
