@@ -19,6 +19,7 @@ from egsink._optimizer.setup import Setup
 from egsink._optimizer.subject import Subject
 from egsink._result import FunctionReport
 from egsink._saturation.saturate import Stop
+from egsink._workbench.plugins import _Carrier
 from egsink_mlir import verify
 from egsink_mlir.errors import Error, SourceError
 from egsink_mlir.ir import Block, Op
@@ -83,9 +84,9 @@ def _run(tasks: Sequence[Task], setup: Setup, done: Done) -> None:
     try:
         together = _run_together(tasks, setup, done.clock)
     except Exception as error:
-        if type(error) in (Error, SourceError):
+        if is_callers(error):
             raise
-        together = Done([failed(tasks[0], describe_fault(error))]) if len(tasks) == 1 else None
+        together = Done([failed(tasks[0], _describe_fault(error))]) if len(tasks) == 1 else None
     if together is not None:
         done.add(together)
         return
@@ -122,7 +123,12 @@ def _without_own_rules(setup: Setup) -> Setup:
     return tame
 
 
-def describe_fault(error: Exception) -> str:
+def is_callers(error: BaseException) -> bool:
+    """Whether it comes from a caller's file or plug-in, so that going on would hide it."""
+    return type(error) in (Error, SourceError, _Carrier)
+
+
+def _describe_fault(error: Exception) -> str:
     if isinstance(error, Error):
         return str(error)
     import traceback

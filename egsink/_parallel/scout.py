@@ -10,6 +10,7 @@ import resource
 import signal
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from egsink._lowering.terms import Row
 from egsink._parallel import serve, worker
@@ -35,6 +36,13 @@ _Step = tuple[str, int]
 """The phase of an iteration, and the rows after it."""
 
 
+class _Limits(NamedTuple):
+    rows: int
+    seconds: float
+    size: int
+    """In bytes."""
+
+
 def saturate_guarded(
     saturation: Saturation,
     facts: _Facts,
@@ -47,9 +55,10 @@ def saturate_guarded(
     loaded = saturation.loaded_rows
     seconds = timeout or MIN_SECONDS + SECONDS_PER_INPUT_ROW * loaded
     size = MIN_BYTES + BYTES_PER_ROW * max(max_rows, loaded)
+    history, limits = saturation.history, _Limits(max_rows, seconds, int(size))
     try:
         steps, stop = worker.shared.call(
-            _scout, facts, _parcel(rulebook), phases, max_rows, seconds, size
+            _scout, facts, _parcel(rulebook), phases, history, saturation.phases, limits
         )
     except worker.WorkerDiedError as death:
         if death.code not in (-signal.SIGALRM, -signal.SIGABRT):
@@ -57,7 +66,7 @@ def saturate_guarded(
         steps, stop = death.reports, Stop.TIMEOUT if death.code == -signal.SIGALRM else Stop.MEMORY
     if stop is not Stop.SATURATED:
         max_rows = min(max_rows, ROWS_AFTER_CUT + ROWS_AFTER_CUT_PER_INPUT_ROW * loaded)
-    for phase, rows in steps:
+    for phase, rows in steps[len(history) :]:
         if rows > max_rows and stop is not Stop.SATURATED:
             break
         saturation.step(phase)
@@ -70,12 +79,9 @@ def _parcel(rulebook: Rulebook) -> Parcel[Rulebook]:
 
 
 class _Reporting(Saturation):
-    steps: list[_Step]
-
     def step(self, phase: str) -> bool:
         changed = super().step(phase)
-        self.steps.append((phase, self.growth[-1]))
-        serve.report(self.steps[-1])
+        serve.report((phase, self.growth[-1]))
         return changed
 
 
@@ -83,21 +89,24 @@ def _scout(
     facts: _Facts,
     rulebook: Parcel[Rulebook],
     phases: Sequence[str],
-    max_rows: int,
-    seconds: float,
-    size: int,
+    history: Sequence[str],
+    schedule: list[str],
+    limits: _Limits,
 ) -> tuple[list[_Step], Stop]:
     """Runs in the worker, which the alarm or a failed allocation ends at any point."""
     saturation = _Reporting(facts, rulebook.content, phases)
-    saturation.steps = []
+    for phase in history:
+        saturation.step(phase)
+    saturation.phases = schedule
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     ceiling = _LARGEST_LIMIT if soft == resource.RLIM_INFINITY else soft
-    resource.setrlimit(resource.RLIMIT_DATA, (min(size, ceiling), hard))
-    signal.setitimer(signal.ITIMER_REAL, min(seconds, _LONGEST_TIMER))
+    resource.setrlimit(resource.RLIMIT_DATA, (min(limits.size, ceiling), hard))
+    signal.setitimer(signal.ITIMER_REAL, min(limits.seconds, _LONGEST_TIMER))
     try:
-        return saturation.steps, saturation.run(Budget(max_rows))
+        stop = saturation.run(Budget(limits.rows))
     except MemoryError:
-        return saturation.steps, Stop.MEMORY
+        stop = Stop.MEMORY
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+    return list(zip(saturation.history, saturation.growth, strict=True)), stop

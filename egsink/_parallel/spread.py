@@ -10,11 +10,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from egsink._analysis.effects import Effects, Environment
-from egsink._optimizer.jobs import Done, Task, failed, run_tasks
+from egsink._optimizer.jobs import Done, Task, failed, is_callers, run_tasks
 from egsink._parallel.packing import Packed, pack, unpack
 from egsink._parallel.parcel import Parcel
 from egsink._parallel.pool import Pool
-from egsink._parallel.worker import WorkerDiedError
 from egsink_mlir.errors import Error
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ def run_in_worker(batch: list[Task], setup: Setup) -> Done:
     return done
 
 
-def start(executor: Executor, call: Callable[[], Any]) -> Future[Any]:
+def _submit(executor: Executor, call: Callable[[], Any]) -> Future[Any]:
     """Submits the call. If the executor is already broken, the future says so."""
     try:
         return executor.submit(call)
@@ -49,13 +48,6 @@ def start(executor: Executor, call: Callable[[], Any]) -> Future[Any]:
         future: Future[Any] = Future()
         future.set_exception(error)
         return future
-
-
-def is_lost(error: BaseException | None) -> bool:
-    """Jobs raise nothing but egsink's errors, so any other is the executor's."""
-    return error is not None and (
-        isinstance(error, WorkerDiedError) or not isinstance(error, Error)
-    )
 
 
 class _Dispatcher:
@@ -68,7 +60,7 @@ class _Dispatcher:
 
     def start(self, batch: list[Task]) -> _Job:
         job = _Job([_pack_task(task) for task in batch], self._setup)
-        self._pending[job] = start(self._executor, job)
+        self._pending[job] = _submit(self._executor, job)
         return job
 
     def finish(self, batch: list[Task], job: _Job) -> Done:
@@ -77,7 +69,7 @@ class _Dispatcher:
             self._replace_executor()
             error = self._pending[job].exception()
         future = self._pending.pop(job)
-        if not is_lost(error):
+        if error is None or is_callers(error):
             done, functions = future.result()
             for outcome, function in zip(done.outcomes, functions, strict=True):
                 outcome.optimized = unpack(function)[0] if function else None

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -32,8 +31,6 @@ class Stop(Enum):
 @dataclass(frozen=True)
 class Budget:
     rows: int
-    deadline: float | None = None
-    """On the clock of `time.monotonic`."""
 
 
 class Saturation:
@@ -50,6 +47,8 @@ class Saturation:
         self.matches: Counter[str] = Counter()
         self.growth: list[int] = []
         """The rows after each iteration."""
+        self.history: list[str] = []
+        """The phase of each iteration."""
         used = {name for rule in rules for name in rule.reads | rule.writes}
         loaded = [rulebook.declarations[name] for name in present if name in used]
         with tempfile.TemporaryDirectory(prefix="egsink-") as directory:
@@ -67,6 +66,7 @@ class Saturation:
         changed, matches, rows = self.engine.step(f"with-{phase}")
         self.matches.update(matches)
         self.growth.append(rows)
+        self.history.append(phase)
         return changed
 
     def run(self, budget: Budget) -> Stop:
@@ -76,8 +76,6 @@ class Saturation:
                     return Stop.ROWS
                 if len(self.growth) >= MAX_ITERATIONS:
                     return Stop.ITERATIONS
-                if budget.deadline is not None and time.monotonic() > budget.deadline:
-                    return Stop.TIMEOUT
         return Stop.SATURATED
 
 
