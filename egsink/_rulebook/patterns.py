@@ -1,225 +1,163 @@
-"""Expands patterns that name MLIR ops into terms, supplying scopes, types and anchors.
-
-(arith.muli x (Int 2))   becomes   (Op s (Kind "arith.muli" t f 0 0) anchor x k (None))
-"""
+"""Reads one pattern: a list that names an MLIR op or a constant, such as (arith.muli x (Int 2))."""
 
 from __future__ import annotations
 
-import difflib
 import math
+import re
 from dataclasses import dataclass
+from functools import lru_cache
 
+from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
-from egsink._lowering.catalog import PREDICATED, float_bits
+from egsink._lowering.catalog import float_bits
 from egsink._lowering.terms import INDEX, STATE, TOKEN, TUPLE
-from egsink._rulebook.sexp import Expression, Form, Source, form, head, show, split_options
+from egsink._rulebook.sexp import Expression, Form, Source, did_you_mean, head, show, split_options
+from egsink._rulebook.signatures import PREDICATES, UNNAMEABLE, Signature, signature_of
+from egsink_mlir import types
 from egsink_mlir.ir import Op, Value
 
 WALK = 24
 """How many statements a walk through memory states passes."""
 
-_INTEGER_PREDICATES = "eq ne slt sle sgt sge ult ule ugt uge"
-_FLOAT_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
-PREDICATES = {"arith.cmpi": _INTEGER_PREDICATES.split(), "arith.cmpf": _FLOAT_PREDICATES.split()}
 NAMED_NUMBERS = {
-    "INDEX": INDEX,
-    "STATE": STATE,
-    "TOKEN": TOKEN,
-    "TUPLE": TUPLE,
-    "WALK": WALK,
-    **{name.upper(): number for number, name in enumerate(PREDICATES["arith.cmpi"])},
+    "INDEX": str(INDEX),
+    "STATE": str(STATE),
+    "TOKEN": str(TOKEN),
+    "TUPLE": str(TUPLE),
+    "WALK": str(WALK),
+    **{name.upper(): str(number) for number, name in enumerate(PREDICATES["arith.cmpi"])},
 }
-_OPTIONS = (":scope", ":type", ":from", ":attributes", ":anchor")
-_NONE = form("None")
+OPTION_SORTS = {
+    ":scope": "Region",
+    ":type": "i64",
+    ":from": "i64",
+    ":attributes": "i64",
+    ":anchor": "Term",
+}
+_OP_OPTIONS = tuple(OPTION_SORTS)
+_CONSTANTS = {
+    "Int": Signature("unknown", 0, None, "integer"),
+    "Float": Signature("unknown", 0, None, "float"),
+}
+_PREDICATE_LOOKALIKES = {"lt", "le", "gt", "ge", *(p for ps in PREDICATES.values() for p in ps)}
+_OP_NAME = re.compile(r"[A-Za-z_]\w*\.[\w.]+", re.ASCII)
+
+
+@dataclass(slots=True)
+class Pattern:
+    name: str
+    written: Form
+    signature: Signature
+    operands: list[Expression]
+    options: dict[str, Expression]
+    number: Expression = "0"
+    """A constant's value, or a comparison's predicate."""
+    speculatable: bool = True
+
+    @property
+    def is_constant(self) -> bool:
+        return self.name in _CONSTANTS
+
+
+def names_pattern(name: str) -> bool:
+    return "." in name or name in _CONSTANTS
 
 
 def is_pattern(expression: Expression) -> bool:
-    name = head(expression)
-    return name in ("Int", "Float") or ("." in name and name[0].isalpha())
+    return names_pattern(head(expression))
 
 
-@dataclass(frozen=True)
-class _Place:
-    """What the surrounding op says about a term."""
-
-    scope: Expression | None = None
-    type: Expression | None = None
-
-
-class Expander:
-    """Expands one rule. The query comes first, and actions then add their conditions to it."""
-
-    def __init__(self, source: Source, dialects: Dialects) -> None:
-        self._source = source
-        self._dialects = dialects
-        self._count = 0
-        self._root = _Place()
-        self._types: dict[str, Expression] = {}
-        self._anchor: Expression | None = None
-        self.conditions: list[Expression] = []
-
-    def fresh(self, hint: str) -> str:
-        self._count += 1
-        return f"{hint}~{self._count}"
-
-    def query(self, expression: Expression, place: _Place = _Place()) -> Expression:  # noqa: B008
-        if isinstance(expression, str):
-            if place.type is not None:
-                self._types.setdefault(expression, place.type)
-            return _number(expression)
-        if not is_pattern(expression):
-            return Form(map(self.query, expression))
-        name, operands, options = self._parts(expression)
-        scope = options.get(":scope") or place.scope or self.fresh("scope")
-        if ":scope" in options and place.scope not in (None, scope):
-            self.conditions.append(form("=", scope, place.scope or scope))
-        type = options.get(":type") or place.type or self.fresh("type")
-        if ":type" in options and place.type not in (None, type):
-            self.conditions.append(form("=", type, place.type or type))
-        if self._root.scope is None:
-            self._root = _Place(scope, type)
-        if name == "Float":
-            self.conditions.append(form("float", type))
-            return form("Const", scope, type, self._float(operands, expression))
-        if name == "Int":
-            term = self.fresh("constant")
-            value = self.query(self._only(operands, expression))
-            self.conditions.append(form("=", value, form("value-of", term)))
-            return term
-        variant = self._variant(name, operands, expression)
-        operand_type = options.get(":from") or self.fresh("from")
-        anchor = options.get(":anchor") or self.fresh("anchor")
-        if not self._is_speculatable(name, len(operands), expression):
-            self._anchor = self._anchor or anchor
-        slots = [
-            self.query(operand, _Place(scope, _slot_type(name, position, operand_type)))
-            for position, operand in enumerate(operands)
-        ]
-        kind = form(
-            "Kind", f'"{name}"', type, operand_type, variant, options.get(":attributes", "0")
-        )
-        return form("Op", scope, kind, anchor, *slots, *[_NONE] * (3 - len(slots)))
-
-    def action(self, expression: Expression, place: _Place | None = None) -> Expression:
-        if isinstance(expression, str):
-            return _number(expression)
-        if not is_pattern(expression):
-            return Form(map(self.action, expression))
-        name, operands, options = self._parts(expression)
-        outer = place or self._root
-        scope = options.get(":scope") or outer.scope
-        is_scalar_test = name in PREDICATED and (place is not None or ":scope" in options)
-        type = options.get(":type") or ("1" if is_scalar_test else outer.type)
-        if scope is None or type is None:
-            missing = ":scope" if scope is None else ":type"
-            raise self._source.error(f"'{name}' needs {missing} here", expression)
-        if name == "Float":
-            self.conditions.append(form("float", type))
-            return form("Const", scope, type, self._float(operands, expression))
-        if name == "Int":
-            return form("Const", scope, type, self._wrapped(self._only(operands, expression), type))
-        variant = self._variant(name, operands, expression)
-        operand_type = options.get(":from") or type
-        if ":from" not in options and (name in PREDICATED or any(w in name for w in _CAST_WORDS)):
-            operand_type = self._operand_type(operands, expression)
-        if is_scalar_test:
-            scalar = ("float",) if name == "arith.cmpf" else ("integer", self.fresh("width"))
-            self.conditions.append(form(scalar[0], operand_type, *scalar[1:]))
-        anchor = options.get(":anchor", _NONE)
-        if not self._is_speculatable(name, len(operands), expression) and ":anchor" not in options:
-            if self._anchor is None:
-                cause = f"'{name}' may be undefined, so it can only replace an op that may be too"
-                raise self._source.error(cause, expression)
-            anchor = self._anchor
-        slots = [
-            self.action(operand, _Place(scope, _slot_type(name, position, operand_type)))
-            for position, operand in enumerate(operands)
-        ]
-        kind = form(
-            "Kind", f'"{name}"', type, operand_type, variant, options.get(":attributes", "0")
-        )
-        return form("Op", scope, kind, anchor, *slots, *[_NONE] * (3 - len(slots)))
-
-    def _parts(self, pattern: Form) -> tuple[str, list[Expression], dict[str, Expression]]:
-        operands, options = split_options(pattern[1:], pattern, self._source, _OPTIONS)
-        plain = {key: _numbers(value) for key, value in options.items()}
-        return head(pattern), operands, plain
-
-    def _only(self, operands: list[Expression], pattern: Form) -> Expression:
+def read_pattern(written: Form, source: Source, dialects: Dialects) -> Pattern:
+    name = head(written)
+    allowed = _OP_OPTIONS[:2] if name in _CONSTANTS else _OP_OPTIONS
+    operands, options = split_options(written[1:], written, source, allowed)
+    for key, value in options.items():
+        if key != ":anchor" and key != ":scope":
+            options[key] = _number_option(key, value, written, source)
+    if name in _CONSTANTS:
         if len(operands) != 1:
-            raise self._source.error(f"'{head(pattern)}' takes one value", pattern)
-        return operands[0]
-
-    def _float(self, operands: list[Expression], pattern: Form) -> str:
-        text = show(self._only(operands, pattern))
-        try:
-            value = float(text)
-        except ValueError:
-            value = math.nan
-        if not math.isfinite(value):
-            raise self._source.error(f"expected a finite number, not '{text}'", pattern)
-        return str(float_bits(value))
-
-    def _wrapped(self, value: Expression, type: Expression) -> str:
-        """Computed in the query, where an overflow only fails the match; in an action it aborts."""
-        width, wrapped = self.fresh("width"), self.fresh("value")
-        spare = form("-", "64", width)
-        self.conditions += [
-            form("integer", type, width),
-            form("=", wrapped, form(">>", form("<<", _numbers(value), spare), spare)),
-        ]
-        return wrapped
-
-    def _variant(self, name: str, operands: list[Expression], pattern: Form) -> Expression:
-        """Takes a comparison's predicate off the front of its operands."""
-        if name not in PREDICATED:
-            return "0"
+            raise source.error(f"'{name}' takes one value", written)
+        value = operands[0] if name == "Int" else _float(operands[0], written, source)
+        return Pattern(name, written, _CONSTANTS[name], [], options, value)
+    pattern = Pattern(name, written, signature_of(name), operands, options)
+    if name in PREDICATES:
         if len(operands) != 3:
-            raise self._source.error(f"'{name}' takes a predicate and two operands", pattern)
-        predicate = operands.pop(0)
-        if isinstance(predicate, str) and predicate.lower() in PREDICATES[name]:
-            return str(PREDICATES[name].index(predicate.lower()))
+            raise source.error(f"'{name}' takes a predicate and two operands", written)
+        pattern.number = _predicate(name, operands.pop(0), written, source)
+    pattern.speculatable = _describe(pattern, source, dialects).speculatable
+    return pattern
+
+
+def _number_option(key: str, value: Expression, written: Form, source: Source) -> str:
+    if not isinstance(value, str):
+        raise source.error(f"'{key}' takes a variable or a number", value)
+    if key == ":attributes":
+        return value
+    if value == "index":
+        return str(INDEX)
+    width = types.integer_width(value)
+    if width and width <= 64:
+        return str(width)
+    if width is not None or types.is_float(value) or "<" in value:
+        cause = f"a rule cannot name the type '{value}', only i1 to i64 and index; use a variable"
+        raise source.error(cause, written, value)
+    return NAMED_NUMBERS.get(value, value)
+
+
+def _float(value: Expression, written: Form, source: Source) -> str:
+    text = show(value)
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise source.error(f"expected a finite number, not '{text}'", written, value)
+    return str(float_bits(number))
+
+
+def _predicate(name: str, predicate: Expression, written: Form, source: Source) -> Expression:
+    if not isinstance(predicate, str):
         return predicate
-
-    def _operand_type(self, operands: list[Expression], pattern: Form) -> Expression:
-        """For the ops whose result has another type than their operands."""
-        for operand in operands:
-            if isinstance(operand, str) and operand in self._types:
-                return self._types[operand]
-            if isinstance(operand, Form) and is_pattern(operand):
-                if type := self._parts(operand)[2].get(":type"):
-                    return type
-        raise self._source.error(f"'{head(pattern)}' needs :from here", pattern)
-
-    def _is_speculatable(self, name: str, operands: int, pattern: Form) -> bool:
-        if operands > 3:
-            raise self._source.error("a pattern has at most three operands", pattern)
-        sample = Op(name, [Value("i32") for _ in range(operands)], [Value("i32")])
-        description = self._dialects.describe(sample)
-        if not description.described:
-            known = self._dialects.names(name.partition(".")[0])
-            if name in known:
-                raise self._source.error(f"'{name}' does not take {operands} operands", pattern)
-            close = difflib.get_close_matches(name, known, 1)
-            hint = f"; did you mean '{close[0]}'?" if close else ""
-            raise self._source.error(f"no dialect describes '{name}'{hint}", pattern)
-        if description.constant:
-            raise self._source.error("write a constant as (Int 1) or (Float 1.0)", pattern)
-        if description.effects or not description.returns:
-            raise self._source.error(f"'{name}' has effects, so it is no value", pattern)
-        return description.speculatable
+    known = PREDICATES[name]
+    if predicate.lower() in known:
+        return str(known.index(predicate.lower()))
+    is_stray_number = predicate[0] in "-0123456789" and predicate not in map(str, range(len(known)))
+    if is_stray_number or predicate.lower() in _PREDICATE_LOOKALIKES:
+        cause = f"'{predicate}' is no predicate of '{name}'; expected one of {', '.join(known)}"
+        raise source.error(cause, written, predicate)
+    return predicate
 
 
-_CAST_WORDS = (".ext", ".trunc", "cast", "tofp", "fpto")
+def _describe(pattern: Pattern, source: Source, dialects: Dialects) -> Description:
+    name, count, written = pattern.name, len(pattern.operands), pattern.written
+    description = _description(name, count, dialects)
+    if not _OP_NAME.fullmatch(name) or not (
+        description.described or name in _names(name, dialects)
+    ):
+        hint = did_you_mean(name, _names(name, dialects))
+        raise source.error(f"no dialect describes '{name}'{hint}", written, name)
+    expected = pattern.signature.operands
+    if description.constant:
+        cause = "write a constant as (Int 1) or (Float 1.0), and poison as (Poison scope type)"
+    elif name in UNNAMEABLE:
+        cause = f"'{name}' {UNNAMEABLE[name]}, so no pattern can name it"
+    elif expected not in (None, count):
+        cause = f"'{name}' takes {expected} operand{'s' * (expected != 1)}, not {count}"
+    elif not description.described:
+        cause = f"'{name}' does not take {count} operands, or is no plain value"
+    elif description.effects or not description.returns:
+        cause = f"'{name}' has effects, so it is no value"
+    elif count > 3:
+        cause = "a pattern has at most three operands"
+    else:
+        return description
+    raise source.error(cause, written)
 
 
-def _slot_type(name: str, position: int, last: Expression) -> Expression:
-    return "1" if name == "arith.select" and position == 0 else last
+def _names(name: str, dialects: Dialects) -> list[str]:
+    return dialects.names(name.partition(".")[0])
 
 
-def _number(atom: str) -> str:
-    return str(NAMED_NUMBERS.get(atom, atom))
-
-
-def _numbers(expression: Expression) -> Expression:
-    return _number(expression) if isinstance(expression, str) else Form(map(_numbers, expression))
+@lru_cache(maxsize=256)
+def _description(name: str, operands: int, dialects: Dialects) -> Description:
+    return dialects.describe(Op(name, [Value("i32") for _ in range(operands)], [Value("i32")]))

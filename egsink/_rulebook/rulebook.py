@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import difflib
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
@@ -13,8 +12,10 @@ from pathlib import Path
 from egsink._dialects.registry import Dialects
 from egsink._errors import UsageError
 from egsink._files import read_text
+from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.files import Declaration, Rule, RuleFile, read_rule_file
-from egsink._rulebook.sexp import Source
+from egsink._rulebook.sexp import Source, did_you_mean
+from egsink_mlir.errors import Error
 
 FAMILIES = ("sink", "expand-if", "while-if", "uplift", "hoist", "fold", "memory")
 CORE = "core"
@@ -32,33 +33,45 @@ class Rulebook:
         cls, paths: Sequence[str | os.PathLike[str]] = (), dialects: Dialects | None = None
     ) -> Rulebook:
         """The built-in families and the given files. A file named like a family replaces it."""
+        core = [*(_built_in(CORE, f"core/{name}") for name in _CORE_FILES), lookups()]
         families = {family: _built_in(family, family) for family in FAMILIES}
-        for path in paths:
-            source = Source(os.fspath(path), read_text(path))
-            family = Path(path).stem
-            families[family] = read_rule_file(family, source, dialects or Dialects())
-        core = [_built_in(CORE, f"core/{name}") for name in _CORE_FILES]
-        return cls((*core, *families.values()))
+        if not paths:
+            return cls((*core, *families.values()))
+        from egsink._rulebook.linking import link
+
+        dialects = dialects or _built_in_dialects()
+        given = _read_files(paths, dialects)
+        return cls(link([*core, *(families | given).values()], list(given.values()), dialects))
 
     @property
     def families(self) -> list[str]:
-        return [file.family for file in self.files[len(_CORE_FILES) :]]
+        return [file.family for file in self.files if file.family != CORE]
 
     def select(self, only: Iterable[str] | None = None, disable: Iterable[str] = ()) -> Rulebook:
-        kept, dropped = list(self.families if only is None else only), list(disable)
+        families = self.families
+        kept, dropped = list(families if only is None else only), list(disable)
         for name in kept + dropped:
-            if name not in self.families:
-                close = difflib.get_close_matches(name, self.families, 1)
-                hint = f"did you mean '{close[0]}'?" if close else f"see {', '.join(self.families)}"
-                raise UsageError(f"error: no rule family is named '{name}'; {hint}")
-        core, others = self.files[: len(_CORE_FILES)], self.files[len(_CORE_FILES) :]
+            if name not in families:
+                hint = did_you_mean(name, families) or f"; see {', '.join(families)}"
+                raise UsageError(f"error: no rule family is named '{name}'{hint}")
+        chosen = {CORE, *kept}.difference(dropped)
+        # A chosen file may mention what another declares, so the core takes over the declarations.
         return Rulebook(
-            (*core, *(f for f in others if f.family in kept and f.family not in dropped))
+            tuple(
+                f if f.family in chosen else replace(f, family=CORE, rules=()) for f in self.files
+            )
         )
+
+    def with_rules(self, change: Callable[[Rule], Rule | None]) -> Rulebook:
+        """Each rule is replaced by what `change` gives for it, or left out for None."""
+        files = (replace(f, rules=tuple(filter(None, map(change, f.rules)))) for f in self.files)
+        return replace(self, files=tuple(files))
 
     @cached_property
     def declarations(self) -> dict[str, Declaration]:
-        return {found.name: found for file in self.files for found in file.declarations}
+        """Sorts come first, as egglog needs them."""
+        listed = [found for file in self.files for found in file.declarations]
+        return {found.name: found for found in sorted(listed, key=lambda d: d.keyword != "sort")}
 
     @cached_property
     def rules(self) -> tuple[Rule, ...]:
@@ -68,38 +81,58 @@ class Rulebook:
         return [rule for rule in self.rules if rule.family == CORE or rule.phase in phases]
 
     def read_in(self, phases: Sequence[str]) -> frozenset[str]:
-        return frozenset(name for rule in self.in_phases(phases) for name in rule.reads)
+        return frozenset().union(*(rule.reads for rule in self.in_phases(phases)))
 
     def applicable(self, phases: Sequence[str], present: Iterable[str]) -> list[Rule]:
         """The rules that can match, given the tables with rows and the quoted op names in use.
 
         egglog checks and plans every rule for each e-graph, which outweighs running a small one.
         """
-        candidates = self.in_phases(phases)
+        candidates, needs, facts = self.in_phases(phases), self._needs, self._facts_set
         filled = set(present)
-        needs = {
-            rule: {name for name in rule.reads if name in self.declarations or name[0] == '"'}
-            for rule in candidates
-        }
         reachable: set[Rule] = set()
         while fired := [r for r in candidates if r not in reachable and needs[r] <= filled]:
             reachable.update(fired)
-            filled.update(name for rule in fired for name in rule.writes)
-        useful = {rule for rule in reachable if self._makes_terms(rule)}
-        read = {name for rule in useful for name in rule.reads if name in self.declarations}
-        while found := [r for r in reachable - useful if not read.isdisjoint(self._facts_set(r))]:
+            filled.update(*(rule.writes for rule in fired))
+        useful = {r for r in reachable if not facts[r] or not r.writes.isdisjoint(CLAIMS)}
+        read = set().union(*(rule.reads for rule in useful))
+        while found := [r for r in reachable - useful if not read.isdisjoint(facts[r])]:
             useful.update(found)
-            read.update(name for rule in found for name in rule.reads)
+            read.update(*(rule.reads for rule in found))
         return [rule for rule in candidates if rule in useful]
 
-    def _makes_terms(self, rule: Rule) -> bool:
-        return not rule.writes.isdisjoint(("union", "may-use", "settled")) or not self._facts_set(rule)
+    @cached_property
+    def _needs(self) -> dict[Rule, frozenset[str]]:
+        strings = {name for rule in self.rules for name in rule.reads if name[0] == '"'}
+        tracked = strings.union(self.declarations)
+        return {rule: rule.reads & tracked for rule in self.rules}
 
-    def _facts_set(self, rule: Rule) -> list[str]:
-        known = self.declarations
-        return [
-            name for name in rule.writes if name in known and known[name].keyword != "constructor"
-        ]
+    @cached_property
+    def _facts_set(self) -> dict[Rule, frozenset[str]]:
+        facts = {name for name, d in self.declarations.items() if d.keyword != "constructor"}
+        return {rule: rule.writes & facts for rule in self.rules}
+
+
+def _read_files(paths: Sequence[str | os.PathLike[str]], dialects: Dialects) -> dict[str, RuleFile]:
+    files: dict[str, RuleFile] = {}
+    for path in paths:
+        source, family = Source(os.fspath(path), read_text(path)), Path(path).stem
+        if family == CORE:
+            raise Error(f"{source.file}: error: the core cannot be replaced; rename this file")
+        if family in files and files[family].source.text != source.text:
+            other = files[family].source.file
+            raise Error(
+                f"{source.file}: error: {other} is already the family '{family}'; rename one"
+            )
+        files[family] = read_rule_file(family, source, dialects)
+    return files
+
+
+@cache
+def lookups() -> RuleFile:
+    """The rules that serve patterns, and not programs."""
+    text = (resources.files(__package__) / "lookups.egg").read_text(encoding="utf-8")
+    return read_rule_file(CORE, Source("lookups.egg", text), _built_in_dialects())
 
 
 @cache

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import difflib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from egsink_mlir.errors import SourceError
 
-MAX_DEPTH = 200
+MAX_DEPTH = 64
 
 _TOKEN = re.compile(r';[^\n]*|"(?:[^"\\\n]|\\.)*"|[^\s();"]+|\S')
 
@@ -31,8 +33,22 @@ class Source:
     file: str
     text: str
 
-    def error(self, cause: str, where: Form) -> SourceError:
-        return SourceError.at(cause, self.file, self.text, where.offset)
+    def error(self, cause: str, where: Form, item: Expression | None = None) -> SourceError:
+        """Points at a list, or at one of its items."""
+        return SourceError.at(cause, self.file, self.text, self._offset(where, item))
+
+    def _offset(self, where: Form, item: Expression | None) -> int:
+        """Atoms are plain strings, which keeps reading fast, so they are searched for."""
+        if isinstance(item, Form):
+            return item.offset
+        depth = 0
+        for match in _TOKEN.finditer(self.text, where.offset) if item else ():
+            depth += (match[0] == "(") - (match[0] == ")")
+            if depth == 1 and match[0] == item:
+                return match.start()
+            if depth == 0:
+                break
+        return where.offset
 
     def line(self, where: Form) -> int:
         return self.text.count("\n", 0, where.offset) + 1
@@ -43,7 +59,7 @@ class Source:
         end = self.text.rfind("\n", 0, where.offset)
         while end >= 0:
             start = self.text.rfind("\n", 0, end) + 1
-            line = self.text[start:end]
+            line = self.text[start:end].strip()
             if not line.startswith(";;") or line.startswith(";;;"):
                 break
             lines.append(line[2:].removeprefix(" "))
@@ -86,10 +102,20 @@ def show(expression: Expression) -> str:
     return "(" + " ".join(map(show, expression)) + ")"
 
 
+def is_variable(atom: str) -> bool:
+    return atom[0] not in '"-0123456789'
+
+
 def head(expression: Expression) -> str:
     """The name that a list starts with, or nothing."""
     first = expression[0] if isinstance(expression, Form) and expression else ""
     return first if isinstance(first, str) else ""
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name."""
+    close = difflib.get_close_matches(name, list(known), 1)
+    return f"; did you mean '{close[0]}'?" if close else ""
 
 
 def split_options(
@@ -103,9 +129,12 @@ def split_options(
         if not isinstance(item, str) or not item.startswith(":"):
             positional.append(item)
         elif item not in allowed:
-            raise source.error(f"unknown option '{item}'; expected {', '.join(allowed)}", where)
+            cause = f"unknown option '{item}'; expected {', '.join(allowed)}"
+            raise source.error(cause, where, item)
         elif (value := next(rest, None)) is None:
-            raise source.error(f"'{item}' needs a value", where)
+            raise source.error(f"'{item}' needs a value", where, item)
+        elif item in options:
+            raise source.error(f"'{item}' is given twice", where, item)
         else:
             options[item] = value
     return positional, options
