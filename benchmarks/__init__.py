@@ -1,0 +1,1 @@
+"""Measures egsink against other tools. docs/benchmarks.md has the method."""
