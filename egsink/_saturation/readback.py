@@ -178,9 +178,9 @@ class _Reader:
         )
         inner_views = {}
         for (s, outer), value in self._rows("In"):
-            operand = classes[outer]
-            if operand not in hidden:
-                owner = inner_views[operand] = classes[value]
+            operand, owner = classes[outer], classes[value]
+            if operand not in hidden and owner not in hidden:
+                inner_views[operand] = owner
                 self._add(Node(Tag.IN, owner, places[s], 0, 0, (operand,)))
         return inner_views
 
