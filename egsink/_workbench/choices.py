@@ -27,6 +27,8 @@ def origin(graph: Graph, eclass: int, name: str | None = None) -> Op | None:
 
 
 def origin_of_node(graph: Graph, node: Node) -> Op | None:
+    if node.arms and node.arms[0].scope.op is not None:
+        return node.arms[0].scope.op
     return origin(graph, node.owner, node.kind.name if node.kind else None)
 
 

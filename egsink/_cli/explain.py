@@ -1,0 +1,41 @@
+"""`egsink explain`: what moved, what stayed, and why."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from dataclasses import asdict
+
+from egsink._cli.flags import add_optimizer_flags, options_from, positive
+from egsink._cli.inputs import read_mlir
+from egsink._explain.module import explain
+from egsink._explain.page import as_html
+from egsink._explain.text import as_text
+from egsink._files import write_atomically
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="- for stdin")
+    parser.add_argument("--line", metavar="N", type=positive, help="all about the op on this line")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of text")
+    parser.add_argument("--html", metavar="OUT", help="write one offline page instead of text")
+    add_optimizer_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options, line = options_from(arguments), arguments.line
+    file, text = read_mlir(arguments.file)
+    explanation = explain(text, file, options, line)
+    if arguments.html == "-":
+        sys.stdout.write(as_html(explanation))
+    elif arguments.html is not None:
+        write_atomically(arguments.html, as_html(explanation))
+    if arguments.json:
+        functions = list(map(asdict, explanation.functions))
+        for function in functions:
+            function["ops"] = [op for op in function["ops"] if line in (None, op["line"])]
+        print(json.dumps({"file": file, "functions": functions}, indent=1))
+    elif arguments.html is None:
+        sys.stdout.write(as_text(explanation, line))
+    return 0

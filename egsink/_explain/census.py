@@ -1,0 +1,119 @@
+"""Where each op of the input is in some version of its function, and what it costs there."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from egsink._analysis import shapes
+from egsink._analysis.frequency import MAX_FREQUENCY, Weights
+from egsink._explain.model import Fate
+from egsink._explain.naming import name_op, name_region
+from egsink._extraction.pricing import Prices
+from egsink_mlir.ir import Block, Op, Region
+
+Key = tuple[int, int]
+
+
+def key_of(op: Op) -> Key:
+    """Every version and copy of an op has its line and column."""
+    return op.line, op.column
+
+
+def tell_apart(function: Op) -> None:
+    """An implied op has its parent's position. This gives each a column of its own."""
+    seen: set[Key] = set()
+    for op in function.walk():
+        if key_of(op) in seen:
+            op.column = -len(seen)
+        seen.add(key_of(op))
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    op: Op
+    owner: Op
+    block: Block
+    parent: Site | None
+    """The owner's site. None in the function's own blocks."""
+    cost: float
+
+    @property
+    def home(self) -> Key:
+        """A block is known by its terminator, which survives when its op is rewritten."""
+        return key_of(self.block.ops[-1])
+
+    def around(self) -> list[Site]:
+        """The sites of the ops that hold it, innermost first."""
+        sites, site = [], self.parent
+        while site is not None:
+            sites.append(site)
+            site = site.parent
+        return sites
+
+
+Census = dict[Key, list[Site]]
+
+
+def take_census(function: Op, weights: Weights, prices: Prices) -> Census:
+    census: Census = defaultdict(list)
+
+    def visit(owner: Op, parent: Site | None, runs: float) -> None:
+        for block in (block for region in owner.regions for block in region.blocks):
+            frequency = min(runs * weights.get(block, 0.0), MAX_FREQUENCY)
+            for op in block.ops:
+                is_open = op.regions and shapes.is_transparent(op, prices.dialects.describe(op))
+                cost = prices.op_cost(op) + (_overhead(op, weights, prices) if is_open else 0)
+                site = Site(op, owner, block, parent, frequency * cost)
+                census[key_of(op)].append(site)
+                if is_open:
+                    visit(op, site, frequency)
+
+    visit(function, None, 1.0)
+    return dict(census)
+
+
+def _overhead(op: Op, weights: Weights, prices: Prices) -> float:
+    """What its regions would cost if they were empty, such as a loop's counting."""
+    empty = {Block(): weights.get(block, 0.0) for region in op.regions for block in region.blocks}
+    return prices.of_function(Op(op.name, regions=[Region(list(empty))]), empty)[0]
+
+
+def fate_of(before: list[Site], after: list[Site]) -> Fate:
+    if not after:
+        return "removed"
+    names = {site.op.name for site in before}
+    same = [site for site in after if site.op.name in names]
+    if not same:
+        return "rewritten"
+    if {site.home for site in same} != {site.home for site in before if site.op.name in names}:
+        return "moved"
+    return "stayed" if set(map(_form, after)) == set(map(_form, before)) else "rewritten"
+
+
+def _form(site: Site) -> object:
+    kept = {k: v for k, v in site.op.properties.items() if k != "operandSegmentSizes"}
+    return site.op.name, tuple(sorted(kept.items()))
+
+
+def describe_change(before: Site, after: list[Site]) -> str:
+    """As in `moved out of the scf.for on line 4`, for an op that did not stay."""
+    fate = fate_of([before], after)
+    if fate == "removed":
+        return fate
+    same = [site for site in after if site.op.name == before.op.name]
+    if fate == "moved":
+        ways = dict.fromkeys(_way(before, site) for site in same if site.home != before.home)
+        return f"{'moved' if len(same) == 1 else 'copied'} {' and '.join(ways)}".strip()
+    if len(same) == len(after):
+        return "rewritten with other operands or flags"
+    names = ", ".join(dict.fromkeys(site.op.name for site in after))
+    ways = dict.fromkeys(_way(before, site) for site in after if site.home != before.home)
+    return f"rewritten to {names}" + (f", {' and '.join(ways)}" if ways else "")
+
+
+def _way(before: Site, after: Site) -> str:
+    left = [outer for outer in before.around() if outer.home == after.home]
+    if left and key_of(left[0].op) not in [key_of(outer.op) for outer in after.around()]:
+        return f"out of {name_op(left[0].op)}"
+    return f"into {name_region(after.owner, after.block, is_function=after.parent is None)}"

@@ -1,0 +1,174 @@
+"""Puts together what is known about each op of one function."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cached_property
+
+from egsink._analysis import frequency
+from egsink._explain.census import Key, Site, describe_change, fate_of, key_of, take_census
+from egsink._explain.history import History, Trip
+from egsink._explain.inputs import Inputs
+from egsink._explain.model import FunctionNotes, OpNote, Reason, Writer
+from egsink._explain.naming import name_op
+from egsink._explain.probes import TermNumbers, find_refusals
+from egsink._explain.refusals import Refusals
+from egsink._explain.regions import Regions
+from egsink._explain.trials import Trials
+from egsink._explain.writers import Writers
+from egsink._lowering.terms import Tag, outermost
+from egsink._optimizer.jobs import Task
+from egsink._optimizer.setup import Setup
+from egsink._workbench.queries import Snapshot
+
+_NO_RULE = Reason(kind="no-rule", text="no rule matched that would move or change it")
+
+
+class FunctionExplainer:
+    def __init__(self, task: Task, history: History, setup: Setup, numbers: TermNumbers) -> None:
+        self._history = history
+        self._numbers = numbers
+        self._prices = setup.prices
+        weights = frequency.estimate(task.function, setup.dialects, setup.costs)
+        if task.counts is not None:
+            weights = frequency.measured(task.function, task.counts, weights)
+        self.before = self.after = take_census(task.function, weights, setup.prices)
+        if history.trips and history.outcome.optimized is not None:
+            best = history.trips[0].subject.best
+            self.after = take_census(best.op, best.weights, setup.prices)
+        self._rules: dict[Key, list[str]] = defaultdict(list)
+        self._removals: dict[Key, str] = {}
+        for trip in history.kept:
+            self._follow(trip)
+
+    def add_notes(self, notes: FunctionNotes, line: int | None) -> dict[Key, OpNote]:
+        """Fills in the function's notes. With `line`, only its ops are given reasons."""
+        found = {key: self._note(sites[0]) for key, sites in self.before.items()}
+        for key, note in found.items():
+            changed = (found[key_of(site.op)] for site in self.before[key][0].around())
+            carrier = next((outer for outer in changed if outer.fate != "stayed"), None)
+            is_carried = note.fate == "stayed" or self._is_terminator(key)
+            (carrier if carrier and is_carried else note).saved += (
+                note.cost_before - note.cost_after
+            )
+        found = {key: note for key, note in found.items() if self._is_told(key)}
+        for key, note in found.items():
+            if note.fate != "removed" and line in (None, note.line):
+                note.reasons = self._reasons(key, has_stayed=note.fate == "stayed")
+        if trips := self._history.trips:
+            self._add_analyses(trips[0], notes, found)
+        runs = [trip.round.saturation for trip in trips]
+        notes.growth = [[run.loaded_rows, *run.growth] for run in runs]
+        notes.ops = sorted(found.values(), key=lambda note: note.line)
+        return found
+
+    def _is_terminator(self, key: Key) -> bool:
+        site = self.before[key][0]
+        return site.op is site.block.ops[-1] and not site.op.successors
+
+    def _is_told(self, key: Key) -> bool:
+        """Constants are placed by no rule, and a yield or return is part of its op."""
+        is_constant = self._prices.dialects.describe(self.before[key][0].op).constant
+        return not is_constant and not self._is_terminator(key)
+
+    def _follow(self, trip: Trip) -> None:
+        old, new = (take_census(v.op, v.weights, self._prices) for v in (trip.before, trip.after))
+        fates = {key: fate_of(sites, new.get(key, [])) for key, sites in old.items()}
+        changed = [key for key, fate in fates.items() if fate != "stayed"]
+        rules = trip.derivations.rules_by_op(trip.choice) if changed else {}
+        for key in changed:
+            site = old[key][0]
+            self._rules[key] += rules.get(key, ())
+            if fates[key] == "removed":
+                self._removals[key] = self._why_removed(site, trip, has_rule=bool(rules.get(key)))
+            if not rules.get(key):
+                # It went the way of a region op around it.
+                owners = (key_of(outer.op) for outer in site.around())
+                gone = [k for k in owners if fates[k] in ("removed", "rewritten")]
+                self._rules[key] += rules.get(gone[0], ()) if gone else ()
+
+    def _why_removed(self, site: Site, trip: Trip, *, has_rule: bool) -> str:
+        op, graph = site.op, trip.graph
+        term = trip.lowered.values.get(op.results[0]) if len(op.results) == 1 else None
+        if term is not None:
+            eclass = graph.class_of[term.id]
+            node = trip.choice.get(eclass)
+            if graph.nodes[eclass] and graph.nodes[eclass][0].tag is Tag.CONST:
+                return "its value is a constant"
+            while node is not None and node.tag is Tag.USE:
+                node = trip.choice.get(eclass := node.operands[0])
+            for same in map(outermost, graph.terms[eclass] if node else ()):
+                if same.op is not None and key_of(same.op) != key_of(op):
+                    return f"{name_op(same.op)} has the same value"
+                if same.op is None and same.value is not None and same.value.name:
+                    return f"its value is %{same.value.name}"
+        return "" if has_rule else "nothing needs it any more"
+
+    def _note(self, site: Site) -> OpNote:
+        key = key_of(site.op)
+        sites = self.after.get(key, [])
+        note = OpNote(line=site.op.line, op=site.op.name, fate=fate_of([site], sites))
+        note.cost_before, note.cost_after = site.cost, sum(copy.cost for copy in sites)
+        if note.fate != "stayed":
+            note.change = describe_change(site, sites)
+            note.rules = list(dict.fromkeys(self._rules[key]))
+        if note.fate == "removed" and (why := self._removals.get(key, "nothing needs it")):
+            note.change = f"removed: {why}"
+        return note
+
+    def _reasons(self, key: Key, *, has_stayed: bool) -> list[Reason]:
+        reasons = [reason for refusals in self._refusals for reason in refusals.reasons(key)]
+        if not has_stayed:
+            return reasons
+        if priced := next(filter(None, (trials.reason(key) for trials in self._trials)), None):
+            reasons.insert(0, priced)
+        if all(reason.minor for reason in reasons):
+            reasons.insert(0, self._budget(self.before[key][0]) or _NO_RULE)
+        return sorted(reasons, key=lambda reason: reason.minor)
+
+    def _budget(self, site: Site) -> Reason | None:
+        stopped = self._history.outcome.report.stopped
+        if stopped != "saturated":
+            return Reason(kind="budget", text=f"the rules did not finish: {stopped}")
+        is_spent = any(trip.round.limits[trip.subject].exhausted for trip in self._last_looks)
+        if is_spent and site.op.regions:
+            return Reason(kind="budget", text="the function's allowance of copied ops is spent")
+        return None
+
+    @cached_property
+    def _last_looks(self) -> list[Trip]:
+        trips = (self._history.last_look(drops_stores=alone) for alone in (False, True))
+        return [trip for trip in trips if trip is not None]
+
+    @cached_property
+    def _trials(self) -> list[Trials]:
+        return [Trials(trip, self._prices) for trip in self._last_looks]
+
+    @cached_property
+    def _refusals(self) -> list[Refusals]:
+        if self._history.outcome.report.stopped != "saturated":
+            return []
+        return [
+            Refusals(found[0], Inputs(found[1], trip.lowered), self._numbers)
+            for trip in self._last_looks
+            if (found := find_refusals(trip))
+        ]
+
+    def _add_analyses(self, first: Trip, notes: FunctionNotes, found: dict[Key, OpNote]) -> None:
+        function = first.lowered
+        snapshot = Snapshot(first.round.saturation.engine, first.rulebook.declarations)
+        inputs = Inputs(snapshot, function)
+        regions, writers = Regions(inputs), Writers(inputs)
+        notes.blocks = regions.further_blocks(function.op)
+        for op in function.op.walk():
+            if (note := found.get(key_of(op))) is None:
+                continue
+            if op.regions:
+                note.entry_successors, note.regions = regions.of_op(op)
+            term = function.values.get(op.results[0]) if op.results else None
+            load = term.children[0] if term is not None and term.tag is Tag.GET else term
+            if load is not None and writers.is_load(load):
+                note.last_writers = [
+                    Writer(op="entry" if writer is function.op else writer.name, line=writer.line)
+                    for writer in writers.of(load)
+                ]

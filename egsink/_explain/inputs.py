@@ -1,0 +1,52 @@
+"""Leads from the values of an e-graph back to the terms and scopes that lowering made."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable
+
+from egsink._lowering.function import LoweredFunction
+from egsink._lowering.terms import Scope, Tag, Term, outermost
+from egsink._workbench.queries import Snapshot
+
+
+class Inputs:
+    def __init__(self, snapshot: Snapshot, function: LoweredFunction) -> None:
+        self.snapshot = snapshot
+        self.function = function
+        self._terms: dict[Hashable, list[Term]] = defaultdict(list)
+        for term in function.terms.all:
+            self._terms[self.class_of(term)].append(term)
+        views = snapshot.table("In").items()
+        self._inward = {outer: inner for (_, outer), inner in views}
+        self._outward = {inner: outer for (_, outer), inner in views}
+        self._constants = {out: row[1:] for row, out in snapshot.table("Const").items()}
+        self._lists = {out: row for row, out in snapshot.table("Cons").items()}
+        self._scopes = {
+            out: row[-1] for name in ("Root", "Scope") for row, out in snapshot.table(name).items()
+        }
+
+    def class_of(self, term: Term) -> Hashable:
+        return self.snapshot.table("Input").get((term.id,))
+
+    def term(self, value: Hashable) -> Term | None:
+        """The input term that a class holds or views, or that was hoisted to there."""
+        seen = set()
+        while value not in self._terms and value in self._inward and value not in seen:
+            seen.add(value)
+            value = self._inward[value]
+        terms = [outermost(term) for term in self._terms.get(value, ())]
+        return min(terms, key=lambda term: (term.tag is not Tag.CONST, term.id), default=None)
+
+    def scope(self, value: Hashable) -> Scope | None:
+        number, scopes = self._scopes.get(value), self.function.terms.scopes
+        return scopes[number] if isinstance(number, int) and 0 < number < len(scopes) else None
+
+    def identity(self, value: Hashable) -> Hashable:
+        """The same for a value, or a list of values, in every scope that sees it."""
+        if value in self._constants:
+            return self._constants[value]
+        if value in self._lists:
+            return tuple(map(self.identity, self._lists[value]))
+        outer = self._outward.get(value, value)
+        return value if outer == value else self.identity(outer)

@@ -1,0 +1,84 @@
+"""Explains every function of a piece of MLIR text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from egsink._explain.census import Census, Key, tell_apart
+from egsink._explain.function import FunctionExplainer
+from egsink._explain.history import record
+from egsink._explain.model import Explanation, FunctionNotes, Listing, OpNote
+from egsink._explain.probes import TermNumbers
+from egsink._optimizer.depth import deep_recursion
+from egsink._optimizer.module import find_tasks
+from egsink._optimizer.setup import Setup
+from egsink._options import Options
+from egsink._result import FunctionReport, Result
+from egsink._workbench.api import parse
+from egsink._workbench.egraph import nothing_to_do
+from egsink._workbench.plugins import plugin_errors
+from egsink_mlir import print_module_with_lines
+from egsink_mlir.errors import Error
+from egsink_mlir.ir import Op
+
+
+def explain(text: str, file: str, options: Options, line: int | None = None) -> Explanation:
+    """With `line`, only the function that holds it is optimized, and only its ops get reasons."""
+    module, skipped = parse(text, file=file), Result(text="")
+    with plugin_errors(), deep_recursion():
+        setup = Setup(options)
+        tasks = find_tasks(module, setup, skipped)
+        if options.function is not None and not tasks and not skipped.functions:
+            raise nothing_to_do(file, options, skipped)
+        functions = list(map(_notes, skipped.functions))
+        if line is not None:
+            tasks = [task for task in tasks if _holds(task.function, line)]
+            starts = {op.line for op in module.walk() if op.regions and _holds(op, line)}
+            functions = [notes for notes in functions if notes.line in starts]
+            if not tasks and not functions:
+                raise Error(f"{file}:{line}: error: no op of a function starts on this line")
+        numbers = TermNumbers(setup.rulebook)
+        input = Listing(text=text)
+        placed: list[tuple[Op, dict[Key, OpNote], Census]] = []
+        for task in tasks:
+            tell_apart(task.function)
+            history = record(task, setup)
+            functions.append(notes := _notes(history.outcome.report))
+            if history.outcome.fault is None:
+                explainer = FunctionExplainer(task, history, setup, numbers)
+                placed.append((task.function, explainer.add_notes(notes, line), explainer.after))
+                _list(input, task.function, explainer.before, lambda op: op.line)
+            if history.outcome.optimized is not None:
+                task.function.regions = history.outcome.optimized.regions
+    printed, line_of = print_module_with_lines(module)
+    output = Listing(text=printed)
+    for function, found, census in placed:
+        _list(output, function, census, line_of.__getitem__)
+        for key, note in found.items():
+            note.output_lines = sorted({line_of[site.op] for site in census.get(key, ())})
+    functions.sort(key=lambda notes: notes.line)
+    return Explanation(file=file, input=input, output=output, functions=functions)
+
+
+def _list(listing: Listing, function: Op, census: Census, line_of: Callable[[Op], int]) -> None:
+    listing.spans[function.line] = line_of(function), max(map(line_of, function.walk()))
+    for site in (site for sites in census.values() for site in sites):
+        line = line_of(site.op)
+        listing.costs[line] = listing.costs.get(line, 0.0) + site.cost
+
+
+def _holds(function: Op, line: int) -> bool:
+    return any(op.line == line for op in function.walk())
+
+
+def _notes(report: FunctionReport) -> FunctionNotes:
+    return FunctionNotes(
+        name=report.name,
+        line=report.line,
+        cost_before=report.cost_before,
+        cost_after=report.cost_after,
+        size_before=report.size_before,
+        size_after=report.size_after,
+        stopped=report.stopped,
+        skipped=report.skipped,
+    )

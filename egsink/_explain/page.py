@@ -1,0 +1,128 @@
+"""An explanation as one HTML page that needs no network."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from html import escape
+from importlib import resources
+from string import Template
+
+from egsink._explain.model import Explanation, FunctionNotes, Listing, OpNote
+from egsink._explain.naming import number
+from egsink._explain.text import headline, sentences
+
+LINE_HEIGHT = 18
+"""In pixels, as page.html has it. The links between the listings are drawn from it."""
+GUTTER = 64
+PLOT_WIDTH, PLOT_HEIGHT = 260, 44
+
+
+def as_html(explanation: Explanation) -> str:
+    functions = explanation.functions
+    before = sum(notes.cost_before for notes in functions)
+    after = sum(notes.cost_after for notes in functions)
+    page = (resources.files(__package__) / "page.html").read_text(encoding="utf-8")
+    return Template(page).substitute(
+        file=escape(explanation.file),
+        total=f"expected cost {number(before)} &rarr; {number(after)}",
+        functions="\n".join(_function(notes, explanation) for notes in functions),
+    )
+
+
+def _function(notes: FunctionNotes, explanation: Explanation) -> str:
+    summary = escape(headline(notes)).replace("-&gt;", "&rarr;")
+    header = f"<header><h2>{escape(notes.name)}</h2><p>{summary}</p>{_plot(notes.growth)}</header>"
+    if notes.line not in explanation.input.spans:
+        return f"<section>{header}</section>"
+    listings = explanation.input, explanation.output
+    left, right = (_lines(listing, notes.line) for listing in listings)
+    on_left: dict[int, list[OpNote]] = defaultdict(list)
+    on_right: dict[int, list[OpNote]] = defaultdict(list)
+    for note in notes.ops:
+        on_left[note.line].append(note)
+        for line in note.output_lines:
+            on_right[line].append(note)
+    costs = [
+        {line: listing.costs.get(line, 0.0) for line in lines}
+        for listing, lines in zip(listings, (left, right), strict=True)
+    ]
+    most = max(cost for side in costs for cost in side.values())
+    links = "".join(
+        _link(note, note.line - min(left), line - min(right))
+        for note in notes.ops
+        if note.fate != "stayed"
+        for line in note.output_lines
+    )
+    height = LINE_HEIGHT * max(len(left), len(right))
+    return (
+        f'<section>{header}<div class="pair">{_listing(left, costs[0], most, on_left)}'
+        f'<svg width="{GUTTER}" height="{height}" aria-hidden="true">{links}</svg>'
+        f"{_listing(right, costs[1], most, on_right)}</div></section>"
+    )
+
+
+def _lines(listing: Listing, function: int) -> dict[int, str]:
+    """The function's lines by number, down to its closing brace, without their common indent."""
+    source = listing.text.split("\n")
+    first, last = listing.spans[function]
+    indent = _indent(source[first - 1])
+    while source[last:] and source[last].strip() and _indent(source[last - 1]) > indent:
+        last += 1
+    return {n: source[n - 1].removeprefix(" " * indent) for n in range(first, last + 1)}
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _listing(
+    lines: dict[int, str], costs: dict[int, float], most: float, notes: dict[int, list[OpNote]]
+) -> str:
+    rows = []
+    for line, text in lines.items():
+        cost, about = costs[line], notes.get(line, [])
+        heat = math.sqrt(cost / most) if most else 0.0
+        attributes, tip = f'class="line" style="--heat:{heat:.2f}"', ""
+        if about:
+            said = [f"expected cost {number(cost)}"]
+            said += (sentence for note in about for sentence in sentences(note, in_full=True))
+            tip = f'<div class="tip">{"".join(f"<p>{escape(s)}</p>" for s in said)}</div>'
+            blamed = [n for note in about for r in note.reasons if not r.minor for n in r.blame]
+            attributes += (
+                f' tabindex="0" data-fate="{_mark(about[0])}" data-op="{about[0].line}"'
+                f' data-blame="{" ".join(map(str, blamed))}"'
+            )
+        rows.append(f"<div {attributes}><i>{line}</i><code>{escape(text)}</code>{tip}</div>")
+    return f'<div class="listing">{"".join(rows)}</div>'
+
+
+def _mark(note: OpNote) -> str:
+    is_refused = any(reason.kind == "guard" and not reason.minor for reason in note.reasons)
+    return "refused" if note.fate == "stayed" and is_refused else note.fate
+
+
+def _link(note: OpNote, left_row: int, right_row: int) -> str:
+    start, end = (LINE_HEIGHT * row + LINE_HEIGHT // 2 for row in (left_row, right_row))
+    curve = f"M0 {start}C{GUTTER // 2} {start} {GUTTER // 2} {end} {GUTTER} {end}"
+    return f'<path d="{curve}" data-fate="{note.fate}" data-op="{note.line}"/>'
+
+
+def _plot(growth: list[list[int]]) -> str:
+    """Rows against iterations, with one area for each round."""
+    if not growth:
+        return ""
+    most, step = max(map(max, growth)), PLOT_WIDTH / sum(map(len, growth))
+    areas, start = [], 0
+    for position, rows in enumerate(growth, 1):
+        xs = [(start + iteration) * step for iteration in range(len(rows))]
+        ys = [PLOT_HEIGHT * (1 - count / most) for count in rows]
+        points = [(xs[0], PLOT_HEIGHT), *zip(xs, ys, strict=True), (xs[-1], PLOT_HEIGHT)]
+        title = f"round {position}: {rows[0]} to {rows[-1]} rows in {len(rows) - 1} iterations"
+        corners = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+        areas.append(f'<polygon points="{corners}"><title>{title}</title></polygon>')
+        start += len(rows)
+    return (
+        f"<figure><figcaption>e-graph rows by iteration,<br>at most {most:,}</figcaption>"
+        f'<svg width="{PLOT_WIDTH}" height="{PLOT_HEIGHT}">{"".join(areas)}</svg></figure>'
+    )

@@ -1,0 +1,76 @@
+"""The bounds and successors of regions and basic blocks, as the rules were told them."""
+
+from __future__ import annotations
+
+from egsink._analysis import shapes
+from egsink._explain.inputs import Inputs
+from egsink._explain.model import RegionNote
+from egsink._explain.naming import block_label, region_label
+from egsink_mlir.ir import Block, Op
+
+PARENT = "parent"
+Bounds = tuple[int, int | None]
+
+_ONE_REGION_RUNS = ("scf.if", "affine.if", "scf.index_switch")
+
+
+class Regions:
+    def __init__(self, inputs: Inputs) -> None:
+        self._function = function = inputs.function
+        scopes = function.terms.scopes
+        self._bounds: dict[Block | None, Bounds] = {
+            scopes[int(number)].block: (int(lower), None if int(upper) < 0 else int(upper))
+            for number, lower, upper in function.terms.rows.get("bounds", ())
+        }
+        self._never = {
+            scope.block
+            for (number,), region in inputs.snapshot.table("InputScope").items()
+            if (region, 0) in inputs.snapshot.table("settled") and (scope := inputs.scope(region))
+        }
+
+    def of_op(self, op: Op) -> tuple[list[str], list[RegionNote]]:
+        """Where control goes on entering the op, and its regions with their further blocks."""
+        bounds = {k: self._of_region(op, k) for k, region in enumerate(op.regions) if region.blocks}
+        labels = {k: region_label(op, k) for k in bounds}
+        running = [labels[k] for k in bounds if bounds[k][1] != 0]
+        if op.name == "scf.while":
+            first = [labels[0]]
+            following = {0: [labels[1], PARENT], 1: [labels[0]]}
+        elif op.name in _ONE_REGION_RUNS:
+            first = running + [PARENT] * (len(bounds) < len(op.regions))
+            following = {k: [PARENT] for k in bounds}
+            bounds |= {k: (1, 1) for k in bounds if first == [labels[k]]}
+        else:
+            first = running + [PARENT] * all(lower == 0 for lower, _ in bounds.values())
+            following = {
+                k: [*(r for r in running if r != labels[k] or upper is None or upper > 1), PARENT]
+                for k, (_, upper) in bounds.items()
+            }
+        notes = [
+            RegionNote(name=labels[k], lower=lower, upper=upper, successors=tuple(following[k]))
+            for k, (lower, upper) in bounds.items()
+        ]
+        return first, notes + self.further_blocks(op)
+
+    def further_blocks(self, op: Op) -> list[RegionNote]:
+        return [
+            RegionNote(
+                name=block_label(block),
+                lower=self._bounds[block][0],
+                upper=self._bounds[block][1],
+                successors=tuple(map(block_label, block.ops[-1].successors)) or (PARENT,),
+            )
+            for region in op.regions
+            for block in region.blocks[1:]
+            if block in self._bounds
+        ]
+
+    def _of_region(self, op: Op, index: int) -> Bounds:
+        block = shapes.body(op, index)
+        if block not in self._bounds:
+            described = self._function.effects.descriptions[op].regions[index : index + 1]
+            return (described[0].lower, described[0].upper) if described else (0, None)
+        if block in self._never:
+            return 0, 0
+        trips = shapes.trip_count(op, self._function.defined_by)
+        return self._bounds[block] if trips is None else (trips, trips)

@@ -1,0 +1,114 @@
+"""An explanation as text for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from egsink._explain.model import Explanation, FunctionNotes, OpNote, Reason, RegionNote
+from egsink._explain.naming import number
+
+MAX_SOURCE_WIDTH = 92
+MAX_WRITERS = 6
+
+_VERDICTS = {"no-rule": "", "guard": "refused", "budget": "out of budget", "cost": "lost on cost"}
+
+
+def as_text(explanation: Explanation, line: int | None = None) -> str:
+    """With `line`, all that is known of its ops. Otherwise, the gist for every op."""
+    source = explanation.input.text.split("\n")
+    parts = ["\n".join(_function(notes, source, line)) for notes in explanation.functions]
+    return "\n\n".join(parts or [f"{explanation.file}: no function has a body"]) + "\n"
+
+
+def headline(notes: FunctionNotes) -> str:
+    if notes.skipped is not None:
+        return f"left as it is: {notes.skipped}"
+    rounds = f"{len(notes.growth)} round{'' if len(notes.growth) == 1 else 's'}"
+    return (
+        f"cost {number(notes.cost_before)} -> {number(notes.cost_after)},"
+        f" ops {notes.size_before} -> {notes.size_after}, {rounds}"
+        + ("" if notes.stopped == "saturated" else f", stopped: {notes.stopped}")
+    )
+
+
+def sentences(note: OpNote, *, in_full: bool) -> Iterator[str]:
+    if note.change is not None:
+        rules = f" [{', '.join(note.rules)}]" if note.rules else ""
+        gain = "saves" if note.saved >= 0 else "adds"
+        yield f"{note.change}{rules}; {gain} {number(abs(note.saved))}"
+    told = set()
+    for reason in note.reasons:
+        if in_full or not (reason.minor or reason.kind == "no-rule" or reason.text in told):
+            told.add(reason.text)
+            yield _reason(reason, "stayed" if note.change is None else "no further", in_full)
+    if note.regions and in_full:
+        yield f"goes first to {' or '.join(note.entry_successors)}"
+        yield from map(_region, note.regions)
+    elif note.regions:
+        yield "; ".join(
+            [f"flow: -> {' | '.join(note.entry_successors)}", *map(_flow, note.regions)]
+        )
+    if note.last_writers:
+        writers = [
+            "the caller" if writer.op == "entry" else f"{writer.op} on line {writer.line}"
+            for writer in note.last_writers
+        ]
+        if len(writers) > MAX_WRITERS and not in_full:
+            writers[MAX_WRITERS - 1 :] = [f"and {len(writers) - MAX_WRITERS + 1} more"]
+        yield f"possible last writers: {', '.join(writers)}"
+
+
+def _function(notes: FunctionNotes, source: list[str], line: int | None) -> Iterator[str]:
+    yield f"{notes.name} on line {notes.line}: {headline(notes)}"
+    if line in (None, notes.line):
+        yield from (f"{'':8}{(_region if line else _flow)(block)}" for block in notes.blocks)
+    shown = [note for note in notes.ops if line in (None, note.line)]
+    for note in shown:
+        if said := list(sentences(note, in_full=line is not None)):
+            yield _quote(source, note.line)
+            yield from (f"{'':10}{sentence}" for sentence in said)
+    if line is None:
+        lines = [n.line for n in shown if any(reason.kind == "no-rule" for reason in n.reasons)]
+        if lines:
+            yield f"{'':8}no rule matched on {_ranges(lines)}"
+    elif not shown and line != notes.line and notes.skipped is None:
+        yield _quote(source, line)
+        yield f"{'':10}no rule places it: it is a constant, a terminator, or part of an opaque op"
+
+
+def _quote(source: list[str], line: int) -> str:
+    written = source[line - 1].strip()
+    is_long = len(written) > MAX_SOURCE_WIDTH
+    return f"{line:>6}  {written[: MAX_SOURCE_WIDTH - 3] + '...' if is_long else written}"
+
+
+def _reason(reason: Reason, outcome: str, in_full: bool) -> str:
+    opening = ", ".join(filter(None, ("also" if reason.minor else outcome, _VERDICTS[reason.kind])))
+    guard = f" {reason.guard}" if in_full and reason.guard else ""
+    rules = f" [{', '.join(reason.rules)}{guard}]" if reason.rules else ""
+    return f"{opening}: {reason.text}{rules}"
+
+
+def _flow(region: RegionNote) -> str:
+    upper = "*" if region.upper is None else region.upper
+    return f"{region.name} [{region.lower}..{upper}] -> {' | '.join(region.successors)}"
+
+
+def _region(region: RegionNote) -> str:
+    lower, upper = region.lower, region.upper
+    if lower == upper:
+        runs = {0: "never runs", 1: "runs once"}.get(lower, f"runs {lower} times")
+    else:
+        runs = f"runs {lower} or more times" if upper is None else f"runs {lower} to {upper} times"
+    return f"{region.name}: {runs}, then goes to {' or '.join(region.successors)}"
+
+
+def _ranges(lines: list[int]) -> str:
+    spans: list[list[int]] = []
+    for line in sorted(set(lines)):
+        if spans and spans[-1][-1] == line - 1:
+            spans[-1][1:] = [line]
+        else:
+            spans.append([line])
+    noun = "line" if len(set(lines)) == 1 else "lines"
+    return f"{noun} {', '.join('-'.join(map(str, span)) for span in spans)}"

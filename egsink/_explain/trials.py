@@ -1,0 +1,85 @@
+"""Prices the alternatives that lost: the extractor runs again, with one op made very dear."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from egsink._emission.regions import emit
+from egsink._explain.census import Key, describe_change, fate_of, key_of, take_census
+from egsink._explain.history import Trip
+from egsink._explain.model import Reason
+from egsink._explain.naming import number
+from egsink._extraction.graph import IllegalChoiceError, Node
+from egsink._extraction.pricing import Prices
+from egsink._lowering.terms import Tag
+from egsink._optimizer.subject import Version
+from egsink._workbench.choices import origin_of_node, steered
+
+CLASSES_IN_ALL_TRIALS = 300_000
+MIN_TRIALS = 4
+COST_NOISE = 1e-6
+
+
+class Trials:
+    def __init__(self, trip: Trip, prices: Prices) -> None:
+        self._trip = trip
+        self._prices = prices
+        self._census = take_census(trip.after.op, trip.after.weights, prices)
+        self._alternatives = trip.round.alternatives(trip.subject, trip.graph)
+        self._left = max(MIN_TRIALS, CLASSES_IN_ALL_TRIALS // len(self._alternatives.nodes))
+        self._dear = 1000 * (1 + sum(node.cost for node in trip.choice.values()))
+        self._chosen: dict[Key, list[Node]] = defaultdict(list)
+        for node in trip.choice.values():
+            if (op := origin_of_node(trip.graph, node)) is not None:
+                self._chosen[key_of(op)].append(node)
+
+    def reason(self, key: Key) -> Reason | None:
+        """None if no legal program moves or changes the op."""
+        nodes = self._alternatives.nodes
+        contested = {node for node in self._chosen[key] if len(nodes[node.owner]) > 1}
+        if not contested or key not in self._census:
+            return None
+        if not self._left:
+            text = "it has legal alternatives, too many to price here; ask with --line"
+            return Reason(kind="cost", text=text)
+        self._left -= 1
+        # Views of its value count for less, or a copy beside the op would do as well as a move.
+        extra = dict.fromkeys(contested, self._dear / 100)
+        extra |= {n: self._dear for n in self._chosen[key] if n.kind or n.tag is Tag.BRANCH}
+        trip = self._trip
+        try:
+            choice = steered(trip.graph, self._alternatives, lambda n: n.cost + extra.get(n, 0.0))
+            op, weights = emit(trip.graph, trip.lowered, choice)
+        except IllegalChoiceError:
+            return None
+        other = Version(op, weights, trip.subject.environment, self._prices)
+        sites = take_census(other.op, other.weights, self._prices).get(key, [])
+        fate = fate_of(self._census[key], sites)
+        if fate == "stayed":
+            return None
+        rules = tuple(trip.derivations.rules_by_op(choice).get(key, ()))
+        if not rules:
+            return None
+        change = describe_change(self._census[key][0], sites)
+        return self._verdict(f"it could be {change}", rules, other, is_move=fate == "moved")
+
+    def _verdict(self, text: str, rules: tuple[str, ...], other: Version, is_move: bool) -> Reason:
+        now = self._trip.after
+        noise = COST_NOISE * max(1.0, min(now.cost, 1e3))
+        is_cheaper, is_tie = other.cost < now.cost - noise, abs(other.cost - now.cost) <= noise
+        costs = f"cost {number(other.cost)} instead of {number(now.cost)}"
+        if is_tie:
+            text += f", but the function would still cost {number(now.cost)}"
+        elif not is_cheaper:
+            text += f", but the function would {costs}"
+        else:
+            limit = "growth" if other.size > now.size else "search"
+            text += f" and the function would {costs}, but the limit on {limit} came first"
+        return Reason(
+            kind="budget" if is_cheaper else "cost",
+            text=text,
+            rules=rules,
+            cost=now.cost,
+            cost_otherwise=other.cost,
+            minor=is_tie and not is_move,
+        )
