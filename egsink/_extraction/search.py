@@ -113,7 +113,8 @@ class Search:
         if not selection.switch([node], SMALL_CONE) or not self._repair(start):
             return False
         if selection.cost >= -MIN_GAIN and node.tag in (Tag.IN, Tag.USE):
-            self._polish(start, only_sharing=True)
+            adds_branch = selection.choice[node.operands[0]].tag is Tag.GAMMA
+            self._polish(start, only_sharing=not (adds_branch and node.tag is Tag.USE))
         return True
 
     def _is_optional(self, eclass: int) -> bool:

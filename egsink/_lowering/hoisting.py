@@ -36,9 +36,9 @@ def state_hoisting(function: LoweredFunction, limits: Limits) -> None:
         levels = _useful_levels(term, depth, limits)
         if kind.role is Role.LOAD:
             earliest[term] = scope.depth
-            if levels and scope.weight > 1 and scope not in guarded:
-                guarded.add(scope)
-                _try_guard(function, scope)
+        if levels and not kind.speculatable and scope.weight > 1 and scope not in guarded:
+            guarded.add(scope)
+            _try_guard(function, scope)
         twin = twins.setdefault((scope.site, kind, *map(_identity, operands)), term)
         if levels:
             state("try-hoist", term.id, levels)

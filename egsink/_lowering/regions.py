@@ -237,6 +237,8 @@ class _Regions:
                 inside.scope.region = index
                 if effects.ordered:
                     self._own_state(inside, at, self._written_before(op, index), effects.writes)
+                else:
+                    terms.state("writes-within", inside.scope.id, 0)
                 exit, end = self._region(region, inside, ordered=effects.ordered)
                 exits.append(exit)
                 ends.append(end)

@@ -19,6 +19,7 @@ from egsink_mlir.errors import Error
 
 FAMILIES = ("sink", "expand-if", "while-if", "uplift", "hoist", "fold", "memory")
 CORE = "core"
+_READ_BACK = (*CLAIMS, "settled")
 _CORE_FILES = ("terms", "facts", "scopes", "conditions", "cells", "moves")
 
 
@@ -94,7 +95,7 @@ class Rulebook:
         while fired := [r for r in candidates if r not in reachable and needs[r] <= filled]:
             reachable.update(fired)
             filled.update(*(rule.writes for rule in fired))
-        useful = {r for r in reachable if not facts[r] or not r.writes.isdisjoint(CLAIMS)}
+        useful = {r for r in reachable if not facts[r] or not r.writes.isdisjoint(_READ_BACK)}
         read = set().union(*(rule.reads for rule in useful))
         while found := [r for r in reachable - useful if not read.isdisjoint(facts[r])]:
             useful.update(found)
