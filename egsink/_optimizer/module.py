@@ -147,6 +147,8 @@ def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: 
             result.warnings.append(f"{where}: warning: {message}. It is kept unchanged.")
         elif report.stopped == "timeout" or report.stopped in SIZE_LIMITS:
             note = f"{where}: note: {task.name} reached the {report.stopped}"
+            if report.stopped == "memory limit":
+                note += " (which grows with the row limit)"
             if setup.options.rules:
                 note += " and was finished without your rules"
             if report.stopped == "timeout":

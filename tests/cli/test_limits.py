@@ -1,0 +1,96 @@
+"""Rules that run away are cut off, and the program stays correct."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+
+import egsink as api
+from egsink._parallel import scout
+
+REGROUP = """
+(rewrite (arith.addi a b) (arith.addi b a))
+(rewrite (arith.addi (arith.addi a b) c) (arith.addi a (arith.addi b c)))
+"""
+CROSS_PRODUCT = """
+(relation many (Term Term Term Term Term))
+(rule ((= a (arith.addi a1 a2)) (= b (arith.addi b1 b2)) (= c (arith.addi c1 c2))
+       (= d (arith.addi d1 d2)) (= e (arith.addi e1 e2)))
+      ((many a b c d e)))
+(rule ((many a b c d e)) ((union a a)))
+"""
+
+
+def test_growth_stops_at_the_default_row_limit(opt, write, long_sum, sunk):
+    flags = ["--rules", write("regroup.egg", REGROUP), "--timeout", "100", "--verify"]
+    code, out, err = opt(long_sum(20), *flags)
+    assert (code, sunk(out)) == (0, ["sum"])
+    assert re.search("note: @sum reached the (row|memory) limit", err)
+    assert "may differ" not in err
+
+
+def test_only_the_function_to_blame_is_cut_off(opt, write, long_sum, sinkable, sunk):
+    text = sinkable() + long_sum(20)
+    flags = ["--rules", write("regroup.egg", REGROUP), "--max-rows", "5000"]
+    code, out, err = opt(text, *flags)
+    assert (code, sunk(out)) == (0, ["f", "sum"])
+    assert "@sum reached the row limit" in err
+    assert "@f" not in err
+    assert opt(text, *flags, "-j", "2") == (code, out, err)
+
+
+def test_steps_taken_before_count_towards_the_limit(write, long_sum):
+    options = api.Options(rules=[write("regroup.egg", REGROUP)], max_rows=3000)
+    direct, stepped = (api.lower(api.parse(long_sum(20)), options) for _ in range(2))
+    stepped.step()
+    stepped.step()
+    assert direct.run() == stepped.run() == "row limit"
+    assert stepped.rows <= 3000
+
+
+def test_the_row_limit_holds_for_built_in_rules(opt, sinkable):
+    code, _, err = opt(sinkable(), "--max-rows", "1", "--verify")
+    assert (code, err) == (0, "<stdin>:1:1: note: @f reached the row limit\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce RLIMIT_DATA")
+def test_one_iteration_cannot_take_all_memory(opt, write, long_sum, sunk, monkeypatch):
+    monkeypatch.setattr(scout, "MIN_BYTES", 100_000_000)
+    flags = ["--rules", write("cross.egg", CROSS_PRODUCT), "--max-rows", "20000"]
+    code, out, err = opt(long_sum(100), *flags, "--timeout", "100")
+    assert (code, sunk(out)) == (0, ["sum"])
+    assert "note: @sum reached the memory limit" in err
+
+
+def test_one_iteration_cannot_take_forever(opt, long_sum, endless_rule, sunk, monkeypatch):
+    monkeypatch.setattr(scout, "MIN_SECONDS", 0.2)
+    code, out, err = opt(long_sum(100), "--rules", endless_rule)
+    assert (code, sunk(out)) == (0, ["sum"])
+    assert "@sum reached the timeout" in err
+    assert "may differ between runs" in err
+
+
+def test_a_timeout_that_is_not_reached_changes_nothing(opt, long_sum):
+    assert opt(long_sum(20), "--timeout", "1e300") == opt(long_sum(20))
+
+
+def test_a_script_without_a_main_guard_is_protected(write, long_sum, endless_rule):
+    script = f"""
+import egsink
+print("started")
+options = egsink.Options(rules=[{endless_rule!r}], timeout=0.2, strict=True)
+print(egsink.optimize({long_sum(100)!r}, options).functions[0].stopped)
+"""
+    command = [sys.executable, write("script.py", script)]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("started\ntimeout\n", "")
+
+
+def test_a_plain_run_imports_nothing_for_processes(sinkable):
+    command = [sys.executable, "-X", "importtime", "-m", "egsink", "opt", "--strict"]
+    done = subprocess.run(command, input=sinkable(), capture_output=True, text=True, check=True)
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "egsink._optimizer.jobs" in imported
+    unwanted = ("egglog", "cloudpickle", "concurrent", "egsink._parallel", "egsink._checking")
+    assert imported.isdisjoint(unwanted)
