@@ -164,8 +164,7 @@ def read_rule(command: Form, family: str, source: Source, dialects: Dialects) ->
         raise source.error(f"expected ({keyword} {shape})", command)
     if not isinstance(when, Form) or not all(isinstance(guard, Form) for guard in when):
         raise source.error("expected :when ((GUARD...) ...)", command, when)
-    # Loading runs before any limit applies, so only the core may take part in it.
-    if phase not in PHASES or (phase == "load" and family != "core"):
+    if phase not in PHASES:
         cause = f"expected :ruleset {', '.join(PHASES[1:])}, not '{phase}'"
         raise source.error(cause, command, options[":ruleset"])
     if keyword == "rule":
