@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from egsink._lowering.terms import Kind, Scope, Tag, Term
+from egsink._lowering.terms import Kind, Scope, Tag, Term, outermost
 from egsink_mlir.errors import Error
+
+MAX_ORIGIN_SOURCES = 24
 
 
 class IllegalChoiceError(Error):
@@ -61,6 +63,23 @@ class Graph:
     """The class of each of egglog's values."""
     settled: list[Place] = field(default_factory=list)
     """The arms of the input that turned out to run always or never."""
+    stands_for: dict[int, list[int]] = field(default_factory=dict)
+    """For a class, those that it copies, that view it from inside, or that it may replace."""
+
+    def origin(self, node: Node) -> Term | None:
+        """The input term that a node stands for: the nearest like it, or else the nearest."""
+        nearest = None
+        sources = [node.owner]
+        for source in sources:
+            for term in map(outermost, self.terms[source]):
+                if term.op is not None:
+                    name = term.kind and term.kind.name
+                    if term.tag is node.tag and name == (node.kind and node.kind.name):
+                        return term
+                    nearest = nearest or term
+            if len(sources) < MAX_ORIGIN_SOURCES:
+                sources += (c for c in self.stands_for.get(source, ()) if c not in sources)
+        return nearest
 
 
 Choice = dict[int, Node]

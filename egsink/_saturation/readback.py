@@ -57,6 +57,7 @@ class _Reader:
         graph = Graph(self._by_class(), class_of, [], copied_from, self._catalog.type_names)
         graph.inner_views = inner_views
         graph.numbers = classes
+        graph.stands_for = self._read_stand_ins(inner_views)
         graph.settled = [
             place
             for place in self._places.values()
@@ -206,6 +207,17 @@ class _Reader:
         for (value, other), _ in self._rows("may-use"):
             if place := home.get(operand := classes[other]):
                 self._add(Node(Tag.USE, classes[value], place, 0, 0, (operand,)))
+
+    def _read_stand_ins(self, inner_views: dict[int, int]) -> dict[int, list[int]]:
+        number = self._classes.get
+        pairs = [(number(copy), number(original)) for (_, original), copy in self._rows("Via")]
+        pairs += inner_views.items()
+        pairs += [(number(other), number(value)) for (value, other), _ in self._rows("may-use")]
+        stands_for: dict[int, list[int]] = {}
+        for eclass, source in pairs:
+            if eclass and source:
+                stands_for.setdefault(eclass, []).append(source)
+        return stands_for
 
     def _by_class(self) -> list[list[Node]]:
         """A class that holds a constant is that constant: its other nodes may be poison."""

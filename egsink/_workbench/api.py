@@ -12,14 +12,25 @@ from egsink._workbench.plugins import plugin_errors
 from egsink_mlir.errors import Error
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from egsink._workbench.egraph import EGraph
     from egsink_mlir.ir import Module
 
 
-def optimize(text: str, options: Options | None = None, *, file: str = "<string>") -> Result:
-    """Optimizes every function in a piece of MLIR text. `file` names it in messages."""
+def optimize(
+    text: str,
+    options: Options | None = None,
+    *,
+    file: str = "<string>",
+    executor: Executor | None = None,
+) -> Result:
+    """Optimizes every function in a piece of MLIR text. `file` names it in messages.
+
+    An `executor` is given the functions in batches. It does not change the result.
+    """
     with plugin_errors():
-        return _optimize.optimize(as_read(text), options, file=file)
+        return _optimize.optimize(as_read(text), options, file=file, executor=executor)
 
 
 def parse(text: str, *, file: str = "<string>") -> Module:

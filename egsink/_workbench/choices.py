@@ -9,27 +9,14 @@ from egsink._emission.regions import emit
 from egsink._extraction.graph import Choice, Graph, IllegalChoiceError, Node
 from egsink._extraction.search import Search
 from egsink._extraction.timeline import Alternatives
-from egsink._lowering.terms import outermost
 from egsink_mlir.ir import Op
-
-
-def origin(graph: Graph, eclass: int, name: str | None = None) -> Op | None:
-    """The input op that a class computes, or copies. Among several, one of this name."""
-    seen: set[int] = set()
-    source: int | None = eclass
-    while source and source not in seen and source < len(graph.terms):
-        seen.add(source)
-        ops = [term.op for term in map(outermost, graph.terms[source]) if term.op is not None]
-        if ops:
-            return next((op for op in ops if op.name == name), ops[0])
-        source = graph.copied_from.get(source) or graph.inner_views.get(source)
-    return None
 
 
 def origin_of_node(graph: Graph, node: Node) -> Op | None:
     if node.arms and node.arms[0].scope.op is not None:
         return node.arms[0].scope.op
-    return origin(graph, node.owner, node.kind.name if node.kind else None)
+    term = graph.origin(node)
+    return None if term is None else term.op
 
 
 def steered(graph: Graph, alternatives: Alternatives, cost: Callable[[Node], float]) -> Choice:

@@ -40,7 +40,6 @@ class EGraph:
         self._module = module
         self._chosen: list[inner.Choice] = []
         self._graph: Graph | None = None
-        self._steps: list[str] = []
         with _working():
             self._setup = setup = Setup(options)
             skipped = Result(text="")
@@ -69,9 +68,7 @@ class EGraph:
     def step(self, phase: Phase = "main") -> bool:
         """Runs the rules of one phase once, and says whether they changed anything."""
         self._start(phase)
-        changed = self._saturation.step(phase)
-        self._steps.append(phase)
-        return changed
+        return self._saturation.step(phase)
 
     def run(self, *schedule: Phase) -> str:
         """Runs each phase until it changes nothing. Returns `saturated`, or the limit reached."""
@@ -79,7 +76,6 @@ class EGraph:
             self._start(phase)
             self._saturation.phases = [phase]
             stop = self._round.saturate()
-            self._steps += [phase] * (len(self._saturation.growth) - len(self._steps))
             if stop.value != "saturated":
                 return stop.value
         return "saturated"
@@ -143,7 +139,9 @@ class EGraph:
         if format == "egg":
             matched = self._saturation.matches
             rules = [r for r in self._rulebook.rules if r.phase == "load" or matched[r.name]]
-            return export.egg(self._rulebook, rules, self._round.terms.rows, self._steps)
+            return export.egg(
+                self._rulebook, rules, self._round.terms.rows, self._saturation.history
+            )
         if format == "dot":
             return export.dot(self.graph(), self.extract())
         if format == "json":

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from egsink._rulebook.files import Declaration, Rule
 from egsink._rulebook.rulebook import Rulebook
-from egsink._rulebook.sexp import Expression, form, head, show
+from egsink._rulebook.sexp import Expression, form, head, is_variable, show
 from egsink._saturation.engine import Engine
 
 Bindings = dict[str, Hashable]
@@ -38,7 +38,9 @@ class Snapshot:
         """The output of each row, by its columns."""
         if name not in self._read:
             found = self.declarations.get(name)
-            self._read[name] = self.decoded(name, found.columns, _output(found)) if found else {}
+            self._read[name] = (
+                self.decoded(name, found.columns, found.output or "") if found else {}
+            )
         return self._read[name]
 
     def decoded(
@@ -72,17 +74,12 @@ def ask(
     return matches, snapshot
 
 
-def is_variable(expression: Expression) -> bool:
-    named = isinstance(expression, str) and expression[0].isalpha()
-    return named and expression not in ("true", "false")
-
-
 def variables(expression: Expression) -> Iterator[str]:
     if not isinstance(expression, str):
         for item in expression[1:]:
             yield from variables(item)
     elif is_variable(expression):
-        yield expression
+        yield show(expression)
 
 
 def calls(facts: Sequence[Expression]) -> Iterator[tuple[str, list[Expression]]]:
@@ -110,12 +107,9 @@ def sorts_of(facts: Sequence[Expression], declarations: Declarations) -> dict[st
 
 def _sort_of(expression: Expression, declarations: Declarations) -> str:
     name = head(expression)
-    return _output(declarations[name]) if name in declarations else "i64" * (name in _ARITHMETIC)
-
-
-def _output(declaration: Declaration) -> str:
-    has_output = declaration.keyword in ("constructor", "function")
-    return show(declaration.written[3]) if has_output else ""
+    if name in declarations:
+        return declarations[name].output or ""
+    return "i64" if name in _ARITHMETIC else ""
 
 
 def grounded(facts: Sequence[Expression], declarations: Declarations) -> tuple[Expression, ...]:
