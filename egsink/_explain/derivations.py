@@ -11,10 +11,10 @@ from egsink._extraction.graph import Choice, Graph, Node
 from egsink._lowering.terms import Tag, outermost
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook
-from egsink._rulebook.sexp import Expression, head, is_variable, show
+from egsink._rulebook.sexp import Expression, head, show
 from egsink._saturation.saturate import Saturation
 from egsink._workbench.choices import origin_of_node
-from egsink._workbench.queries import Bindings, Snapshot, ask
+from egsink._workbench.queries import Bindings, Snapshot, ask, is_variable
 
 Row = tuple[str, tuple[Hashable, ...]]
 

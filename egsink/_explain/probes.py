@@ -9,7 +9,7 @@ from egsink._explain.derivations import Row, evaluate, is_transformation
 from egsink._explain.history import Trip
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook
-from egsink._rulebook.sexp import head, is_variable, show
+from egsink._rulebook.sexp import head, show
 from egsink._saturation.saturate import Budget, Saturation, Stop
 from egsink._workbench.queries import (
     Bindings,
@@ -18,6 +18,7 @@ from egsink._workbench.queries import (
     ask,
     calls,
     grounded,
+    is_variable,
     sorts_of,
 )
 

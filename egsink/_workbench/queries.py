@@ -6,9 +6,10 @@ import itertools
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from egsink._rulebook import sexp
 from egsink._rulebook.files import Declaration, Rule
 from egsink._rulebook.rulebook import Rulebook
-from egsink._rulebook.sexp import Expression, form, head, is_variable, show
+from egsink._rulebook.sexp import Expression, form, head, show
 from egsink._saturation.engine import Engine
 
 Bindings = dict[str, Hashable]
@@ -72,6 +73,10 @@ def ask(
         for name, sorts in asked
     ]
     return matches, snapshot
+
+
+def is_variable(expression: Expression) -> bool:
+    return isinstance(expression, str) and sexp.is_variable(expression)
 
 
 def variables(expression: Expression) -> Iterator[str]:
