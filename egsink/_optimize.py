@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 from typing import TYPE_CHECKING, NamedTuple
 
 from egsink._errors import VerificationError
@@ -40,7 +39,6 @@ def optimize(
     An `executor` is given the functions in batches. It does not change the result.
     """
     options = options or Options()
-    text = io.StringIO(text.removeprefix("\N{BYTE ORDER MARK}"), newline=None).read()
     return optimize_part(Part(text, file), options, prepare(options), executor)
 
 
