@@ -38,8 +38,13 @@ class Prices:
     def __post_init__(self) -> None:
         self._if = self.op_cost(Op("scf.if", [Value("i1")]))
         self._for = self.op_cost(Op("scf.for"))
-        counting = ("arith.addi", "arith.cmpi", "scf.condition")
-        self._iteration = COUNTING_DISCOUNT * sum(map(self.dialects.base_cost, counting))
+        index, flag = Value("index"), Value("i1")
+        counting = (
+            Op("arith.addi", [index, index], [index]),
+            Op("arith.cmpi", [index, index], [flag], {"predicate": "2 : i64"}),
+            Op("scf.condition", [flag]),
+        )
+        self._iteration = COUNTING_DISCOUNT * sum(map(self.op_cost, counting))
 
     def op_cost(self, op: Op) -> float:
         return self.adjust(op, self.dialects.describe(op).cost)

@@ -100,10 +100,10 @@ def _state_selects(function: LoweredFunction, limits: Limits) -> None:
         for child in term.children
         for operand in items(child)
     )
-    terms, descriptions = function.terms, function.effects.descriptions
+    terms = function.terms
     for select in selects:
-        sides = [_private_work(operand, uses, limits) for operand in select.children[2:]]
-        cost = sum(descriptions[term.op].cost for side in sides for term in side if term.op)
+        sides = [_private_work(operand, uses) for operand in select.children[2:]]
+        cost = sum(limits.op_cost(term.op) for side in sides for term in side if term.op)
         if cost >= MIN_SELECTED_COST:
             arms = [terms.spare_scope(select.scope, 0.5, None) for _ in sides]
             token = terms.seen_from(select.scope, function.tokens[select], is_question=True)
@@ -113,14 +113,14 @@ def _state_selects(function: LoweredFunction, limits: Limits) -> None:
                     terms.state("try-select-sink", select.id, arm.id, term.id)
 
 
-def _private_work(root: Term, uses: Counter[Term], limits: Limits) -> list[Term]:
+def _private_work(root: Term, uses: Counter[Term]) -> list[Term]:
     found: list[Term] = []
     pending = [root]
     while pending and len(found) < MAX_SELECTED_OPS:
         term = pending.pop()
         kind = term.kind
         is_value = term.tag is Tag.OP and kind and kind.role is Role.VALUE and kind.movable
-        if is_value and uses[term] == 1 and limits.may_move is None:
+        if is_value and uses[term] == 1:
             found.append(term)
             pending += reads(term)
     return found

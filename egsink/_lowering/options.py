@@ -15,6 +15,7 @@ MoveFilter = Callable[[Op, Op], bool]
 class Limits:
     copies: int
     """How many more ops rules may be asked to copy."""
+    op_cost: Callable[[Op], float]
     may_move: MoveFilter | None = None
     expand_everything: bool = False
     exhausted: bool = False

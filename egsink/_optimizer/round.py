@@ -20,6 +20,7 @@ from egsink._optimizer.setup import Pass, Setup
 from egsink._optimizer.subject import Subject, Version
 from egsink._saturation.readback import read_graph
 from egsink._saturation.saturate import Budget, Saturation, Stop
+from egsink._workbench.filtering import drop_forbidden
 from egsink_mlir.ir import Block
 
 MAIN_PHASES = ("early", "main")
@@ -54,6 +55,7 @@ class Round:
             )
             limits = self.limits[subject] = Limits(
                 MIN_COPIES + version.size,
+                setup.prices.op_cost,
                 setup.may_move,
                 expand_everything=pass_.policy is expand_everything,
             )
@@ -75,7 +77,10 @@ class Round:
         return saturate_guarded(self.saturation, *inputs, rows, options.timeout)
 
     def graph(self) -> Graph:
-        return read_graph(self.saturation.engine, self.terms, self.catalog)
+        graph = read_graph(self.saturation.engine, self.terms, self.catalog)
+        if self._setup.may_move is not None:
+            drop_forbidden(graph, self._setup.may_move)
+        return graph
 
     def alternatives(self, subject: Subject, graph: Graph) -> Alternatives:
         """The function's nodes that can be emitted, each with its price."""

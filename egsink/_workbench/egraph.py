@@ -19,6 +19,7 @@ from egsink._options import Options
 from egsink._result import Result
 from egsink._rulebook.files import Rule, read_rule_file
 from egsink._rulebook.sexp import Source, show
+from egsink._rulebook.sorts import check_rule
 from egsink._saturation.engine import EngineError
 from egsink._workbench import export
 from egsink._workbench.graph import Graph
@@ -162,9 +163,11 @@ class EGraph:
         written = " ".join(map(show, Source("<query>", facts).read()))
         source = Source("<query>", f"(rule ({written}) ())")
         try:
-            return read_rule_file("query", source, self._setup.dialects).rules[0]
+            (rule,) = read_rule_file("query", source, self._setup.dialects).rules
+            check_rule(rule, self._rulebook.declarations, self._setup.dialects)
         except SourceError as error:
             raise Error(f"<query>: error: {error.cause}") from None
+        return rule
 
 
 def nothing_to_do(file: str, options: Options, skipped: Result) -> Error:
