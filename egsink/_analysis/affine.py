@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from egsink._analysis.effects import FunctionEffects
-from egsink._analysis.shapes import Definitions
 from egsink_mlir.ir import Op, Value
 
 
-def affine_needs(
-    function: Op, effects: FunctionEffects, defined_by: Definitions
-) -> tuple[set[Value], set[Op]]:
+def affine_needs(function: Op, effects: FunctionEffects) -> tuple[set[Value], set[Op]]:
     """The values that stay in their scope, and the ops that also keep their exact form.
 
     Any value at the top level of a function is a valid symbol. Below it, only certain ops on
@@ -27,7 +24,7 @@ def affine_needs(
     top_level = {op for block in function.regions[0].blocks for op in block.ops}
     while pending:
         value = pending.pop()
-        op = defined_by.get(value)
+        op = effects.defined_by.get(value)
         if value in held or (op is not None and effects.descriptions[op].constant):
             continue
         held.add(value)

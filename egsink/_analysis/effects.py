@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from egsink._analysis.footprints import EVERYTHING, SHARED, Footprints
+from egsink._analysis.termination import surely_ends
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink_mlir.ir import Op, Value
@@ -64,6 +65,7 @@ class FunctionEffects:
         describe = environment.dialects.describe
         self._environment = environment
         self.descriptions = {op: describe(op) for op in function.walk() if op is not function}
+        self.defined_by = {result: op for op in self.descriptions for result in op.results}
         self.footprints = Footprints(function, self.descriptions)
         self._tensors_have_buffers = any(
             description.pinned and any(map(_is_tensor, op.operands + op.results))
@@ -92,6 +94,8 @@ class FunctionEffects:
             effects = PURE
         else:
             effects = self._described_effects(op, description)
+        if op.name == "scf.while" and description.described and surely_ends(op, self.defined_by):
+            effects = effects._replace(needed=False)
         if self._tensors_have_buffers and any(map(_is_tensor, op.operands)):
             effects = effects.plus(_READS_ANYTHING)
         pins = self._environment.pin_attributes

@@ -20,6 +20,7 @@ PREDICATED = ("arith.cmpi", "arith.cmpf")
 _SAFE_NAME = re.compile(r"[\w.]+", re.ASCII)
 _FLAGS = frozenset(("overflowFlags", "fastmath", "isExact", "nonNeg"))
 _DIVISIONS = re.compile(r"arith\.(div|rem|ceildiv|floordiv)[su]i|index\.(div|rem)[su]")
+_MEMORY_EFFECTS = frozenset(("read", "write", "free"))
 _FOLDED_FLOATS = ("f16", "bf16", "f32", "f64")
 _MAX_RECIPROCAL_EXPONENT = 14
 """Within this, a power of two and its reciprocal are normal numbers in every float type."""
@@ -170,7 +171,7 @@ class Catalog:
         elif kind.role is Role.LOAD:
             cell = self._cell_format(op, op.results[0], 0) if description.access else None
             state("loads", kind.id, cell or kind.attributes, widen(effects.reads))
-        elif description.effects in ({"write"}, {"free"}) and effects.returns and is_simple:
+        elif description.effects <= _MEMORY_EFFECTS and effects.returns and is_simple:
             state("only-writes", kind.id, widen(effects.writes))
         if description.access == "store":
             cell = self._cell_format(op, op.operands[0], 1)

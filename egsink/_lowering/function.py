@@ -37,8 +37,8 @@ class LoweredFunction:
         self.weights = weights
         self.terms = terms
         self.catalog = catalog
-        self.defined_by = shapes.definitions(op)
-        self.held, self.fixed = affine_needs(op, effects, self.defined_by)
+        self.defined_by = effects.defined_by
+        self.held, self.fixed = affine_needs(op, effects)
         self.first_term, self._first_scope = len(terms.all), len(terms.scopes)
         self.root = terms.scope(None, 1.0, op)
         self.exit = terms.none

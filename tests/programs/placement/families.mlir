@@ -177,3 +177,44 @@ func.func @invariant_if(%c: i1, %a: f32, %m: memref<8xf32>) {
   }
   return
 }
+
+// A loop that surely ends and whose result is unused is dead.
+// expect:
+func.func @counts_down(%n: i32) {
+  %c0 = arith.constant 0 : i32
+  %down = arith.constant -1 : i32
+  %r = scf.while (%i = %n) : (i32) -> i32 {
+    %more = arith.cmpi sgt, %i, %c0 : i32
+    scf.condition(%more) %i : i32
+  } do {
+  ^bb0(%i: i32):
+    %j = arith.addi %i, %down : i32
+    scf.yield %j : i32
+  }
+  return
+}
+
+// An even step may miss the bound for ever, and so may a bound that is met only by wrapping.
+// expect: while{cmpi}{addi} while{cmpi}{addi}
+func.func @may_not_end(%n: i32) {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c2 = arith.constant 2 : i32
+  %r = scf.while (%i = %c0) : (i32) -> i32 {
+    %more = arith.cmpi ne, %i, %n : i32
+    scf.condition(%more) %i : i32
+  } do {
+  ^bb0(%i: i32):
+    %j = arith.addi %i, %c2 : i32
+    scf.yield %j : i32
+  }
+  %s = scf.while (%i = %c0) : (i32) -> i32 {
+    %more = arith.cmpi sle, %i, %n : i32
+    scf.condition(%more) %i : i32
+  } do {
+  ^bb0(%i: i32):
+    %j = arith.addi %i, %c1 : i32
+    scf.yield %j : i32
+  }
+  return
+}
