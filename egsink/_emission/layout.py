@@ -6,9 +6,7 @@ from collections import Counter, defaultdict
 
 from egsink._extraction.graph import Choice, Graph, IllegalChoiceError, Node, Place
 from egsink._lowering.function import LoweredFunction
-from egsink._lowering.terms import STATE, Kind, Role, Tag, Term, outermost
-
-MAX_ORIGIN_STEPS = 16
+from egsink._lowering.terms import STATE, Kind, Role, Tag, Term
 
 
 class Layout:
@@ -107,14 +105,4 @@ class Layout:
 
     def origin(self, eclass: int) -> Term | None:
         """The input term whose name and location the class inherits."""
-        graph, node = self._graph, self._choice[eclass]
-        name = node.kind.name if node.kind else None
-        source: int | None = eclass
-        for _ in range(MAX_ORIGIN_STEPS):
-            if source is None:
-                break
-            terms = [t for t in map(outermost, graph.terms[source]) if t.op is not None]
-            if terms:
-                return next((t for t in terms if t.kind and t.kind.name == name), terms[0])
-            source = graph.copied_from.get(source) or graph.inner_views.get(source)
-        return None
+        return self._graph.origin(self._choice[eclass])

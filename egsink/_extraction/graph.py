@@ -57,8 +57,6 @@ class Graph:
     copied_from: dict[int, int]
     """For a class that was rebuilt in another scope, the class of its original."""
     type_names: dict[int, str]
-    inner_views: dict[int, int] = field(default_factory=dict)
-    """For a class that no input term names, one that holds an In of it."""
     numbers: dict[object, int] = field(default_factory=dict)
     """The class of each of egglog's values."""
     settled: list[Place] = field(default_factory=list)

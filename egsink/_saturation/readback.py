@@ -55,7 +55,6 @@ class _Reader:
             if value != original
         }
         graph = Graph(self._by_class(), class_of, [], copied_from, self._catalog.type_names)
-        graph.inner_views = inner_views
         graph.numbers = classes
         graph.stands_for = self._read_stand_ins(inner_views)
         graph.settled = [
