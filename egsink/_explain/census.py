@@ -14,6 +14,8 @@ from egsink_mlir.ir import Block, Op, Region
 
 Key = tuple[int, int]
 
+MAX_WAYS = 2
+
 
 def key_of(op: Op) -> Key:
     """Every version and copy of an op has its line and column."""
@@ -103,13 +105,16 @@ def describe_change(before: Site, after: list[Site]) -> str:
         return fate
     same = [site for site in after if site.op.name == before.op.name]
     if fate == "moved":
-        ways = dict.fromkeys(_way(before, site) for site in same if site.home != before.home)
-        return f"{'moved' if len(same) == 1 else 'copied'} {' and '.join(ways)}".strip()
+        return f"{'moved' if len(same) == 1 else 'copied'} {_ways(before, same)}".strip()
     if len(same) == len(after):
         return "rewritten with other operands or flags"
     names = ", ".join(dict.fromkeys(site.op.name for site in after))
+    return f"rewritten to {names} {_ways(before, after)}".strip()
+
+
+def _ways(before: Site, after: list[Site]) -> str:
     ways = dict.fromkeys(_way(before, site) for site in after if site.home != before.home)
-    return f"rewritten to {names}" + (f", {' and '.join(ways)}" if ways else "")
+    return " and ".join(ways) if len(ways) <= MAX_WAYS else f"into {len(ways)} regions"
 
 
 def _way(before: Site, after: Site) -> str:

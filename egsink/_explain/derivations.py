@@ -15,6 +15,7 @@ from egsink._rulebook.sexp import Expression, head, show
 from egsink._saturation.saturate import Saturation
 from egsink._workbench.choices import origin_of_node
 from egsink._workbench.queries import Bindings, Snapshot, ask, is_variable
+from egsink_mlir.ir import Op
 
 Row = tuple[str, tuple[Hashable, ...]]
 
@@ -69,6 +70,7 @@ class Derivations:
         self._kinds = {out: row for row, out in self.snapshot.table("Kind").items()}
         self._producers: dict[Row, list[_Match]] = defaultdict(list)
         self._equalities: dict[int, list[_Equality]] = defaultdict(list)
+        self._builders: dict[int, list[tuple[_Match, Row]]] = defaultdict(list)
         self._credits: dict[_Match, str | None] = {}
         for rule, matches in zip(fired, found, strict=True):
             for bindings in matches:
@@ -78,21 +80,47 @@ class Derivations:
         """For each op of the input, the rules that made the nodes which stand for it."""
         graph = self._graph
         constants = {n[0].owner: n[0] for n in graph.nodes if n and n[0].tag is Tag.CONST}
+        origins = self._origins(choice)
         rules: dict[Key, list[str]] = defaultdict(list)
+        known_inside: dict[Key, list[str]] = defaultdict(list)
         for eclass, node in (constants | choice).items():
-            equalities = self._equalities.get(eclass, ())
-            made = self._names([e for e in equalities if self._makes(e, node)])
+            terms, equalities = graph.terms[eclass], self._equalities.get(eclass, ())
+            made = self._names([e.match for e in equalities if self._makes(e, node)])
+            if node.kind and not made and not any(term.tag is node.tag for term in terms):
+                built = self._builders.get(eclass, ())
+                made = self._names([match for match, row in built if self._is_node(row, node)])
             merges = [e for e in equalities if e.stand_in is None and not _emitted(e.sides)]
-            merged = self._names([e for e in merges if not e.sides]) or self._names(merges)
-            own = origin_of_node(graph, node) if node.kind or node.tag is Tag.BRANCH else None
-            ops = {outermost(term).op for term in graph.terms[eclass]}
-            if node.tag is Tag.GAMMA:
-                ops.add(origin_of_node(graph, choice[node.operands[0]]))
-            for op in ops | {origin_of_node(graph, node)}:
-                if op is not None:
-                    rules[key_of(op)] += made if op is own else merged or made
-                    rules[key_of(op)] += made if node.tag is not Tag.CONST else ()
-        return {key: list(dict.fromkeys(names)) for key, names in rules.items()}
+            merged = self._names([e.match for e in [e for e in merges if not e.sides] or merges])
+            own = origins.get(eclass)
+            if own is not None:
+                rules[key_of(own)] += made
+            if node.tag is Tag.GAMMA and (branch := origins.get(node.operands[0])):
+                rules[key_of(branch)] += made
+            for term in terms:
+                op = outermost(term).op
+                if op is not None and (op is not own or term.tag is not node.tag):
+                    is_view = node.tag is Tag.CONST and term.tag is Tag.IN
+                    is_enough = made and (op is own or node.tag is Tag.CONST)
+                    found = made if is_enough else [*merged, *made]
+                    (known_inside if is_view else rules)[key_of(op)] += found
+        return {
+            k: list(dict.fromkeys(rules[k] or known_inside[k])) for k in [*rules, *known_inside]
+        }
+
+    def _origins(self, choice: Choice) -> dict[int, Op]:
+        """An op that rules added, and that stands for no op of the input, belongs to its user."""
+        origins = {
+            eclass: op
+            for eclass, node in choice.items()
+            if node.tag is not Tag.CONST and (op := origin_of_node(self._graph, node))
+        }
+        users = list(origins)
+        for user in users:
+            for child in choice[user].children:
+                if child not in origins and choice[child].kind is not None:
+                    origins[child] = origins[user]
+                    users.append(child)
+        return origins
 
     def _replay(self, rule: Rule, bindings: Bindings) -> None:
         match, numbers = _Match(rule), self._graph.numbers
@@ -118,6 +146,9 @@ class Derivations:
         for row in concluded:
             if row[0] not in _SHARED:
                 self._producers[row].append(match)
+            elif row[0] in ("Op", "Nest"):
+                eclass = numbers.get(self.snapshot.table(row[0]).get(row[1]), 0)
+                self._builders[eclass].append((match, row))
 
     def _makes(self, equality: _Equality, node: Node) -> bool:
         if equality.stand_in is not None:
@@ -142,11 +173,11 @@ class Derivations:
             yield item
         yield value
 
-    def _names(self, equalities: list[_Equality]) -> list[str]:
-        for equality in equalities:
-            if equality.match not in self._credits:
-                self._credits[equality.match] = self._credit(equality.match)
-        return sorted({name for e in equalities if (name := self._credits[e.match])})
+    def _names(self, matches: list[_Match]) -> list[str]:
+        for match in matches:
+            if match not in self._credits:
+                self._credits[match] = self._credit(match)
+        return sorted({name for match in matches if (name := self._credits[match])})
 
     def _credit(self, start: _Match) -> str | None:
         """Core rules and helper rules work for the rule that asked them to."""
@@ -156,7 +187,8 @@ class Derivations:
             rule = match.rule
             if rule.family != CORE:
                 helper = helper or rule
-                if rule.family == helper.family and (rule.guards or is_transformation(rule)):
+                is_related = start.rule.family in (CORE, rule.family)
+                if is_related and (rule.guards or is_transformation(rule)):
                     return rule.name
             for earlier in (m for row in match.premises for m in self._producers.get(row, ())):
                 if earlier not in seen and len(seen) < MAX_TRACED:

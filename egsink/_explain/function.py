@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 
 from egsink._analysis import frequency
@@ -16,10 +17,11 @@ from egsink._explain.refusals import Refusals
 from egsink._explain.regions import Regions
 from egsink._explain.trials import Trials
 from egsink._explain.writers import Writers
-from egsink._lowering.terms import Tag, outermost
+from egsink._lowering.terms import Tag
 from egsink._optimizer.jobs import Task
 from egsink._optimizer.setup import Setup
 from egsink._workbench.queries import Snapshot
+from egsink_mlir.ir import Op
 
 _NO_RULE = Reason(kind="no-rule", text="no rule matched that would move or change it")
 
@@ -80,29 +82,12 @@ class FunctionExplainer:
             site = old[key][0]
             self._rules[key] += rules.get(key, ())
             if fates[key] == "removed":
-                self._removals[key] = self._why_removed(site, trip, has_rule=bool(rules.get(key)))
+                self._removals[key] = _why_removed(site.op, trip, has_rule=bool(rules.get(key)))
             if not rules.get(key):
                 # It went the way of a region op around it.
                 owners = (key_of(outer.op) for outer in site.around())
                 gone = [k for k in owners if fates[k] in ("removed", "rewritten")]
                 self._rules[key] += rules.get(gone[0], ()) if gone else ()
-
-    def _why_removed(self, site: Site, trip: Trip, *, has_rule: bool) -> str:
-        op, graph = site.op, trip.graph
-        term = trip.lowered.values.get(op.results[0]) if len(op.results) == 1 else None
-        if term is not None:
-            eclass = graph.class_of[term.id]
-            node = trip.choice.get(eclass)
-            if graph.nodes[eclass] and graph.nodes[eclass][0].tag is Tag.CONST:
-                return "its value is a constant"
-            while node is not None and node.tag is Tag.USE:
-                node = trip.choice.get(eclass := node.operands[0])
-            for same in map(outermost, graph.terms[eclass] if node else ()):
-                if same.op is not None and key_of(same.op) != key_of(op):
-                    return f"{name_op(same.op)} has the same value"
-                if same.op is None and same.value is not None and same.value.name:
-                    return f"its value is %{same.value.name}"
-        return "" if has_rule else "nothing needs it any more"
 
     def _note(self, site: Site) -> OpNote:
         key = key_of(site.op)
@@ -119,7 +104,9 @@ class FunctionExplainer:
     def _reasons(self, key: Key, *, has_stayed: bool) -> list[Reason]:
         reasons = [reason for refusals in self._refusals for reason in refusals.reasons(key)]
         if not has_stayed:
-            return reasons
+            # That it may not go back to where it came from is no news.
+            left = _surroundings(self.before[key]) - _surroundings(self.after[key])
+            return [replace(r, minor=r.minor or left.issuperset(r.blame)) for r in reasons]
         if priced := next(filter(None, (trials.reason(key) for trials in self._trials)), None):
             reasons.insert(0, priced)
         if all(reason.minor for reason in reasons):
@@ -172,3 +159,28 @@ class FunctionExplainer:
                     Writer(op="entry" if writer is function.op else writer.name, line=writer.line)
                     for writer in writers.of(load)
                 ]
+
+
+def _surroundings(sites: list[Site]) -> set[int]:
+    """The lines by which the regions and blocks around these sites are blamed."""
+    return {line for s in sites for line in (s.home[0], *(outer.op.line for outer in s.around()))}
+
+
+def _why_removed(op: Op, trip: Trip, *, has_rule: bool) -> str:
+    term = trip.lowered.values.get(op.results[0]) if len(op.results) == 1 else None
+    if term is not None:
+        graph, eclass = trip.graph, trip.graph.class_of[term.id]
+        if graph.nodes[eclass] and graph.nodes[eclass][0].tag is Tag.CONST:
+            return "its value is a constant"
+        node = trip.choice.get(eclass)
+        while node is not None and node.tag in (Tag.USE, Tag.IN):
+            node = trip.choice[node.operands[0]]
+        same = term if node is None else graph.origin(node)
+        if node is not None and node.tag is Tag.ARG:
+            names = [t.value.name for t in graph.terms[node.owner] if t.tag is Tag.ARG and t.value]
+            return f"its value is %{names[0]}" if any(names) else "its value is an argument"
+        if same is not None and same.op is not None and key_of(same.op) != key_of(op):
+            return f"{name_op(same.op)} has the same value"
+    if op.successors:
+        return "no jump reaches its block any more"
+    return "" if has_rule else "nothing needs it any more"

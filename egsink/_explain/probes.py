@@ -19,7 +19,7 @@ from egsink._workbench.queries import (
     calls,
     grounded,
     is_variable,
-    sorts_of,
+    recorded,
 )
 
 MIN_ROWS = 100_000
@@ -33,6 +33,7 @@ class Refusal:
     guard: int
     bindings: Bindings
     sorts: dict[str, str]
+    request: Row | None
     is_answered: bool = False
     """Another rule took up the same request."""
 
@@ -60,18 +61,17 @@ def find_refusals(trip: Trip) -> tuple[list[Refusal], Snapshot] | None:
     for rule in rules:
         probe, matches = next(results)
         for guard in range(len(rule.guards)):
-            sorts = sorts_of(probe.query, declarations)
+            sorts = recorded(probe, declarations)
             probe, passing = next(results)
             passed = {tuple(bindings[name] for name in sorts) for bindings in passing}
             refused = (b for b in matches if tuple(b.values()) not in passed)
-            refusals += (Refusal(rule, guard, bindings, sorts) for bindings in refused)
+            refusals += (
+                Refusal(rule, guard, b, sorts, _request(rule, b, snapshot)) for b in refused
+            )
             matches = passing
         answered.update(_request(rule, bindings, snapshot) for bindings in matches)
     answered.discard(None)
-    marked = [
-        replace(r, is_answered=_request(r.rule, r.bindings, snapshot) in answered) for r in refusals
-    ]
-    return marked, snapshot
+    return [replace(r, is_answered=r.request in answered) for r in refusals], snapshot
 
 
 def _worth_probing(rules: Sequence[Rule], snapshot: Snapshot) -> list[Rule]:

@@ -64,14 +64,20 @@ class Refusals:
                 self._by_op[key_of(term.op)].append((refusal, term))
 
     def reasons(self, key: Key) -> list[Reason]:
-        """A refusal for the kind of op is minor beside one that points at the program."""
-        found = [
-            (self._reason(*pair), _is_about_kind(pair[0])) for pair in self._by_op.get(key, ())
-        ]
-        is_blamed = any(not reason.minor and not about_kind for reason, about_kind in found)
-        reasons = [replace(r, minor=r.minor or (is_blamed and kind)) for r, kind in found]
-        unique = {(r.rules, r.text): r for r in sorted(reasons, key=lambda r: not r.minor)}
-        return sorted(unique.values(), key=lambda r: (r.minor, r.blame, r.rules, r.text))
+        """Of the refusals of one request, the first that points at the program is the reason."""
+        told: set[object] = set()
+        reasons: dict[object, Reason] = {}
+        for refusal, subject in sorted(
+            self._by_op.get(key, ()), key=lambda p: _is_about_kind(p[0])
+        ):
+            reason, request = self._reason(refusal, subject), refusal.request or refusal
+            if request in told or (told and _is_about_kind(refusal)):
+                reason = replace(reason, minor=True)
+            if not reason.minor:
+                told.add(request)
+                reasons[reason.rules, reason.text] = reason
+            reasons.setdefault((reason.rules, reason.text), reason)
+        return sorted(reasons.values(), key=lambda r: (r.minor, r.blame, r.rules, r.text))
 
     def _reason(self, refusal: Refusal, subject: Term) -> Reason:
         rule = refusal.rule
@@ -129,11 +135,10 @@ class Refusals:
             return _FAILURES[name].format(first[0]), (first[1],)
         lines = tuple(line for _, line in named)
         if name == "=" and len(named) == 2 and all(isinstance(side, str) for side in guard[0][1:]):
-            return f"{named[0][0]} is not {named[1][0]}", lines
+            return f"{named[0][0]} is another value than {named[1][0]}", lines
         others = ", ".join(text for text, _ in named)
-        return f"{refusal.rule.written_guards[refusal.guard]} does not hold" + (
-            f" for {others}" if others else ""
-        ), lines
+        failed = f"{refusal.rule.written_guards[refusal.guard]} does not hold"
+        return (f"{failed} for {others}" if others else failed), lines
 
     def _culprit(self, guard: str, thing: Term | Scope) -> Op | None:
         own = self._inputs.function.effects.own

@@ -9,6 +9,7 @@ from egsink._explain.naming import number
 
 MAX_SOURCE_WIDTH = 92
 MAX_WRITERS = 6
+MAX_RULES = 3
 
 _VERDICTS = {"no-rule": "", "guard": "refused", "budget": "out of budget", "cost": "lost on cost"}
 
@@ -33,7 +34,9 @@ def headline(notes: FunctionNotes) -> str:
 
 def sentences(note: OpNote, *, in_full: bool) -> Iterator[str]:
     if note.change is not None:
-        rules = f" [{', '.join(note.rules)}]" if note.rules else ""
+        is_cut = len(note.rules) > MAX_RULES and not in_full
+        names = [*note.rules[:MAX_RULES], "..."] if is_cut else note.rules
+        rules = f" [{', '.join(names)}]" if names else ""
         gain = "saves" if note.saved >= 0 else "adds"
         yield f"{note.change}{rules}; {gain} {number(abs(note.saved))}"
     told = set()
@@ -41,6 +44,8 @@ def sentences(note: OpNote, *, in_full: bool) -> Iterator[str]:
         if in_full or not (reason.minor or reason.kind == "no-rule" or reason.text in told):
             told.add(reason.text)
             yield _reason(reason, "stayed" if note.change is None else "no further", in_full)
+    if note.fate == "removed" and not in_full:
+        return
     if note.regions and in_full:
         yield f"goes first to {' or '.join(note.entry_successors)}"
         yield from map(_region, note.regions)

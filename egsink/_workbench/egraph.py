@@ -24,7 +24,7 @@ from egsink._saturation.engine import EngineError
 from egsink._workbench import export
 from egsink._workbench.graph import Graph
 from egsink._workbench.plugins import plugin_errors
-from egsink._workbench.queries import WholeRulebook, ask, sorts_of
+from egsink._workbench.queries import WholeRulebook, ask, recorded
 from egsink_mlir import print_module, verify
 from egsink_mlir.errors import Error, SourceError
 from egsink_mlir.ir import Module
@@ -90,7 +90,7 @@ class EGraph:
             (matches,), _ = ask(self._saturation.engine, declarations, [rule])
         except EngineError as error:
             raise Error(f"<query>: error: {str(error).strip().splitlines()[-1]}") from None
-        sorts = sorts_of(rule.query, declarations)
+        sorts = recorded(rule, declarations)
         shown = [
             n for n, sort in sorts.items() if sort in ("Term", "i64", "String") and "~" not in n
         ]

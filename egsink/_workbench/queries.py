@@ -62,7 +62,7 @@ def ask(
     lines, asked = [f"(ruleset {ruleset})"], []
     for number, rule in enumerate(questions):
         name, facts = f"{ruleset}-{number}", rule.query
-        sorts = sorts_of(facts, declarations)
+        sorts = recorded(rule, declarations)
         probe = replace(rule, name=name, pattern=facts, guards=(), actions=(form(name, *sorts),))
         lines += [f"(relation {name} ({' '.join(sorts.values())}))", probe.text(ruleset)]
         asked.append((name, sorts))
@@ -95,8 +95,14 @@ def calls(facts: Sequence[Expression]) -> Iterator[tuple[str, list[Expression]]]
             yield from calls(fact[1:])
 
 
-def sorts_of(facts: Sequence[Expression], declarations: Declarations) -> dict[str, str]:
-    """The sort of each variable that a table or a sum gives one, in order of appearance."""
+def recorded(rule: Rule, declarations: Declarations) -> dict[str, str]:
+    """The sort of each variable of the query that a table or a sum gives one, in order."""
+    bound = {name for fact in rule.query for name in variables(fact)}
+    sorts = _sorts(rule.query, declarations)
+    return sorts | {n: s for n, s in _sorts(rule.actions, declarations).items() if n in bound}
+
+
+def _sorts(facts: Sequence[Expression], declarations: Declarations) -> dict[str, str]:
     sorts: dict[str, str] = {}
     for name, arguments in calls(facts):
         columns: Sequence[str] = ()
