@@ -86,14 +86,16 @@ def _listing(
         attributes, tip = f'class="line" style="--heat:{heat:.2f}"', ""
         if about:
             said = [f"expected cost {number(cost)}"]
-            said += (sentence for note in about for sentence in sentences(note, in_full=True))
+            said += (sentence for note in about for sentence in sentences(note, in_full=False))
+            said += (r.text for note in about for r in note.reasons if r.kind == "no-rule")
             tip = f'<div class="tip">{"".join(f"<p>{escape(s)}</p>" for s in said)}</div>'
             blamed = [n for note in about for r in note.reasons if not r.minor for n in r.blame]
             attributes += (
                 f' tabindex="0" data-fate="{_mark(about[0])}" data-op="{about[0].line}"'
                 f' data-blame="{" ".join(map(str, blamed))}"'
             )
-        rows.append(f"<div {attributes}><i>{line}</i><code>{escape(text)}</code>{tip}</div>")
+        code = f"<code>{text[: _indent(text)]}<span>{escape(text.lstrip())}</span></code>"
+        rows.append(f"<div {attributes}><i>{line}</i>{code}{tip}</div>")
     return f'<div class="listing">{"".join(rows)}</div>'
 
 
