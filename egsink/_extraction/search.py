@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from egsink._extraction.graph import Choice, IllegalChoiceError, Node
+from egsink._extraction.graph import Choice, Node
 from egsink._extraction.order import conflict
 from egsink._extraction.selection import Mark, Selection
 from egsink._extraction.timeline import Alternatives
@@ -42,7 +42,6 @@ class Search:
 
     def run(self) -> Choice:
         selection = self._selection
-        self._settle_input()
         order = [c for c in reversed(selection.nodes) if self._is_worth_a_visit(c)]
         # Sinking comes first: an if with empty arms would become a select, and nothing could sink.
         for eclass in order:
@@ -64,22 +63,6 @@ class Search:
     def _is_worth_a_visit(self, eclass: int) -> bool:
         nodes = self._selection.nodes[eclass]
         return len(nodes) > 1 or nodes[0].tag in (Tag.OP, Tag.BRANCH, Tag.NEST)
-
-    def _settle_input(self) -> None:
-        """Equalities alone can break the input's chain of states, as by emptying an arm."""
-        selection = self._selection
-        while suspects := conflict(selection, self._states):
-            start = selection.mark()
-            for suspect in suspects:
-                selection.banned.clear()
-                if self._evict(suspect, self._large_cone) and self._repair(start):
-                    break
-                selection.roll_back(start)
-            else:
-                raise IllegalChoiceError("the effects cannot be put in order")
-            selection.commit()
-            self.moves += 1
-        selection.banned.clear()
 
     def _improve(self, eclass: int, *, only_sinking: bool = False) -> None:
         selection = self._selection

@@ -203,9 +203,10 @@ class _Regions:
             terms.state("next-value", before.scope.id, variable.id, next_value.id)
         assert before.scope.first_state is not None
         terms.state("first-value", before.scope.id, before.scope.first_state.id, state.id)
-        for last, result in zip([*finals, exits[1].children[0]], [*results, at.state], strict=True):
+        for last, result in zip(finals, results, strict=True):
             terms.state("final-value", out.scope.id, last.id, result.id)
-        terms.state("final-token", out.scope.id, last_token.id, at.token.id)
+        terms.state("final-effect", out.scope.id, exits[1].children[0].id, at.state.id)
+        terms.state("final-effect", out.scope.id, last_token.id, at.token.id)
         return results
 
     def _finish_nest(
@@ -248,7 +249,7 @@ class _Regions:
             outer_token = terms.seen_from(at.scope, token)
             self._state_flow(op, nest, exits[0], results, at)
             if not effects.returns:
-                terms.state("final-token", exits[0].scope.id, last_tokens[0].id, at.token.id)
+                terms.state("final-effect", exits[0].scope.id, last_tokens[0].id, at.token.id)
                 terms.state("skipped-value", exits[0].scope.id, at.token.id, outer_token.id)
         return results
 
@@ -295,13 +296,11 @@ class _Regions:
         lasts = [function.read(body, value) for value in block.ops[-1].operands]
         variables = [function.values[value] for value in block.arguments[1:]]
         operands = [function.read(at.scope, value) for value in op.operands]
-        inits, results = operands[3:], list(results)
+        inits = operands[3:]
         if body.first_state is not None:
             state("first-value", body.id, body.first_state.id, nest.children[0].id)
-            lasts.append(exit.children[0])
-            results.append(at.state)
-            variables.append(body.first_state)
-            inits.append(nest.children[0])
+            state("final-effect", body.id, exit.children[0].id, at.state.id)
+            state("skipped-value", body.id, at.state.id, nest.children[0].id)
         state("transparent", body.id)
         for last, result in zip(lasts, results, strict=True):
             state("final-value", body.id, last.id, result.id)
@@ -310,9 +309,8 @@ class _Regions:
         counter = function.values[block.arguments[0]]
         state("first-value", body.id, counter.id, operands[0].id)
         for variable, init, last, result in zip(variables, inits, lasts, results, strict=True):
-            if variable is not body.first_state:
-                state("first-value", body.id, variable.id, init.id)
-                state("next-value", body.id, variable.id, last.id)
+            state("first-value", body.id, variable.id, init.id)
+            state("next-value", body.id, variable.id, last.id)
             state("skipped-value", body.id, result.id, init.id)
         if not op.get("unsignedCmp"):
             token = self._terms.seen_from(at.scope, function.tokens[nest])

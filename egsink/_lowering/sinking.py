@@ -8,6 +8,8 @@ from egsink._lowering.terms import STATE, TOKEN, Role, Scope, Tag, Term, items, 
 
 MAX_DESTINATIONS = 8
 """A value that more scopes demand stays; copying a chain into each would be quadratic."""
+MAX_DISTANCE = 64
+"""How many scopes a value sinks in one round. Each takes an iteration, and a term."""
 
 
 def state_sinking(function: LoweredFunction, limits: Limits) -> None:
@@ -76,6 +78,10 @@ def _try_value(
 ) -> list[Scope]:
     terms = function.terms
     is_load = term.kind is not None and term.kind.role is Role.LOAD
+    readers = list(dict.fromkeys(_within_reach(reader, term) for reader in readers))
+    distance = sum(reader.depth - term.scope.depth for reader in readers)
+    if not limits.spend_views(distance):
+        return [term.scope]
     allowed = [scope for scope in readers if limits.allows(term, scope)]
     for reader in allowed:
         inner = terms.seen_from(reader, term, is_question=True)
@@ -95,6 +101,12 @@ def _try_value(
                     terms.state("sole-reader", inner.id)
             inner = outer
     return readers if len(allowed) == len(readers) else [term.scope]
+
+
+def _within_reach(reader: Scope, term: Term) -> Scope:
+    while reader.depth > term.scope.depth + MAX_DISTANCE and reader.parent is not None:
+        reader = reader.parent
+    return reader
 
 
 def _try_past_test(function: LoweredFunction, term: Term, arm: Scope) -> None:

@@ -6,12 +6,16 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
+from egsink_mlir.errors import Error
 from egsink_mlir.ir import Block, Op, Value
 
 # The numbers of types. `iN` is N up to 64 bits, and other types are numbered as they appear.
 # STATE and TOKEN are also the positions of those two among results and arguments.
 INDEX, STATE, TOKEN, TUPLE = 0, -1, -2, -3
 TRUE = -1
+
+MIN_TERMS = 300_000
+TERMS_PER_OP = 40
 
 
 class Tag(IntEnum):
@@ -119,10 +123,15 @@ class Term:
 Row = tuple[int | str, ...]
 
 
+class TooLargeError(Error):
+    """The terms would grow with the square of the function."""
+
+
 class Terms:
     """The rows of one e-graph, which may hold several functions."""
 
-    def __init__(self) -> None:
+    def __init__(self, ops: int) -> None:
+        self.max_terms = MIN_TERMS + TERMS_PER_OP * ops
         nowhere = Scope(0, None, 1.0)
         self.none = Term(0, Tag.NONE, nowhere, TUPLE)
         self.all = [self.none]
@@ -206,6 +215,8 @@ class Terms:
             missing.append(scope)
             assert scope.parent is not None, "a value is used outside its scope"
             scope = scope.parent
+        if len(self.all) > self.max_terms:
+            raise TooLargeError("too many of its values are read through too many scopes")
         for scope in reversed(missing):
             outer = inner
             inner = self._shared[scope, term] = self._add(Tag.IN, scope, term.type, (outer,))

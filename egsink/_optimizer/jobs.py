@@ -12,6 +12,7 @@ from pathlib import Path
 
 from egsink._analysis.effects import Environment
 from egsink._errors import InternalError
+from egsink._lowering.terms import TooLargeError
 from egsink._optimizer.batch import COST_NOISE, Batch
 from egsink._optimizer.clock import Clock
 from egsink._optimizer.depth import deep_recursion
@@ -83,6 +84,9 @@ def run_tasks(tasks: Sequence[Task], setup: Setup) -> Done:
 def _run(tasks: Sequence[Task], setup: Setup, done: Done) -> None:
     try:
         together = _run_together(tasks, setup, done.clock)
+    except TooLargeError as error:
+        report = failed(tasks[0], str(error)).report
+        together = Done([Outcome(report)]) if len(tasks) == 1 else None
     except Exception as error:
         if is_callers(error):
             raise

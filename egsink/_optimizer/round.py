@@ -43,7 +43,7 @@ class Round:
         self._setup = setup
         self._pass = pass_
         self._phases = phases
-        self.terms = Terms()
+        self.terms = Terms(sum(subject.current.size for subject in subjects))
         self.catalog = Catalog(self.terms)
         self.lowered: dict[Subject, LoweredFunction] = {}
         self.limits: dict[Subject, Limits] = {}
