@@ -29,9 +29,10 @@ class CostModel(Protocol):
 
 class MoveFilter(Protocol):
     def may_move(self, op: Op, destination: Op) -> bool:
-        """Whether to try moving `op` into a region of `destination`, which may be the function.
+        """Whether `op` may move into a region of `destination`, which may be the function.
 
-        It can only forbid: the rules still decide what is legal.
+        It can only forbid: the rules still decide what is legal. Both ops are copies of the
+        input's, with its lines. For a branch that a rule would add, `destination` is a sample.
         """
 
 

@@ -35,9 +35,12 @@ class FunctionExplainer:
         if task.counts is not None:
             weights = frequency.measured(task.function, task.counts, weights)
         self.before = self.after = take_census(task.function, weights, setup.prices)
-        if history.trips and history.outcome.optimized is not None:
-            best = history.trips[0].subject.best
-            self.after = take_census(best.op, best.weights, setup.prices)
+        if (optimized := history.outcome.optimized) is not None:
+            if history.trips:
+                weights = history.trips[0].subject.best.weights
+            else:
+                weights = frequency.estimate(optimized, setup.dialects, setup.costs)
+            self.after = take_census(optimized, weights, setup.prices)
         self._rules: dict[Key, list[str]] = defaultdict(list)
         self._removals: dict[Key, str] = {}
         for trip in history.kept:

@@ -55,7 +55,7 @@ def name_scope(scope: Scope) -> str:
     if scope.op is None:
         return "a new region"
     if scope.block is None:
-        return f"a region of {name_op(scope.op)}"
+        return f"{'the test' if scope.op.name == 'scf.while' else 'an arm'} of {name_op(scope.op)}"
     return name_region(scope.op, scope.block, is_function=scope.parent is None)
 
 

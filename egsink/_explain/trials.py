@@ -73,8 +73,8 @@ class Trials:
         elif not is_cheaper:
             text += f", but the function would {costs}"
         else:
-            limit = "growth" if other.size > now.size else "search"
-            text += f" and the function would {costs}, but the limit on {limit} came first"
+            growth = f", with {other.size - now.size} more ops" if other.size > now.size else ""
+            text += f" and the function would {costs}{growth}, but the search did not reach it"
         return Reason(
             kind="budget" if is_cheaper else "cost",
             text=text,

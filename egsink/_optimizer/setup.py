@@ -66,7 +66,7 @@ class Setup:
         passes = [Pass(self.rulebook.select([f], options.disable), policy) for f, policy in forced]
         if options.extractor is None:
             return passes or [Pass(selected)]
-        extract = partial(carried, _extract, options.extractor)
+        extract = partial(_extract, options.extractor)
         return [replace(each, extract=extract) for each in passes or [Pass(selected)]]
 
     @cached_property
@@ -90,4 +90,6 @@ def _extract(extractor: Extractor, alternatives: Alternatives, graph: Graph) -> 
     from egsink._workbench.graph import Graph as PublicGraph
 
     shown = PublicGraph(graph, [alternatives])
-    return shown._legal(extractor.extract(shown))[0]
+    # If not even the input can be put in order, that is no fault of the extractor's.
+    shown._complete({})
+    return carried(lambda: shown._legal(extractor.extract(shown))[0])
