@@ -1,0 +1,67 @@
+"""`egsink check-rules`: look for a counterexample to rules."""
+
+from __future__ import annotations
+
+import argparse
+import gc
+from collections import Counter
+
+from egsink._cli.inputs import read_mlir
+from egsink._optimizer.setup import Setup
+from egsink._options import Options
+from egsink._rulecheck import programs
+from egsink._rulecheck.check import GENERATED_PROGRAMS, check_rules, checkable_rules
+from egsink._rulecheck.findings import count
+from egsink_mlir.errors import Error
+
+MAX_ROWS = 40_000
+"""Test programs are small, so a rule that explodes can be stopped early."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", metavar="FILE.egg", nargs="*", help="default: the built-in rules")
+    parser.add_argument(
+        "--on", metavar="FILE.mlir", action="append", default=[], help="run on this program too"
+    )
+    parser.add_argument(
+        "--dialect", metavar="FILE.toml", action="append", default=[], help="describe more ops"
+    )
+    parser.add_argument(
+        "--programs",
+        metavar="N",
+        type=_natural,
+        default=GENERATED_PROGRAMS,
+        help=f"how many to generate (default: {GENERATED_PROGRAMS})",
+    )
+    parser.add_argument("--seed", metavar="N", type=_natural, default=0, help="default: 0")
+    parser.add_argument(
+        "--verbose", action="store_true", help="list the built-in rules that pass, too"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    files = arguments.files
+    for file in files:
+        if file.endswith(".mlir"):
+            arguments.usage_error(f"'{file}' is no rule file; write --on {file}")
+    gc.set_threshold(200_000, 20, 1000)
+    dialects = [programs.DIALECT, *arguments.dialect]
+    setup = Setup(Options(rules=files, dialects=dialects, max_rows=MAX_ROWS, strict=True))
+    rules = [r for r in checkable_rules(setup.rulebook) if not files or r.source.file in files]
+    if not rules:
+        raise Error(f"{files[0]}: error: it holds no rule to check")
+    given = [p for on in arguments.on for p in programs.given(*read_mlir(on), setup.dialects)]
+    found = check_rules(rules, setup, given, generated=arguments.programs, seed=arguments.seed)
+    for evidence in found:
+        if files or arguments.verbose or evidence.status != "passed":
+            print(evidence)
+    totals = Counter(evidence.status for evidence in found)
+    listed = ", ".join(f"{totals[status]} {status}" for status in ("passed", "unsound", "untested"))
+    print(f"{count(len(found), 'rule')}: {listed}")
+    return int(totals["passed"] < len(found))
+
+
+def _natural(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number, not '{text}'")
+    return int(text)

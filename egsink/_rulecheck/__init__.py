@@ -1,0 +1,1 @@
+"""Looks for counterexamples to rules."""

@@ -1,0 +1,163 @@
+"""Puts rules to the test: value rules on their own patterns, and all rules on whole programs."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection, Iterable, Sequence
+
+from egsink._checking.shrink import shrink
+from egsink._errors import InternalError
+from egsink._optimizer.setup import Setup
+from egsink._rulebook.files import Rule
+from egsink._rulebook.rulebook import CORE, Rulebook, lookups
+from egsink._rulecheck import programs
+from egsink._rulecheck.findings import Counterexample, Evidence
+from egsink._rulecheck.instances import is_value_rule
+from egsink._rulecheck.programs import Program
+from egsink._rulecheck.trial import QUICK, THOROUGH, Effort, Trial, run_trial
+from egsink._rulecheck.values import check_values
+
+GENERATED_PROGRAMS = 40
+MAX_SHRINKING_STEPS = 400
+_INTERPRETED = ("arith", "index", "math", "ub", "scf", "cf", "func", "memref", "affine")
+
+
+def checkable_rules(rulebook: Rulebook) -> list[Rule]:
+    """All but those that only carry the input into the e-graph, or serve patterns."""
+    return [r for r in rulebook.rules if r.phase != "load" and r not in lookups().rules]
+
+
+def check_rules(
+    rules: Sequence[Rule],
+    setup: Setup,
+    given: Sequence[Program] = (),
+    *,
+    generated: int = GENERATED_PROGRAMS,
+    seed: int = 0,
+) -> list[Evidence]:
+    """`rules` are among those of `setup`, whose other rules are trusted."""
+    check = _Check(rules, setup, seed)
+    check.values()
+    check.programs(given, THOROUGH, with_all=True)
+    check.programs(programs.corpus(), THOROUGH)
+    check.programs(programs.generated(generated, seed), QUICK)
+    return list(check.evidence.values())
+
+
+class _Check:
+    def __init__(self, rules: Sequence[Rule], setup: Setup, seed: int) -> None:
+        self.evidence = {rule.name: Evidence(rule, obstacle=_obstacle(rule)) for rule in rules}
+        self._setup = setup
+        self._seed = seed
+        self._families = {rule.family for rule in rules} - {CORE}
+
+    def _open(self) -> list[str]:
+        """A rule that is refuted leaves the rulebook, so that the others can still be judged."""
+        found = self.evidence.items()
+        return [name for name, each in found if not (each.counterexample or each.obstacle)]
+
+    def _rulebook(self) -> Rulebook:
+        return _without(self._setup.rulebook, self.evidence.keys() - self._open())
+
+    def values(self) -> None:
+        for evidence in self.evidence.values():
+            if is_value_rule(evidence.rule) and not evidence.obstacle:
+                report = check_values(evidence.rule, self._setup.rulebook, self._setup, self._seed)
+                evidence.instances, evidence.inputs = report.instances, report.inputs
+                evidence.counterexample = report.counterexample
+
+    def programs(
+        self, sample: Iterable[Program], effort: Effort, *, with_all: bool = False
+    ) -> None:
+        """The other families join in where a rule fired without them, unless they always must."""
+        with_all = with_all or self._needs_others()
+        rulebooks = self._rulebooks()
+        for program in sample:
+            while self._open() and not self._passes(program, rulebooks, effort, with_all):
+                rulebooks = self._rulebooks()
+
+    def _needs_others(self) -> bool:
+        files = self._setup.rulebook.files
+        others = [file for file in files if file.family not in (CORE, *self._families)]
+        foreign = {found.name for file in others for found in file.declarations}
+        return any(not foreign.isdisjoint(each.rule.reads) for each in self.evidence.values())
+
+    def _rulebooks(self) -> list[Rulebook]:
+        """Other families can hide a fault as well as bring it out."""
+        whole = self._rulebook()
+        alone = whole.select(self._families)
+        return [whole] if alone.families == whole.families else [alone, whole]
+
+    def _passes(
+        self, program: Program, rulebooks: list[Rulebook], effort: Effort, with_all: bool
+    ) -> bool:
+        fired: set[str] = set()
+        for rulebook in rulebooks:
+            trial = self._run(program, rulebook, effort, self._open())
+            if trial.counterexample is not None:
+                self._blame(program, rulebook, effort, trial)
+                return False
+            fired.update(trial.matches if trial.is_conclusive else ())
+            if not with_all and fired.isdisjoint(self.evidence):
+                break
+        for name in fired & self.evidence.keys():
+            self.evidence[name].programs += 1
+        return True
+
+    def _run(
+        self, program: Program, rulebook: Rulebook, effort: Effort, watched: list[str] | None = None
+    ) -> Trial:
+        return run_trial(program, rulebook, self._setup, effort, seed=self._seed, watched=watched)
+
+    def _blame(self, program: Program, rulebook: Rulebook, effort: Effort, trial: Trial) -> None:
+        program, trial = self._shrunk(program, rulebook, effort, trial)
+        assert trial.counterexample is not None
+        fired = (self.evidence[name].rule for name in self._open() if name in trial.matches)
+        suspects = [rule.name for rule in fired if rule.family != CORE]
+
+        def fails_without(names: Collection[str]) -> Counterexample | None:
+            return self._run(program, _without(rulebook, names), THOROUGH).counterexample
+
+        if own := fails_without(suspects) if suspects else trial.counterexample:
+            raise InternalError(f"error: no checked rule is to blame; please report this: {own}")
+        # What remains is a set of rules that fails together, and of which each is needed.
+        cleared: list[str] = []
+        for name in suspects:
+            if len(cleared) + 1 < len(suspects) and fails_without([*cleared, name]):
+                cleared.append(name)
+        for name in set(suspects).difference(cleared):
+            self.evidence[name].counterexample = trial.counterexample
+
+    def _shrunk(
+        self, program: Program, rulebook: Rulebook, effort: Effort, trial: Trial
+    ) -> tuple[Program, Trial]:
+        steps, watched, smallest = itertools.count(), self._open(), (program, trial)
+
+        def still_fails(text: str) -> bool:
+            nonlocal smallest
+            if next(steps) >= MAX_SHRINKING_STEPS:
+                return False
+            smaller = program._replace(text=text)
+            # Costs fall differently on each candidate, so a quick look would often miss the fault.
+            again = self._run(
+                smaller, rulebook, Effort(THOROUGH.extractions, effort.inputs), watched
+            )
+            if again.counterexample is not None:
+                smallest = smaller, again
+            return again.counterexample is not None
+
+        shrink(program.text, still_fails)
+        return smallest
+
+
+def _without(rulebook: Rulebook, names: Collection[str]) -> Rulebook:
+    return rulebook.with_rules(lambda rule: None if rule.name in names else rule)
+
+
+def _obstacle(rule: Rule) -> str | None:
+    """An op without a meaning is traced, so any rewrite of it would look like a fault."""
+    names = sorted(name.strip('"') for name in rule.reads | rule.writes if name[0] == '"')
+    unknown = [n for n in names if "." in n and n.partition(".")[0] not in _INTERPRETED]
+    if unknown and is_value_rule(rule):
+        return f"the interpreter does not know what '{unknown[0]}' computes"
+    return None

@@ -1,0 +1,86 @@
+"""Runs one rule on expressions, and reads back what it claims about them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from egsink._analysis.effects import Environment
+from egsink._emission import ops
+from egsink._extraction.graph import Graph
+from egsink._lowering.terms import Tag
+from egsink._optimizer.round import MAIN_PHASES, Round
+from egsink._optimizer.setup import Pass, Setup
+from egsink._optimizer.subject import Subject
+from egsink._rulebook.actions import CLAIMS
+from egsink._rulebook.files import Rule
+from egsink._rulebook.rulebook import CORE, Rulebook
+from egsink._rulebook.sexp import Expression, form, head
+from egsink._rulecheck.expressions import Tree, arguments_of, as_function
+
+
+class Claim(NamedTuple):
+    """`new` may stand in for `old`."""
+
+    old: Tree
+    new: Tree
+    is_reverse: bool
+    """The program has only `new`, and the rule made `old` equal to it."""
+
+
+def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setup) -> list[Claim]:
+    """Nothing is merged, so each class stays one expression, and each claim is one `may-use` row.
+
+    A constant's class is read back as that constant alone, just as when a program is optimized.
+    """
+
+    def probe(other: Rule) -> Rule | None:
+        if other is rule:
+            actions = tuple(each for action in rule.actions for each in _directed(action))
+            return replace(rule, actions=actions, phase="main")
+        return other if other.family == CORE or other.writes.isdisjoint(CLAIMS) else None
+
+    parameters = arguments_of(trees)
+    function = as_function("instances", parameters, trees)
+    subject = Subject(function, Environment(setup.dialects), setup)
+    trip = Round([subject], setup, Pass(rulebook.with_rules(probe)), MAIN_PHASES)
+    trip.saturate()
+    return _read(trip.graph(), parameters)
+
+
+def _directed(action: Expression) -> list[Expression]:
+    if head(action) != "union":
+        return [action]
+    return [form("may-use", action[1], action[2]), form("may-use", action[2], action[1])]
+
+
+def _read(graph: Graph, parameters: Sequence[Tree]) -> list[Claim]:
+    @cache
+    def tree(eclass: int) -> Tree | None:
+        node = next((node for node in graph.nodes[eclass] if node.tag is not Tag.USE), None)
+        type = graph.type_names.get(node.type) if node else None
+        if node is None or type is None:
+            return None
+        if node.tag is Tag.ARG:
+            return parameters[node.number]
+        if node.tag is Tag.POISON:
+            return Tree("ub.poison", type)
+        operands = tuple(filter(None, map(tree, node.operands)))
+        if node.tag is Tag.CONST:
+            op = ops.constant(type, node.number)
+        elif node.tag is Tag.OP and node.kind and len(operands) == len(node.operands):
+            op = ops.from_kind(node.kind, [], None, type)
+        else:
+            return None
+        return Tree(op.name, type, operands, tuple(op.properties.items()))
+
+    uses = (node for nodes in graph.nodes for node in nodes if node.tag is Tag.USE)
+    pairs = [(use.owner, use.operands[0]) for use in uses]
+    claims = [
+        Claim(old, new, is_reverse=not graph.terms[a])
+        for a, b in pairs
+        if (graph.terms[a] or graph.terms[b]) and (old := tree(a)) and (new := tree(b))
+    ]
+    return sorted(claims, key=lambda claim: claim.is_reverse)

@@ -1,0 +1,102 @@
+"""Straight-line code as trees, which can be written as a function and evaluated."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from egsink._interpreter.scalars import Meaning, depends_on_target, meaning_of
+from egsink._interpreter.values import Datum, attribute_text
+from egsink_mlir import types
+from egsink_mlir.ir import Block, Op, Region, Value
+
+ARGUMENT = "argument"
+Evaluator = Callable[[Sequence[Datum]], Datum]
+
+_TARGET_DEPENDENT = ("arith.bitcast", "math.copysign", "arith.maxnumf", "arith.minnumf")
+
+
+class Tree(NamedTuple):
+    name: str
+    type: str
+    operands: tuple[Tree, ...] = ()
+    properties: tuple[tuple[str, str], ...] = ()
+
+    def walk(self) -> Iterator[Tree]:
+        for operand in self.operands:
+            yield from operand.walk()
+        yield self
+
+
+class TargetChoiceError(Exception):
+    """The result is up to the target, so no outcome is wrong."""
+
+
+def argument(name: str, type: str) -> Tree:
+    return Tree(ARGUMENT, type, (), (("name", name),))
+
+
+def constant(value: int | float, type: str) -> Tree:
+    return Tree("arith.constant", type, (), (("value", attribute_text(value, type)),))
+
+
+def arguments_of(trees: Iterable[Tree]) -> list[Tree]:
+    return list({leaf: None for tree in trees for leaf in tree.walk() if leaf.name == ARGUMENT})
+
+
+def element_of(type: str) -> str:
+    shaped = types.shaped(type)
+    return shaped.element if shaped else type
+
+
+def as_function(name: str, parameters: Sequence[Tree], results: Sequence[Tree]) -> Op:
+    values = {leaf: Value(leaf.type, leaf.properties[0][1]) for leaf in parameters}
+    block = Block(list(values.values()))
+
+    def value(tree: Tree) -> Value:
+        if tree not in values:
+            operands = [value(operand) for operand in tree.operands]
+            values[tree] = Value(tree.type)
+            block.ops.append(Op(tree.name, operands, [values[tree]], dict(tree.properties)))
+        return values[tree]
+
+    returned = [value(tree) for tree in results]
+    block.ops.append(Op("func.return", returned))
+    inputs, outputs = (", ".join(tree.type for tree in trees) for trees in (parameters, results))
+    signature = f"({inputs}) -> {outputs if len(results) == 1 else f'({outputs})'}"
+    properties = {"sym_name": f'"{name}"', "function_type": signature}
+    return Op("func.func", properties=properties, regions=[Region([block])])
+
+
+def evaluator(tree: Tree, parameters: Sequence[Tree]) -> Evaluator | None:
+    """Computes one element, if the tree is on vectors. None if some op has no known meaning."""
+    if tree.name == ARGUMENT:
+        position = parameters.index(tree)
+        return lambda values: values[position]
+    if tree.name == "ub.poison":
+        return lambda _: None
+    op, meaning = _meaning(
+        tree.name, tree.type, tuple(o.type for o in tree.operands), tree.properties
+    )
+    parts = [found for o in tree.operands if (found := evaluator(o, parameters))]
+    if meaning is None or len(parts) != len(tree.operands):
+        return None
+    apply, may_choose = meaning.apply, tree.name in _TARGET_DEPENDENT
+
+    def evaluate(values: Sequence[Datum]) -> Datum:
+        operands = [part(values) for part in parts]
+        if may_choose and depends_on_target(op, operands):
+            raise TargetChoiceError
+        return apply(*operands)
+
+    return evaluate
+
+
+@lru_cache(maxsize=4096)
+def _meaning(
+    name: str, type: str, operands: tuple[str, ...], properties: tuple[tuple[str, str], ...]
+) -> tuple[Op, Meaning | None]:
+    values = [Value(element_of(each)) for each in (*operands, type)]
+    op = Op(name, values[:-1], values[-1:], dict(properties))
+    return op, meaning_of(op)

@@ -1,0 +1,171 @@
+"""Runs rules on one program, and tests several extractions, under random costs, of each e-graph."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from egsink._checking.refinement import check_function
+from egsink._extraction.graph import IllegalChoiceError
+from egsink._extraction.pricing import Policy, at_random, expand_everything
+from egsink._interpreter.fingerprint import fingerprint
+from egsink._optimizer.depth import deep_recursion
+from egsink._optimizer.module import find_tasks
+from egsink._optimizer.round import ALONE_PHASES, MAIN_PHASES, Round
+from egsink._optimizer.setup import Pass, Setup
+from egsink._optimizer.subject import Subject, Version
+from egsink._result import Result
+from egsink._rulebook.files import Rule
+from egsink._rulebook.rulebook import Rulebook
+from egsink._rulecheck.findings import Counterexample
+from egsink._rulecheck.programs import Program
+from egsink_mlir import parse, print_module, verify
+from egsink_mlir.errors import Error
+from egsink_mlir.ir import Op
+
+_FAULTS = (Error, AssertionError, LookupError, ValueError, StopIteration)
+
+
+@dataclass(frozen=True)
+class Effort:
+    extractions: int
+    """From each e-graph."""
+    inputs: int
+    """For each extraction."""
+
+
+THOROUGH = Effort(extractions=12, inputs=72)
+QUICK = Effort(extractions=2, inputs=30)
+
+
+@dataclass
+class Trial:
+    matches: Counter[str] = field(default_factory=Counter)
+    versions: list[Op] = field(default_factory=list)
+    """The distinct functions that came out, each unlike the input."""
+    counterexample: Counterexample | None = None
+    is_conclusive: bool = True
+    """Every e-graph gave programs, and each was compared with the input on some run."""
+
+
+def run_trial(
+    program: Program,
+    rulebook: Rulebook,
+    setup: Setup,
+    effort: Effort,
+    *,
+    seed: int = 0,
+    watched: Collection[str] | None = None,
+) -> Trial:
+    """If rules are `watched`, nothing is tested until one of them has fired."""
+    runner = _Runner(program, rulebook, setup, effort, seed, watched)
+    try:
+        with deep_recursion():
+            runner.run()
+    except _FAULTS as error:
+        cause = (
+            getattr(error, "cause", None) or str(error).strip().rpartition("\n")[2] or repr(error)
+        )
+        difference = f"the result is not valid: {cause}"
+        runner.trial.counterexample = Counterexample(runner.original_text(), None, difference)
+    return runner.trial
+
+
+class _Runner:
+    def __init__(
+        self,
+        program: Program,
+        rulebook: Rulebook,
+        setup: Setup,
+        effort: Effort,
+        seed: int,
+        watched: Collection[str] | None,
+    ) -> None:
+        self.trial = Trial()
+        self._name = program.function
+        self._rulebook = rulebook
+        self._setup = setup
+        self._effort = effort
+        self._seed = seed
+        self._watched = watched
+        self._before, self._after = parse(program.text), parse(program.text)
+        self._seen: set[object] = set()
+
+    def original_text(self) -> str:
+        return print_module(self._before)
+
+    def run(self) -> None:
+        watched = list(filter(self._is_watched, self._rulebook.rules))
+        twins = dict(zip(self._after.walk(), self._before.walk(), strict=True))
+        for task in find_tasks(self._after, self._setup, Result(text="")):
+            if task.name != self._name or self.trial.counterexample:
+                continue
+            pair = twins[task.function], task.function
+            self._seen.add(fingerprint(task.function))
+            first, second = (Subject(task.function, task.environment, self._setup) for _ in pair)
+            costs = at_random(self._seed)
+            self._round(first, pair, costs, MAIN_PHASES)
+            if any(r.phase == "alone" for r in watched) and _holds(first.current.op, ".store"):
+                self._round(first, pair, costs, ALONE_PHASES)
+            # Some rules match only what other rules leave.
+            if self.trial.versions:
+                self._round(first, pair, costs, MAIN_PHASES)
+            expands = any(
+                "try-expand-before" in rule.reads or "try-expand" in rule.reads for rule in watched
+            )
+            if expands and _holds(pair[0], "scf.if"):
+                self._round(second, pair, expand_everything, MAIN_PHASES)
+
+    def _is_watched(self, rule: Rule) -> bool:
+        return self._watched is None or rule.name in self._watched
+
+    def _may_fire(self, trip: Round, phases: tuple[str, ...]) -> bool:
+        rows = trip.terms.rows
+        present = [*filter(rows.get, rows), *(f'"{kind[1]}"' for kind in rows["input-kind"])]
+        return any(map(self._is_watched, self._rulebook.applicable(phases, present)))
+
+    def _round(
+        self, subject: Subject, pair: tuple[Op, Op], costs: Policy, phases: tuple[str, ...]
+    ) -> None:
+        trial, is_forced = self.trial, costs is expand_everything
+        if trial.counterexample:
+            return
+        trip = Round([subject], self._setup, Pass(self._rulebook, costs), phases)
+        if not self._may_fire(trip, phases):
+            return
+        trip.saturate()
+        trial.matches += trip.saturation.matches
+        if self._watched is not None and trial.matches.keys().isdisjoint(self._watched):
+            return
+        graph, version = trip.graph(), subject.current
+        for _ in range(1 if is_forced else self._effort.extractions):
+            try:
+                version = trip.improve(subject, graph)[0]
+            except IllegalChoiceError:
+                trial.is_conclusive = False
+                return
+            if not self._agrees(version, *pair):
+                return
+        subject.current = version
+
+    def _agrees(self, version: Version, original: Op, optimized: Op) -> bool:
+        optimized.regions = version.op.regions
+        if (key := fingerprint(optimized)) in self._seen:
+            return True
+        self._seen.add(key)
+        self.trial.versions.append(version.op)
+        verify(version.op)
+        modules, dialects = (self._before, self._after), self._setup.dialects
+        verdict = check_function(
+            *modules, original, optimized, dialects, seed=self._seed, trials=self._effort.inputs
+        )
+        self.trial.is_conclusive &= verdict.status != "unchecked"
+        if verdict.status == "differs":
+            texts = self.original_text(), print_module(self._after)
+            self.trial.counterexample = Counterexample(*texts, verdict.report)
+        return verdict.status != "differs"
+
+
+def _holds(function: Op, name_ending: str) -> bool:
+    return any(op.name.endswith(name_ending) for op in function.walk())

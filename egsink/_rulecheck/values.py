@@ -1,0 +1,151 @@
+"""Tests what a value rule claims, on every input at small widths and on edge values."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from egsink._checking.outcome import refines
+from egsink._interpreter.faults import Undefined
+from egsink._interpreter.values import Datum, show
+from egsink._optimizer.setup import Setup
+from egsink._rulebook.files import Rule
+from egsink._rulebook.rulebook import Rulebook
+from egsink._rulecheck.claims import Claim, claims_of
+from egsink._rulecheck.expressions import (
+    Evaluator,
+    TargetChoiceError,
+    Tree,
+    arguments_of,
+    as_function,
+    element_of,
+    evaluator,
+)
+from egsink._rulecheck.findings import Counterexample
+from egsink._rulecheck.instances import SMALL, instances
+from egsink._rulecheck.samples import numbers_of
+from egsink_mlir import print_module, verify
+from egsink_mlir.errors import Error
+from egsink_mlir.ir import Module
+
+MAX_INPUTS = 5000
+"""For one instance: enough for three values of four bits. If there are more, they are sampled."""
+MAX_INPUTS_IN_ALL = 400_000
+MIN_INPUTS = 300
+
+_ONE_WAY = (
+    "The two sides were made equal, so the replacement may be turned back too."
+    " If it holds one way only, use `refine` or `may-use`."
+)
+
+
+@dataclass
+class ValueReport:
+    instances: int = 0
+    """Those that the rule matched, and that are defined on some input."""
+    inputs: int = 0
+    counterexample: Counterexample | None = None
+
+
+def check_values(
+    rule: Rule, rulebook: Rulebook, setup: Setup, seed: int = 0, *, per_type: int = SMALL
+) -> ValueReport:
+    report, chance = ValueReport(), Random(seed)
+    trees = instances(rule, rulebook, setup.dialects, seed, per_type)
+    try:
+        claims = claims_of(rule, trees, rulebook, setup) if trees else []
+    except Error:
+        return report  # Whole programs meet the same fault, and can be shrunk.
+    limit = max(MIN_INPUTS, min(MAX_INPUTS, MAX_INPUTS_IN_ALL // (len(claims) + 1)))
+    tested = set()
+    for claim in claims:
+        before = report.inputs
+        report.counterexample = _refute(claim, report, limit, chance)
+        if report.counterexample is not None:
+            break
+        if report.inputs > before:
+            tested.add(frozenset(claim[:2]))
+    report.instances = len(tested)
+    return report
+
+
+def _refute(claim: Claim, report: ValueReport, limit: int, chance: Random) -> Counterexample | None:
+    parameters = arguments_of(claim[:2])
+    if fault := _type_fault(claim, parameters):
+        return _counterexample(claim, parameters, f"the result is not valid: {fault}", [])
+    old, new = evaluator(claim.old, parameters), evaluator(claim.new, parameters)
+    if old is None or new is None:
+        return None
+    type = element_of(claim.old.type)
+    for values in _inputs(parameters, limit, chance):
+        try:
+            was, now = _outcome(old, values), _outcome(new, values)
+        except TargetChoiceError:
+            continue
+        # Where the program itself is undefined, nothing is claimed.
+        if isinstance(was, Undefined) or (claim.is_reverse and isinstance(now, Undefined)):
+            continue
+        report.inputs += 1
+        if isinstance(now, Undefined) or not refines(was, now):
+            inputs = (
+                f"%{leaf.properties[0][1]} = {show(value, element_of(leaf.type))}"
+                for leaf, value in zip(parameters, values, strict=True)
+            )
+            details = [
+                f"inputs:    {', '.join(inputs) or 'none'}",
+                f"original:  {_ending(was, type)}",
+                f"optimized: {_ending(now, type)}",
+                *[_ONE_WAY] * (claim.is_reverse or (now is None and _holds_back(claim))),
+            ]
+            cause = str(now) if isinstance(now, Undefined) else "the results differ"
+            return _counterexample(claim, parameters, cause, details)
+    return None
+
+
+def _holds_back(claim: Claim) -> bool:
+    """Whether a part of an expression is replaced by the whole."""
+    return claim.old in claim.new.walk()
+
+
+def _type_fault(claim: Claim, parameters: Sequence[Tree]) -> str | None:
+    if claim.old.type != claim.new.type:
+        return f"an {claim.old.type} is replaced by an {claim.new.type}"
+    try:
+        verify(as_function("optimized", parameters, [claim.new]))
+    except Error as error:
+        return str(getattr(error, "cause", error))
+    return None
+
+
+def _inputs(parameters: Sequence[Tree], limit: int, chance: Random) -> Iterable[Sequence[Datum]]:
+    ranges = [(*numbers_of(element_of(leaf.type)), None) for leaf in parameters]
+    is_small = all(len(values) <= len(numbers_of("i4")) + 1 for values in ranges)
+    if math.prod(map(len, ranges)) <= (MAX_INPUTS if is_small else limit):
+        return itertools.product(*ranges)
+    return ([chance.choice(values) for values in ranges] for _ in range(limit))
+
+
+def _outcome(evaluate: Evaluator, values: Sequence[Datum]) -> Datum:
+    try:
+        return evaluate(values)
+    except Undefined as fault:
+        return fault
+
+
+def _ending(outcome: Datum, type: str) -> str:
+    return (
+        f"stops: {outcome}"
+        if isinstance(outcome, Undefined)
+        else f"returns ({show(outcome, type)})"
+    )
+
+
+def _counterexample(
+    claim: Claim, parameters: Sequence[Tree], cause: str, details: list[str]
+) -> Counterexample:
+    old, new = (as_function("instance", parameters, [tree]) for tree in claim[:2])
+    optimized = print_module(Module([new]), generic=not details)
+    return Counterexample(print_module(Module([old])), optimized, "\n  ".join([cause, *details]))
