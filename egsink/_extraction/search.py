@@ -75,7 +75,7 @@ class Search:
         if node.tag in (Tag.BRANCH, Tag.NEST) or _is_statement(node):
             if not only_sinking:
                 self._try_without_region_op(eclass)
-        elif node.tag is Tag.OP and selection.uses[eclass] > 1 and self._is_optional(eclass):
+        elif node.tag is Tag.OP and self._is_optional(eclass):
             start = selection.mark()
             self._conclude(start, self._try_without_value(eclass, start))
 

@@ -191,6 +191,12 @@ class Catalog:
         name = op.name if readable and _SAFE_NAME.fullmatch(op.name) else "op"
         return self._add(name, TUPLE, TUPLE, 0, self._number(op), role, op)
 
+    def alias(self, type: int) -> Kind:
+        kind = self._kinds.get(key := ("alias", type))
+        if kind is None:
+            kind = self._kinds[key] = self._add("alias", type, type, 0, 0, Role.HOLD, None)
+        return kind
+
     def jump_kind(self, target: int) -> Kind:
         kind = self._kinds.get(key := ("cf.br", target))
         if kind is None:

@@ -42,6 +42,7 @@ class LoweredFunction:
         self.first_term, self._first_scope = len(terms.all), len(terms.scopes)
         self.root = terms.scope(None, 1.0, op)
         self.exit = terms.none
+        self.separates_late_uses = False
         self.scopes: list[Scope] = []
         self.input_terms: list[Term] = []
         self.tokens: dict[Term, Term] = {}
@@ -79,6 +80,18 @@ class LoweredFunction:
     def read(self, scope: Scope, value: Value) -> Term:
         return self.terms.seen_from(scope, self.values[value])
 
+    def read_late(self, scope: Scope, term: Term) -> Term:
+        """A term for a use that stays behind the block's ifs.
+
+        A class is needed from its first use on, so one that an arm reads cannot come out of that
+        if as a result. If every op is to enter the arms, a later use gets a class of its own.
+        """
+        if not self.separates_late_uses or term.scope is not scope or term.op is None:
+            return self.terms.seen_from(scope, term)
+        alias = self.terms.op(scope, self.catalog.alias(term.type), self.terms.none, [term])
+        self.terms.state("may-copy", alias.id)
+        return alias
+
     def operands(self, op: Op, values: list[Value]) -> list[Term]:
         """The terms of an op's operands and captured values, each in the scope that defines it."""
         found = [self.values[value] for value in values]
@@ -115,7 +128,8 @@ class LoweredFunction:
         self, op: Op, kind: Kind, operands: list[Term], effects: Effects, at: Cursor
     ) -> list[Term]:
         terms, scope = self.terms, at.scope
-        seen = [terms.seen_from(scope, operand) for operand in operands]
+        read = terms.seen_from if kind.copyable else self.read_late
+        seen = [read(scope, operand) for operand in operands]
         last = 1 if kind.role is Role.LOAD else 2
         if len(seen) > last + 1:
             seen[last:] = [terms.list_of(seen[last:])]

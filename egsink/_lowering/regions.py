@@ -155,7 +155,8 @@ class _Regions:
             return []
         block = shapes.body(op, region)
         self._ops(block, at)
-        return [self._function.values[value] for value in block.ops[-1].operands]
+        function = self._function
+        return [function.read_late(at.scope, function.values[v]) for v in block.ops[-1].operands]
 
     def _while(self, op: Op, at: Cursor) -> list[Term]:
         """The after region and the way out are the two arms of the before region's test."""
@@ -394,7 +395,7 @@ class _Regions:
         passed = shapes.branch_operands(op)
         if passed is None or self._effects.own[op].pinned or (op.name == "cf.br" and op.attributes):
             operands = self._function.operands(op, op.operands)
-            slots = [terms.list_of([terms.seen_from(scope, term) for term in operands])]
+            slots = [terms.list_of([self._function.read_late(scope, term) for term in operands])]
             kind = self._catalog.region_kind(op, Role.TERMINATOR, readable=False)
         else:
             jumps = [

@@ -59,6 +59,7 @@ class Round:
                 setup.may_move,
                 expand_everything=pass_.policy is expand_everything,
             )
+            function.separates_late_uses = limits.expand_everything
             lower(function)
             state_candidates(function, limits, wanted)
 
