@@ -62,7 +62,7 @@ class Graph:
     settled: list[Place] = field(default_factory=list)
     """The arms of the input that turned out to run always or never."""
     stands_for: dict[int, list[int]] = field(default_factory=dict)
-    """For a class, those that it copies, that view it from inside, or that it may replace."""
+    """For a class, those that it copies or may replace, its views from inside, and its results."""
 
     def origin(self, node: Node) -> Term | None:
         """The input term that a node stands for: the nearest like it, or else the nearest."""

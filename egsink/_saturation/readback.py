@@ -212,6 +212,7 @@ class _Reader:
         pairs = [(number(copy), number(original)) for (_, original), copy in self._rows("Via")]
         pairs += inner_views.items()
         pairs += [(number(other), number(value)) for (value, other), _ in self._rows("may-use")]
+        pairs += [(n.operands[0], n.owner) for n in self._nodes if n.tag is Tag.GET]
         stands_for: dict[int, list[int]] = {}
         for eclass, source in pairs:
             if eclass and source:
