@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -80,9 +80,8 @@ class Options:
     def __post_init__(self) -> None:
         for name in ("only", "disable", "force", "rules", "dialects", "pin_attributes"):
             given = getattr(self, name)
-            if given is not None:
-                is_single = isinstance(given, str | os.PathLike)
-                object.__setattr__(self, name, (given,) if is_single else tuple(given))
+            if given is not None or name != "only":
+                object.__setattr__(self, name, _several(name, given))
         for name in ("max_rows", "timeout"):
             limit = getattr(self, name)
             if limit is not None and not (isinstance(limit, int | float) and 0 < limit < math.inf):
@@ -92,3 +91,11 @@ class Options:
             plugin = getattr(self, name)
             if isinstance(plugin, type) or not (plugin is None or hasattr(plugin, method)):
                 raise Error(f"error: {name} must be an object with a method '{method}'")
+
+
+def _several(name: str, given: object) -> tuple[object, ...]:
+    """A string is one item, though Python would iterate over its letters."""
+    items = tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        raise Error(f"error: {name} must be a string or path, or several, not {given!r}")
+    return items

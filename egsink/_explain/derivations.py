@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
 from egsink._explain.census import Key, key_of
+from egsink._explain.reading import is_transformation
 from egsink._extraction.graph import Choice, Graph, Node
 from egsink._lowering.terms import Tag, outermost
 from egsink._rulebook.files import Rule
@@ -55,10 +56,6 @@ def evaluate(
         return None
     rows.append((name, arguments))
     return snapshot.table(name).get(arguments)
-
-
-def is_transformation(rule: Rule) -> bool:
-    return "=>" in rule.equation or head(rule.written) != "rule"
 
 
 class Derivations:

@@ -12,7 +12,8 @@ from egsink._explain.history import History, Trip
 from egsink._explain.inputs import Inputs
 from egsink._explain.model import FunctionNotes, OpNote, Reason, Writer
 from egsink._explain.naming import name_op
-from egsink._explain.probes import TermNumbers, find_refusals
+from egsink._explain.probes import find_refusals
+from egsink._explain.reading import Reading
 from egsink._explain.refusals import Refusals
 from egsink._explain.regions import Regions
 from egsink._explain.trials import Trials
@@ -27,9 +28,9 @@ _NO_RULE = Reason(kind="no-rule", text="no rule matched that would move or chang
 
 
 class FunctionExplainer:
-    def __init__(self, task: Task, history: History, setup: Setup, numbers: TermNumbers) -> None:
+    def __init__(self, task: Task, history: History, setup: Setup, reading: Reading) -> None:
         self._history = history
-        self._numbers = numbers
+        self._reading = reading
         self._prices = setup.prices
         weights = frequency.estimate(task.function, setup.dialects, setup.costs)
         if task.counts is not None:
@@ -139,7 +140,7 @@ class FunctionExplainer:
         if self._history.outcome.report.stopped != "saturated":
             return []
         return [
-            Refusals(found[0], Inputs(found[1], trip.lowered), self._numbers)
+            Refusals(found[0], Inputs(found[1], trip.lowered), self._reading)
             for trip in self._last_looks
             if (found := find_refusals(trip))
         ]

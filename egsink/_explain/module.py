@@ -8,7 +8,7 @@ from egsink._explain.census import Census, Key, tell_apart
 from egsink._explain.function import FunctionExplainer
 from egsink._explain.history import record
 from egsink._explain.model import Explanation, FunctionNotes, Listing, OpNote
-from egsink._explain.probes import TermNumbers
+from egsink._explain.reading import Reading
 from egsink._optimizer.depth import deep_recursion
 from egsink._optimizer.module import find_tasks
 from egsink._optimizer.setup import Setup
@@ -37,7 +37,7 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
             functions = [notes for notes in functions if notes.line in starts]
             if not tasks and not functions:
                 raise Error(f"{file}:{line}: error: no op of a function starts on this line")
-        numbers = TermNumbers(setup.rulebook)
+        reading = Reading(setup.rulebook)
         input = Listing(text=text)
         placed: list[tuple[Op, dict[Key, OpNote], Census]] = []
         for task in tasks:
@@ -45,7 +45,7 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
             history = record(task, setup)
             functions.append(notes := _notes(history.outcome.report))
             if history.outcome.fault is None:
-                explainer = FunctionExplainer(task, history, setup, numbers)
+                explainer = FunctionExplainer(task, history, setup, reading)
                 placed.append((task.function, explainer.add_notes(notes, line), explainer.after))
                 _list(input, task.function, explainer.before, lambda op: op.line)
             if history.outcome.optimized is not None:

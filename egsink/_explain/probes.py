@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from egsink._explain.derivations import Row, evaluate, is_transformation
+from egsink._explain.derivations import Row, evaluate
 from egsink._explain.history import Trip
+from egsink._explain.reading import changes_program
 from egsink._rulebook.files import Rule
-from egsink._rulebook.rulebook import CORE, Rulebook
-from egsink._rulebook.sexp import head, show
+from egsink._rulebook.rulebook import CORE
+from egsink._rulebook.sexp import head
 from egsink._saturation.saturate import Budget, Saturation, Stop
 from egsink._workbench.queries import (
     Bindings,
@@ -94,36 +95,8 @@ def _worth_probing(rules: Sequence[Rule], snapshot: Snapshot) -> list[Rule]:
     ]
 
 
-def changes_program(rule: Rule) -> bool:
-    return is_transformation(rule) or not rule.writes.isdisjoint(("union", "may-use"))
-
-
 def _request(rule: Rule, bindings: Bindings, snapshot: Snapshot) -> Row | None:
     """The row that a rule starts from, such as `(try-sink v)`."""
     rows: list[Row] = []
     evaluate(rule.pattern[0], bindings, snapshot, rows)
     return rows[-1] if rows and rows[-1][0] == head(rule.pattern[0]) else None
-
-
-class TermNumbers:
-    """Knows which `i64` columns hold the number of an input term: those that reach `Input`."""
-
-    def __init__(self, rulebook: Rulebook) -> None:
-        self._declarations = rulebook.declarations
-        self._columns: set[tuple[str, int]] = {("Input", 0)}
-        known = 0
-        uses = [list(self._uses(rule)) for rule in rulebook.rules]
-        while known < (known := len(self._columns)):
-            for used in uses:
-                numbers = {name for name, column in used if column in self._columns}
-                self._columns.update(column for name, column in used if name in numbers)
-
-    def among(self, rule: Rule) -> set[Hashable]:
-        return {name for name, column in self._uses(rule) if column in self._columns}
-
-    def _uses(self, rule: Rule) -> Iterator[tuple[str, tuple[str, int]]]:
-        for table, arguments in calls(rule.query + rule.actions):
-            if table in self._declarations:
-                for position, argument in enumerate(arguments):
-                    if is_variable(argument):
-                        yield show(argument), (table, position)

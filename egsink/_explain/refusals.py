@@ -11,7 +11,8 @@ from egsink._explain.census import Key, key_of
 from egsink._explain.inputs import Inputs
 from egsink._explain.model import Reason
 from egsink._explain.naming import line_of_scope, name_op, name_ops, name_scope
-from egsink._explain.probes import Refusal, TermNumbers, changes_program
+from egsink._explain.probes import Refusal
+from egsink._explain.reading import Reading
 from egsink._explain.writers import Writers
 from egsink._lowering.sinking import encloses
 from egsink._lowering.terms import STATE, TOKEN, Scope, Tag, Term
@@ -46,16 +47,14 @@ _CULPRITS: dict[str, Callable[[Effects], object]] = {
     "without-alloca": lambda effects: effects.stack,
 }
 _ABOUT_MEMORY = frozenset(("Cell", "&", "reads-last-state"))
-_EVERYWHERE = ("fold", "memory")
-"""The rules of these families look at nearly every op, and are nearly always refused."""
 
 Cause = tuple[str, tuple[int, ...]]
 
 
 class Refusals:
-    def __init__(self, refusals: list[Refusal], inputs: Inputs, numbers: TermNumbers) -> None:
+    def __init__(self, refusals: list[Refusal], inputs: Inputs, reading: Reading) -> None:
         self._inputs = inputs
-        self._numbers = numbers
+        self._reading = reading
         self._writers = Writers(inputs)
         self._refusals = refusals
         self._by_op: dict[Key, list[tuple[Refusal, Term]]] = defaultdict(list)
@@ -82,20 +81,18 @@ class Refusals:
     def _reason(self, refusal: Refusal, subject: Term) -> Reason:
         rule = refusal.rule
         text, blame = self._cause(refusal, subject)
-        is_asked = any(table.startswith("try-") for table, _ in calls(rule.pattern))
-        matters = is_asked or (rule.family not in _EVERYWHERE and changes_program(rule))
         return Reason(
             kind="guard",
             text=text,
             rules=(rule.name,),
             guard=rule.written_guards[refusal.guard],
             blame=tuple(sorted(set(blame) - {0})),
-            minor=refusal.is_answered or not matters,
+            minor=refusal.is_answered or not self._reading.is_telling(rule),
         )
 
     def _things(self, refusal: Refusal, facts: tuple[Expression, ...]) -> list[Term | Scope]:
         """The terms and scopes of the input that these facts name."""
-        numbers, terms = self._numbers.among(refusal.rule), self._inputs.function.terms.all
+        numbers, terms = self._reading.term_numbers(refusal.rule), self._inputs.function.terms.all
         things: list[Term | Scope | None] = []
         for name in dict.fromkeys(name for fact in facts for name in variables(fact)):
             value: Hashable = refusal.bindings.get(name)
@@ -110,7 +107,7 @@ class Refusals:
     def _subject(self, refusal: Refusal) -> Term | None:
         """The op that the rule would change: the term to rebuild, or else the first one named."""
         start = refusal.rule.pattern[0]
-        numbers = [a for a in start[1:] if show(a) in self._numbers.among(refusal.rule)]
+        numbers = [a for a in start[1:] if show(a) in self._reading.term_numbers(refusal.rule)]
         things = self._things(refusal, (*numbers, *refusal.rule.pattern))
         terms = [thing for thing in things if isinstance(thing, Term)]
         return terms[0] if terms and terms[0].tag is not Tag.CONST else None
