@@ -24,9 +24,9 @@ def summarize(functions: Sequence[Op], environment: Environment) -> dict[str, Ef
         name: [callee for op in function.walk() if (callee := describe(op).callee) in by_symbol]
         for name, function in by_symbol.items()
     }
-    summaries: dict[str, Effects] = {}
+    summaries = dict.fromkeys(_convergent(by_symbol, calls, environment), _CONVERGENT)
     known = replace(environment, callees=summaries)
-    entered = set()
+    entered = set(summaries)
     pending = [(callee, False) for callees in calls.values() for callee in callees]
     while pending:
         name, callees_done = pending.pop()
@@ -35,8 +35,6 @@ def summarize(functions: Sequence[Op], environment: Environment) -> dict[str, Ef
             if name not in entered:
                 entered.add(name)
                 pending += [(name, True), *((callee, False) for callee in calls[name])]
-        elif describe(function).pinned:
-            summaries[name] = _CONVERGENT
         elif function.regions[0].blocks and function.get("linkage") in _FINAL_LINKAGES:
             summaries[name] = _summary(function, known)
     return summaries
@@ -47,10 +45,31 @@ def symbol(function: Op) -> str:
     return "@" + (attributes.string(function.get("sym_name") or '""') or "")
 
 
+def _convergent(
+    by_symbol: dict[str, Op], calls: dict[str, list[str]], environment: Environment
+) -> list[str]:
+    """The functions that hold a barrier or the like, and all that may call one of them."""
+    callers: dict[str, list[str]] = {name: [] for name in by_symbol}
+    for caller, called in calls.items():
+        for name in called:
+            callers[name].append(caller)
+    describe = environment.dialects.describe
+    found = [
+        name
+        for name, function in by_symbol.items()
+        if callers[name] and any(describe(op).pinned for op in function.walk())
+    ]
+    seen = set(found)
+    for name in found:
+        for caller in callers[name]:
+            if caller not in seen:
+                seen.add(caller)
+                found.append(caller)
+    return found
+
+
 def _summary(function: Op, environment: Environment) -> Effects:
     effects = FunctionEffects(function, environment).with_regions(PURE, function)
     if FlowGraph(function.regions[0]).has_cycle():
         effects = effects.plus(_ENDLESS)
-    if effects.reads & effects.writes & EVERYTHING == EVERYTHING and effects.pinned:
-        return _CONVERGENT
     return effects._replace(stack=False, pinned=False)

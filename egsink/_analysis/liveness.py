@@ -68,7 +68,9 @@ class _Liveness:
         for result in op.results:
             needs[result].append(op)
         needs[op].append(owner)
-        if self._effects.total[op].needed:
+        if self._frees_own_allocation(op):
+            needs[op.operands[0]].append(op)
+        elif self._effects.total[op].needed:
             self._roots.append(op)
         if not op.regions:
             needs[op] += op.operands
@@ -82,6 +84,16 @@ class _Liveness:
                 needs[op] += op.operands
             for region in op.regions:
                 self.link_region(region, op, yields_linked=linked)
+
+    def _frees_own_allocation(self, op: Op) -> bool:
+        """Such a free stays exactly if its allocation does."""
+        effects = self._effects
+        if effects.descriptions[op].effects != {"free"} or len(op.operands) != 1 or op.results:
+            return False
+        source = effects.defined_by.get(op.operands[0])
+        if source is None or effects.total[source].needed or effects.total[op].pinned:
+            return False
+        return effects.descriptions[source].effects == {"allocate"} and effects.total[op].returns
 
     def _link_results(self, op: Op) -> bool:
         """Ties each result and loop variable to its own sources, if the op's form is known."""

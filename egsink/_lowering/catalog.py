@@ -20,7 +20,7 @@ PREDICATED = ("arith.cmpi", "arith.cmpf")
 _SAFE_NAME = re.compile(r"[\w.]+", re.ASCII)
 _FLAGS = frozenset(("overflowFlags", "fastmath", "isExact", "nonNeg"))
 _DIVISIONS = re.compile(r"arith\.(div|rem|ceildiv|floordiv)[su]i|index\.(div|rem)[su]")
-_MEMORY_EFFECTS = frozenset(("read", "write", "free"))
+_MEMORY_EFFECTS = frozenset(("read", "write"))
 _FOLDED_FLOATS = ("f16", "bf16", "f32", "f64")
 _MAX_RECIPROCAL_EXPONENT = 14
 """Within this, a power of two and its reciprocal are normal numbers in every float type."""

@@ -218,3 +218,22 @@ func.func @may_not_end(%n: i32) {
   }
   return
 }
+
+// Memory that nothing reads is neither allocated, written nor freed.
+// expect:
+func.func @unread_buffer(%a: i32) {
+  %m = memref.alloc() : memref<i32>
+  memref.store %a, %m[] : memref<i32>
+  memref.dealloc %m : memref<i32>
+  return
+}
+
+// While the allocation stays, so does its free.
+// expect: alloc dim dealloc
+func.func @measured_buffer(%a: i32, %n: index, %i: index) -> index {
+  %m = memref.alloc(%n) : memref<?xi32>
+  memref.store %a, %m[%i] : memref<?xi32>
+  %size = memref.dim %m, %i : memref<?xi32>
+  memref.dealloc %m : memref<?xi32>
+  return %size : index
+}
