@@ -10,6 +10,7 @@ import dataclasses
 import hashlib
 from collections.abc import Callable, Sequence
 
+from egsink._checking.lanes import on_lanes
 from egsink._checking.outcome import POISONED, Background, Seen, refines
 from egsink._checking.world import Opaque, World
 from egsink._dialects.description import Description
@@ -37,6 +38,8 @@ def stand_in(
     op: Op, dialects: Dialects, world: Callable[[], World]
 ) -> tuple[Meaning, Sequence[Value]]:
     """The op's meaning in whichever world is current, and the values that it applies to."""
+    if elementwise := on_lanes(op, lambda token: Opaque(token, world().heap)):
+        return elementwise, op.operands
     description = _with_regions(op, dialects)
     if description.constant and len(op.results) == 1 and is_scalar(op.results[0].type):
         text = op.get("value") or ""

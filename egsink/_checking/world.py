@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from egsink._checking.arbitrary import Arbitrary
+from egsink._checking.lanes import lane_type, spread_lane, token_of
 from egsink._checking.outcome import Background, Contents, Event, Outcome, Seen, Snapshot
 from egsink._interpreter.faults import Halted, TooLong, Unsupported
 from egsink._interpreter.layouts import extent, is_memref, layout_of
@@ -53,10 +54,15 @@ class World:
             return self.arbitrary.scalar(type, *label)
         if is_memref(type):
             raise Unsupported(f"a {type} of unknown origin")
-        return Opaque(self.arbitrary.source(*label).getrandbits(32), self.heap)
+        source, lane = self.arbitrary.source(*label), lane_type(type)
+        token = token_of(spread_lane(source, lane), lane) if lane else source.getrandbits(32)
+        return Opaque(token, self.heap)
 
     def incoming(self, type: str, *label: object) -> Datum:
         """An argument, or the result of a traced op. A memref may alias what is already shared."""
+        if (lane := lane_type(type)) and self.arbitrary.source("lanes").random() < 0.5:
+            value = self.value(lane, *label)
+            return None if value is None else Opaque(token_of(value, lane), self.heap)
         if not is_memref(type):
             return self.value(type, *label)
         layout, source = layout_of(type), self.arbitrary.source(*label)
