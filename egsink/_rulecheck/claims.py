@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -20,14 +21,19 @@ from egsink._rulebook.rulebook import CORE, Rulebook
 from egsink._rulebook.sexp import Expression, form, head
 from egsink._rulecheck.expressions import Tree, arguments_of, as_function
 
+MIN_ROWS, ROWS_PER_OP = 3000, 40
+"""Without merging, a rule whose result it matches again never stops. Its first steps suffice."""
+
 
 class Claim(NamedTuple):
     """`new` may stand in for `old`."""
 
     old: Tree
     new: Tree
+    has_new: bool
+    """The program computes `new` anyway."""
     is_reverse: bool
-    """The program has only `new`, and the rule made `old` equal to it."""
+    """It goes from the rule's replacement back to what the rule matched."""
 
 
 def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setup) -> list[Claim]:
@@ -44,6 +50,9 @@ def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setu
 
     parameters = arguments_of(trees)
     function = as_function("instances", parameters, trees)
+    setup = copy(setup)
+    ops_given = len(function.regions[0].blocks[0].ops)
+    setup.options = replace(setup.options, max_rows=MIN_ROWS + ROWS_PER_OP * ops_given)
     subject = Subject(function, Environment(setup.dialects), setup)
     trip = Round([subject], setup, Pass(rulebook.with_rules(probe)), MAIN_PHASES)
     trip.saturate()
@@ -78,9 +87,10 @@ def _read(graph: Graph, parameters: Sequence[Tree]) -> list[Claim]:
 
     uses = (node for nodes in graph.nodes for node in nodes if node.tag is Tag.USE)
     pairs = [(use.owner, use.operands[0]) for use in uses]
-    claims = [
-        Claim(old, new, is_reverse=not graph.terms[a])
-        for a, b in pairs
-        if (graph.terms[a] or graph.terms[b]) and (old := tree(a)) and (new := tree(b))
-    ]
+    claims = []
+    for a, b in pairs:
+        has_old, has_new = bool(graph.terms[a]), bool(graph.terms[b])
+        if (has_old or has_new) and (old := tree(a)) and (new := tree(b)):
+            is_reverse = has_new and (not has_old or old in new.walk())
+            claims.append(Claim(old, new, has_new, is_reverse))
     return sorted(claims, key=lambda claim: claim.is_reverse)

@@ -37,8 +37,7 @@ MAX_INPUTS_IN_ALL = 400_000
 MIN_INPUTS = 300
 
 _ONE_WAY = (
-    "The two sides were made equal, so the replacement may be turned back too."
-    " If it holds one way only, use `refine` or `may-use`."
+    "This is the rule from right to left. If it holds one way only, use `refine` or `may-use`."
 )
 
 
@@ -86,7 +85,7 @@ def _refute(claim: Claim, report: ValueReport, limit: int, chance: Random) -> Co
         except TargetChoiceError:
             continue
         # Where the program itself is undefined, nothing is claimed.
-        if isinstance(was, Undefined) or (claim.is_reverse and isinstance(now, Undefined)):
+        if isinstance(was, Undefined) or (claim.has_new and isinstance(now, Undefined)):
             continue
         report.inputs += 1
         if isinstance(now, Undefined) or not refines(was, now):
@@ -98,21 +97,16 @@ def _refute(claim: Claim, report: ValueReport, limit: int, chance: Random) -> Co
                 f"inputs:    {', '.join(inputs) or 'none'}",
                 f"original:  {_ending(was, type)}",
                 f"optimized: {_ending(now, type)}",
-                *[_ONE_WAY] * (claim.is_reverse or (now is None and _holds_back(claim))),
+                *[_ONE_WAY] * claim.is_reverse,
             ]
             cause = str(now) if isinstance(now, Undefined) else "the results differ"
             return _counterexample(claim, parameters, cause, details)
     return None
 
 
-def _holds_back(claim: Claim) -> bool:
-    """Whether a part of an expression is replaced by the whole."""
-    return claim.old in claim.new.walk()
-
-
 def _type_fault(claim: Claim, parameters: Sequence[Tree]) -> str | None:
     if claim.old.type != claim.new.type:
-        return f"an {claim.old.type} is replaced by an {claim.new.type}"
+        return f"a value of type {claim.old.type} is replaced by one of type {claim.new.type}"
     try:
         verify(as_function("optimized", parameters, [claim.new]))
     except Error as error:

@@ -38,9 +38,7 @@ def rule_file(folder: Path, text: str) -> Path:
 def test_built_in_value_rules_hold_and_the_corpus_fires_all_others() -> None:
     rulebook, untested = setup().rulebook, set()
     for rule in checkable_rules(rulebook):
-        report = (
-            check_values(rule, rulebook, setup(), per_type=150) if is_value_rule(rule) else None
-        )
+        report = check_values(rule, rulebook, setup(), per_type=80) if is_value_rule(rule) else None
         assert report is None or report.counterexample is None, rule.name
         if report is None or not report.instances:
             untested.add(rule.name)

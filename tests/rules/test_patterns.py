@@ -49,6 +49,10 @@ RULES = {
     "(rewrite (math.trunc (math.trunc x)) (math.trunc x))": ([["f32"], ["vector<2xf32>"]], []),
     "(rewrite (math.isnan x) (arith.cmpf uno x x))": ([["f64"]], []),
     "(rewrite (arith.sitofp (arith.extsi x)) (arith.sitofp x))": ([["i8"]], []),
+    "(rewrite (arith.addi (arith.muli (arith.divsi x y) y) (arith.remsi x y)) x)": (
+        [["i4"] * 2],
+        [],
+    ),
     "(rewrite (arith.muli _ (Int 0)) (Int 0))": ([["i4"]], []),
 }
 

@@ -233,6 +233,20 @@ func.func @select_on_tested_value(%x: i32, %y: i32) {
 
 // -----
 
+// A loop that surely runs gives what it yields.
+func.func @loop_that_runs_and_yields_invariant(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c3 = arith.constant 3 : index
+  %c1 = arith.constant 1 : index
+  %r = scf.for %i = %c0 to %c3 step %c1 iter_args(%p = %x) -> i32 {
+    vector.print %p : i32
+    scf.yield %y : i32
+  }
+  return %r : i32
+}
+
+// -----
+
 func.func @loop_of_one_trip(%x: i32, %y: i32) -> i32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

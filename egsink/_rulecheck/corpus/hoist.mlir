@@ -284,3 +284,18 @@ func.func @unique_op_in_loop_that_may_not_run(%m: memref<4xi32>, %x: i32, %n: in
   }
   return %r : i32
 }
+
+// -----
+
+// Either way, the cell is loaded.
+func.func @matrix_load_in_both_arms(%m: memref<4x4xi32>, %k: index, %c: i1) {
+  scf.if %c {
+    %a = memref.load %m[%k, %k] : memref<4x4xi32>
+    vector.print %a : i32
+  } else {
+    %a = memref.load %m[%k, %k] : memref<4x4xi32>
+    func.call @use(%a) : (i32) -> ()
+  }
+  return
+}
+func.func private @use(i32)
