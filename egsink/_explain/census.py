@@ -114,6 +114,9 @@ def describe_change(before: Site, after: list[Site]) -> str:
 
 def _ways(before: Site, after: list[Site]) -> str:
     ways = dict.fromkeys(_way(before, site) for site in after if site.home != before.home)
+    owners = {site.owner for site in after}
+    if len(ways) > 1 and len(owners) == 1 and len(ways) == len(after[0].owner.regions):
+        return f"into each region of {name_op(after[0].owner)}"
     return " and ".join(ways) if len(ways) <= MAX_WAYS else f"into {len(ways)} regions"
 
 

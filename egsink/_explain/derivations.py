@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from egsink._explain.census import Key, key_of
 from egsink._explain.reading import is_transformation
 from egsink._extraction.graph import Choice, Graph, Node
-from egsink._lowering.terms import Tag, outermost
+from egsink._lowering.terms import Kind, Tag, outermost
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook
 from egsink._rulebook.sexp import Expression, head, show
@@ -95,7 +95,8 @@ class Derivations:
                 rules[key_of(branch)] += made
             for term in terms:
                 op = outermost(term).op
-                if op is not None and (op is not own or term.tag is not node.tag):
+                is_chosen = term.tag is node.tag and _name(term.kind) == _name(node.kind)
+                if op is not None and not (op is own and is_chosen):
                     is_view = node.tag is Tag.CONST and term.tag is Tag.IN
                     is_enough = made and (op is own or node.tag is Tag.CONST)
                     found = made if is_enough else [*merged, *made]
@@ -192,6 +193,10 @@ class Derivations:
                     seen.add(earlier)
                     matches.append(earlier)
         return helper.name if helper else None
+
+
+def _name(kind: Kind | None) -> str | None:
+    return None if kind is None else kind.name
 
 
 def _emitted(rows: list[Row]) -> list[Row]:

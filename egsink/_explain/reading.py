@@ -47,6 +47,10 @@ class Reading:
         is_asked = any(table in self._requests for table, _ in calls(rule.pattern))
         return is_asked or (rule.family not in _EVERYWHERE and changes_program(rule))
 
+    def is_of_interest(self, rule: Rule) -> bool:
+        """False for the many rules that only gather facts about values."""
+        return rule.family not in _EVERYWHERE or changes_program(rule) or self.is_telling(rule)
+
     def term_numbers(self, rule: Rule) -> set[str]:
         """The variables that hold the number of an input term: they can reach `Input`."""
         return {name for name, column in self._uses(rule) if column in self._numbered}

@@ -24,6 +24,7 @@ from egsink_mlir.ir import Op
 _FAILURES = {
     "runs-at-most-once": "{} may run more than once",
     "runs-at-least-once": "{} may not run at all",
+    "reached": "its region may stop or leave before {}",
     "never-runs": "{} may run",
     "speculatable": "it is not safe to run where the input does not",
     "effect-free": "it touches memory or has effects",
@@ -59,6 +60,9 @@ class Refusals:
         self._refusals = refusals
         self._by_op: dict[Key, list[tuple[Refusal, Term]]] = defaultdict(list)
         for refusal in refusals:
+            # A guard on an op's name alone is part of the pattern, in all but form.
+            if _guard_sorts(refusal) == {"String"} or not reading.is_of_interest(refusal.rule):
+                continue
             if (term := self._subject(refusal)) is not None and term.op is not None:
                 self._by_op[key_of(term.op)].append((refusal, term))
 
@@ -133,7 +137,13 @@ class Refusals:
         lines = tuple(line for _, line in named)
         if name == "=" and len(named) == 2 and all(isinstance(side, str) for side in guard[0][1:]):
             return f"{named[0][0]} is another value than {named[1][0]}", lines
-        others = ", ".join(text for text, _ in named)
+        numbers = self._reading.term_numbers(refusal.rule)
+        plain = (
+            f"{variable} = {refusal.bindings[variable]}"
+            for variable in dict.fromkeys(variables(refusal.rule.parts.guards[refusal.guard]))
+            if refusal.sorts.get(variable) in ("i64", "String") and variable not in numbers
+        )
+        others = ", ".join([*(text for text, _ in named), *plain])
         failed = f"{refusal.rule.written_guards[refusal.guard]} does not hold"
         return (f"{failed} for {others}" if others else failed), lines
 
@@ -172,9 +182,12 @@ class Refusals:
         return f"{name_ops(ops)} may write this cell", tuple(op.line for op in ops)
 
 
+def _guard_sorts(refusal: Refusal) -> set[str | None]:
+    return set(map(refusal.sorts.get, variables(refusal.rule.guards[refusal.guard][0])))
+
+
 def _is_about_kind(refusal: Refusal) -> bool:
-    named = variables(refusal.rule.guards[refusal.guard][0])
-    return {refusal.sorts.get(name) for name in named} == {"OpKind"}
+    return _guard_sorts(refusal) == {"OpKind"}
 
 
 def _name(thing: Term | Scope) -> str:

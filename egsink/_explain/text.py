@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Iterator
 
 from egsink._explain.model import Explanation, FunctionNotes, OpNote, Reason, RegionNote
@@ -75,7 +76,14 @@ def _function(notes: FunctionNotes, source: list[str], line: int | None) -> Iter
     if line is None:
         lines = [n.line for n in shown if any(reason.kind == "no-rule" for reason in n.reasons)]
         if lines:
-            yield f"{'':8}no rule matched on {_ranges(lines)}"
+            summary, indent = f"no rule matched on {_ranges(lines)}", " " * 8
+            yield textwrap.fill(
+                summary,
+                100,
+                initial_indent=indent,
+                subsequent_indent=indent,
+                break_on_hyphens=False,
+            )
     elif not shown and line != notes.line and notes.skipped is None:
         yield _quote(source, line)
         yield f"{'':10}no rule places it: it is a constant, a terminator, or part of an opaque op"

@@ -15,7 +15,7 @@ from egsink._lowering.terms import Tag
 from egsink._optimizer.subject import Version
 from egsink._workbench.choices import origin_of_node, steered
 
-CLASSES_IN_ALL_TRIALS = 300_000
+CLASSES_IN_ALL_TRIALS = 100_000
 MIN_TRIALS = 4
 COST_NOISE = 1e-6
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from egsink._emission.regions import emit
@@ -52,7 +53,7 @@ class EGraph:
             ]
             self._rulebook = setup.passes[0].rulebook.select([] if options.no_rules else None)
             whole = WholeRulebook(self._rulebook.files)
-            pass_ = replace(setup.passes[0], rulebook=whole, watch=self._note)
+            pass_ = replace(setup.passes[0], rulebook=whole, watch=partial(_note, self._chosen))
             self._round = Round(self._subjects, setup, pass_, MAIN_PHASES)
             self._saturation = self._round.saturation
 
@@ -154,11 +155,6 @@ class EGraph:
             raise Error(f"error: no phase is named '{phase}'; expected {' or '.join(MAIN_PHASES)}")
         self._graph = None
 
-    def _note(
-        self, trip: Round, subject: Subject, graph: inner.Graph, choice: inner.Choice, new: Version
-    ) -> None:
-        self._chosen.append(choice)
-
     def _question(self, facts: str) -> Rule:
         written = " ".join(map(show, Source("<query>", facts).read()))
         source = Source("<query>", f"(rule ({written}) ())")
@@ -168,6 +164,18 @@ class EGraph:
         except SourceError as error:
             raise Error(f"<query>: error: {error.cause}") from None
         return rule
+
+
+def _note(
+    chosen: list[inner.Choice],
+    trip: Round,
+    subject: Subject,
+    graph: inner.Graph,
+    choice: inner.Choice,
+    version: Version,
+) -> None:
+    """No method: in a cycle, the engine could be collected on a thread that must not free it."""
+    chosen.append(choice)
 
 
 def nothing_to_do(file: str, options: Options, skipped: Result) -> Error:

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,14 @@ def test_steps_grow_the_graph_and_printing_leaves_the_module_alone():
     assert egsink.lower(module, Options(no_rules=True)).print({}) == unchanged
     with pytest.raises(egsink.Error, match="no phase is named 'late'"):
         egraph.run("late")
+
+
+def test_an_egraph_is_freed_at_once_and_so_on_its_own_thread():
+    egraph = egsink.lower(egsink.parse(SINKABLE), Options(only="sink"))
+    egraph.print(egraph.extract())
+    alive = weakref.ref(egraph)
+    del egraph
+    assert alive() is None
 
 
 def test_a_run_says_which_limit_stopped_it():

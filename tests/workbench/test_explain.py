@@ -135,6 +135,26 @@ def test_the_guards_are_read_from_the_rule_files(explain):
     )
 
 
+def test_a_guard_on_numbers_shows_them_and_a_folded_jump_has_its_rule(explain):
+    text = """\
+func.func @f(%a: i32, %b: i32) -> i32 {
+  %true = arith.constant true
+  %c3 = arith.constant 3 : i32
+  %p = arith.muli %a, %c3 : i32
+  cf.cond_br %true, ^yes, ^no
+^yes:
+  return %p : i32
+^no:
+  return %b : i32
+}
+"""
+    ops = explain(text, "--only", "fold")
+    minor = [reason["text"] for reason in ops[4]["reasons"] if reason["minor"]]
+    assert "(power-of-two k n) does not hold for k = 3" in minor
+    assert ops[5]["fate"] != "stayed"
+    assert "jump-always" in ops[5]["rules"]
+
+
 def test_one_line_is_told_in_full(command):
     out = command("explain", "--only", "sink", "--line", "4", text=programs.USED_IN_LOOP).out
     assert "the body of the scf.for on line 5 may run more than once" in out
