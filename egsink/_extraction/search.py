@@ -137,43 +137,65 @@ class Search:
         return best is not None
 
     def _try_without_region_op(self, eclass: int) -> None:
-        """Its results have to agree on what replaces it, so each option of one of them is tried."""
+        """Its results have to agree on what replaces it, so each option of one of them is tried.
+
+        One more option is that no result stays: their readers in inner scopes take over the op.
+        """
         selection = self._selection
         users = selection.users(eclass)
-        if not any(self._has_way_out(user.owner) for user in users):
-            return
+        results = [user.owner for user in users]
         leader = min(users, key=lambda user: len(selection.nodes[user.owner]))
-        options = [node for node in selection.nodes[leader.owner] if node is not leader]
-        best: tuple[float, list[Node]] | None = None
-        for first in [[node] for node in options] or [[]]:
+        options: list[Node | None] = [n for n in selection.nodes[leader.owner] if n is not leader]
+        if any(map(self._is_read_elsewhere, results)):
+            options.append(None)
+        best: tuple[float, Node | None] | None = None
+        for option in options:
             start = selection.mark()
-            if self._replace_region_op(eclass, first, start):
-                if len(options) <= 1:
+            if self._replace_region_op(eclass, option, results, start):
+                if len(options) == 1:
                     self._conclude(start, True)
                     return
                 if selection.cost < (best[0] if best else 0):
-                    best = selection.cost, first
+                    best = selection.cost, option
             self._conclude(start, False)
         if best is not None:
             start = selection.mark()
-            self._conclude(start, self._replace_region_op(eclass, best[1], start))
+            self._conclude(start, self._replace_region_op(eclass, best[1], results, start))
 
-    def _has_way_out(self, result: int, depth: int = 2) -> bool:
+    def _is_read_elsewhere(self, result: int, depth: int = 2) -> bool:
+        """Whether an inner scope that reads the result has another way to get it."""
         selection = self._selection
-        if len(selection.nodes[result]) > 1:
-            return True
-        views = [user for user in selection.users(result) if user.tag is Tag.IN] if depth else []
-        return any(self._has_way_out(view.owner, depth - 1) for view in views)
+        return any(
+            len(selection.nodes[view.owner]) > 1
+            or (depth > 1 and self._is_read_elsewhere(view.owner, depth - 1))
+            for view in selection.users(result)
+            if view.tag is Tag.IN
+        )
 
-    def _replace_region_op(self, eclass: int, first: list[Node], start: Mark) -> bool:
+    def _replace_region_op(
+        self, eclass: int, first: Node | None, results: list[int], start: Mark
+    ) -> bool:
         selection = self._selection
         selection.banned.add(eclass)
-        if first and not selection.switch(first, self._large_cone):
+        if first is not None:
+            if not selection.switch([first], self._large_cone):
+                return False
+        elif not all(self._evict_if_possible(result) for result in results):
             return False
         if not self._evict(eclass, self._large_cone) or not self._repair(start):
             return False
         self._polish(start, only_sharing=False)
         return True
+
+    def _evict_if_possible(self, result: int) -> bool:
+        """A result that has to stay must have another node."""
+        selection = self._selection
+        step, banned = selection.mark(), set(selection.banned)
+        if self._evict(result, self._large_cone):
+            return True
+        selection.roll_back(step)
+        selection.banned = banned
+        return len(selection.nodes[result]) > 1
 
     def _evict(self, eclass: int, allowance: int, *, users_only: bool = False) -> bool:
         """Gives every user another node. A user that has none is evicted in turn."""
