@@ -300,7 +300,7 @@ def _helpers(
         columns = [
             (k, v) for k, v in enumerate(fact) if k and isinstance(v, str) and v in variables
         ]
-        if not columns or name in ("Op", "="):
+        if not columns or name in ("Op", "=", "type-of", "scope-of"):
             continue
         for helper in rulebook.rules:
             if helper is not rule and name in helper.writes and _is_local(helper):
