@@ -73,7 +73,7 @@ class Trials:
         elif not is_cheaper:
             text += f", but the function would {costs}"
         else:
-            growth = f", with {other.size - now.size} more ops" if other.size > now.size else ""
+            growth = f", with {other.size} ops for {now.size}" if other.size > now.size else ""
             text += f" and the function would {costs}{growth}, but the search did not reach it"
         return Reason(
             kind="budget" if is_cheaper else "cost",
