@@ -11,7 +11,15 @@ from collections.abc import Iterator
 from egsink._lowering.terms import INDEX
 from egsink._rulebook.knowledge import BIT
 from egsink._rulebook.patterns import NAMED_NUMBERS, Pattern, is_pattern, names_pattern
-from egsink._rulebook.queries import NONE, NOWHERE, Place, Query, is_on_indices, place_of_term
+from egsink._rulebook.queries import (
+    NONE,
+    NOWHERE,
+    PLACED,
+    Place,
+    Query,
+    is_on_indices,
+    place_of_term,
+)
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show
 from egsink._rulebook.signatures import Domain
 
@@ -76,7 +84,7 @@ class Actions:
                 for item in expression
             ]
         )
-        return term, place_of_term(term)
+        return term, place_of_term(term) if name in PLACED else NOWHERE
 
     def _computed(self, value: Expression) -> str:
         """Computed in the query, where an overflow only fails the match; in an action it aborts."""

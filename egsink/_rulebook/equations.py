@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.files import Rule
+from egsink._rulebook.patterns import is_pattern
 from egsink._rulebook.sexp import head, show
 
 MAX_DERIVED = 120
 
 
 def equation_of(rule: Rule) -> str:
-    """The equation in the comment above it, or else the comment, or else the rule itself."""
+    """The equation in the comment above it, or else its two sides, its comment, or its text."""
     sentences: list[str] = []
     for line in rule.equation.splitlines():
         if sentences and line.startswith(" "):
@@ -20,8 +22,11 @@ def equation_of(rule: Rule) -> str:
         return equations[0]
     query, _, actions = rule.parts
     when = f"  if {' '.join(rule.written_guards)}" if rule.guards else ""
-    if head(rule.written) != "rule":
-        return f"{show(query[0][2])}  =>  {show(actions[0][2])}{when}"
+    if len(actions) == 1 and head(actions[0]) in CLAIMS:
+        old, new = actions[0][1], actions[0][2]
+        matched = (fact[2] for fact in query if head(fact) == "=" and fact[1] == old)
+        if pattern := next(filter(is_pattern, matched), None):
+            return f"{show(pattern)}  =>  {show(new)}{when}"
     if sentences:
         return " ".join(sentences)
     facts, effects = (" ".join(map(show, part)) for part in (query, actions))

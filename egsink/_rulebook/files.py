@@ -37,6 +37,9 @@ _DECLARATIONS = {
     "function": "NAME (SORT...) SORT :merge HOW",
 }
 _RULE_OPTIONS = (":name", ":when", ":ruleset")
+_SUGAR = re.compile(r"[._;+*/%]|[A-Z]{2}|<<|>>|[(\s]-[\s(]|Int|Float|abs|log2")
+"""A rule without a pattern, a wildcard, a named number or arithmetic is plain egglog already."""
+_Facts = tuple[Expression, ...]
 _UNFIT_FOR_NAMES = re.compile(r'["\\\x00-\x1f\x7f-\x9f\u2028\u2029]')
 
 
@@ -175,17 +178,26 @@ def read_rule(command: Form, family: str, source: Source, dialects: Dialects) ->
         for wrapper in (*parts.query, *parts.actions):
             assert isinstance(wrapper, Form)
             wrapper.offset = command.offset
+    if _SUGAR.search(source.text, command.offset, command.end):
+        query, guards, actions = _expand(parts, command, source, dialects)
+    else:
+        query, guards, actions = tuple(parts.query), tuple(zip(when)), tuple(parts.actions)
+    name = _name(options.get(":name"), command, family, source)
+    return Rule(name, family, phase, query, guards, actions, source, command, parts)
+
+
+def _expand(
+    parts: Parts, command: Form, source: Source, dialects: Dialects
+) -> tuple[_Facts, tuple[_Facts, ...], _Facts]:
     query = Query(source, dialects)
     pattern = query.expand(parts.query)
-    guards = tuple([query.expand([guard]) for guard in when])
+    guards = tuple([query.expand([guard]) for guard in parts.guards])
     try:
         actions = tuple(map(Actions(query).expand, parts.actions))
     except TypeClashError as clash:
         cause = "this rule can never apply: it puts a value where another type belongs"
         raise source.error(cause, clash.args[0] or command) from None
-    pattern += tuple(query.take_conditions())
-    name = _name(options.get(":name"), command, family, source)
-    return Rule(name, family, phase, pattern, guards, actions, source, command, parts)
+    return (*pattern, *query.take_conditions()), guards, actions
 
 
 def _name(given: Expression | None, command: Form, family: str, source: Source) -> str:
@@ -207,15 +219,15 @@ def plain_name(family: str) -> str:
 
 def _mentions(expressions: Iterable[Expression]) -> frozenset[str]:
     found = set()
-    pending = list(expressions)
-    for item in pending:
-        if isinstance(item, str):
-            if item[0] == '"':
-                found.add(item)
-        elif item:
-            found.add(name := head(item))
+    pending = [item for item in expressions if isinstance(item, Form)]
+    for call in pending:
+        found.add(name := head(call))
+        for item in call:
+            if type(item) is Form:
+                pending.append(item)
             # A string that must differ need not be in the program.
-            pending += item if name != "!=" else [i for i in item if isinstance(i, Form)]
+            elif item[0] == '"' and name != "!=":
+                found.add(show(item))
     return frozenset(found)
 
 

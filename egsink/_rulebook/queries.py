@@ -17,6 +17,7 @@ from egsink._rulebook.signatures import Domain
 NONE = form("None")
 _TYPE_COLUMNS = {"Const": 2, "Poison": 2, "Arg": 3, "Get": 3, "Gamma": 2}
 _SCOPED = ("Const", "Poison", "Arg", "In", "Op", "Nest")
+PLACED = frozenset((*_SCOPED, *_TYPE_COLUMNS))
 _SCALAR_TESTS: dict[str, Domain] = {"integer": "integer", "float": "float"}
 
 
@@ -101,12 +102,13 @@ class Query:
                 for item in expression
             ]
         )
-        if len(term) > 1 and isinstance(term[1], str):
-            if name == "value-of":
-                self.constants.append(term[1])
-            elif name in _SCALAR_TESTS:
-                self.knowledge.note_scalar(term[1], _SCALAR_TESTS[name])
-        return term, self._merged(place_of_term(term), place)
+        if name in PLACED:
+            return term, self._merged(place_of_term(term), place)
+        if name == "value-of":
+            self.constants += map(show, term[1:2])
+        elif name in _SCALAR_TESTS and len(term) > 1:
+            self.knowledge.note_scalar(show(term[1]), _SCALAR_TESTS[name])
+        return term, place
 
     def _plain(self, expression: Expression) -> Expression:
         if isinstance(expression, str):
@@ -204,7 +206,7 @@ def is_on_indices(pattern: Pattern) -> bool:
 def place_of_term(term: Form) -> Place:
     """What a term that is written out says about itself."""
     name = head(term)
-    if name not in _SCOPED and name not in _TYPE_COLUMNS:
+    if name not in PLACED:
         return NOWHERE
     type: Expression | None = None
     if len(term) > _TYPE_COLUMNS.get(name, len(term)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -19,6 +20,7 @@ class Form(list["Expression"]):
     """A parenthesized list."""
 
     offset = 0
+    end = sys.maxsize
 
 
 Expression: TypeAlias = "str | Form"
@@ -67,26 +69,25 @@ class Source:
         return "\n".join(reversed(lines))
 
     def read(self) -> list[Form]:
-        open_forms = [Form()]
+        commands = current = Form()
+        around: list[Form] = []
         for match in _TOKEN.finditer(self.text):
             token = match[0]
-            if token == "(" and len(open_forms) <= MAX_DEPTH:
-                opened = Form()
-                opened.offset = match.start()
-                open_forms[-1].append(opened)
-                open_forms.append(opened)
-            elif token == ")" and len(open_forms) > 1:
-                open_forms.pop()
-            elif token[0] == ";":
-                continue
-            elif token in '()"' or len(open_forms) == 1:
+            if token not in '()"' and around:
+                if token[0] != ";":
+                    current.append(token)
+            elif token == "(" and len(around) < MAX_DEPTH:
+                around.append(current)
+                current.append(current := Form())
+                current.offset = match.start()
+            elif token == ")" and around:
+                current.end, current = match.end(), around.pop()
+            elif token[0] != ";":
                 cause = _UNEXPECTED.get(token, f"expected '(', not '{token}'")
                 raise SourceError.at(cause, self.file, self.text, match.start())
-            else:
-                open_forms[-1].append(token)
-        if len(open_forms) > 1:
-            raise self.error("this '(' is never closed", open_forms[1])
-        return [command for command in open_forms[0] if isinstance(command, Form)]
+        if around:
+            raise self.error("this '(' is never closed", [*around, current][1])
+        return [command for command in commands if isinstance(command, Form)]
 
 
 _UNEXPECTED = {
@@ -108,8 +109,9 @@ def is_variable(atom: str) -> bool:
 
 def head(expression: Expression) -> str:
     """The name that a list starts with, or nothing."""
-    first = expression[0] if isinstance(expression, Form) and expression else ""
-    return first if isinstance(first, str) else ""
+    if type(expression) is Form and expression and type(first := expression[0]) is str:
+        return first
+    return ""
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

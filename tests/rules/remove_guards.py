@@ -55,6 +55,10 @@ def main(names: Sequence[str]) -> int:
         if names and rule.name not in names:
             continue
         own = [case for case in everything if rule.name in case.noted("guards").split()]
+        for case in own:
+            if fault := case.fault(case.run(setup().rulebook)):
+                print(f"@{case.name} shows {fault[0]} with every guard in place: {fault[1]}")
+                return 1
         for position, guard in enumerate(rule.written_guards):
             kind, witness = notice(rule, position, own)
             totals[kind] += 1
