@@ -115,12 +115,13 @@ class Search:
         selection = self._selection
         best = None
         pending = [eclass]
-        for _ in range(MAX_EVICTED_OPERANDS):
-            if not pending:
-                break
-            value = pending.pop(0)
+        steps = 0
+        for value in pending:
             if not selection.uses[value] or not self._is_optional(value):
                 continue
+            steps += 1
+            if steps > MAX_EVICTED_OPERANDS:
+                break
             step, operands = selection.mark(), selection.choice[value].children
             copies = [user.owner for user in selection.users(value) if user.tag is Tag.IN]
             if self._evict(value, SMALL_CONE, users_only=True) and self._repair(step):

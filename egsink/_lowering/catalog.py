@@ -43,8 +43,9 @@ class Catalog:
         self._kinds: dict[Hashable, Kind] = {}
         self.type_names: dict[int, str] = {}
         self.kinds: list[Kind] = []
-        self.type("i1")
-        self.type("index")
+        # Rules may introduce these.
+        for name in ("i1", "i8", "i16", "i32", "i64", "index"):
+            self.type(name)
         self.hold = self._add("hold", TUPLE, TUPLE, 0, self._number("hold"), Role.HOLD, None)
         for exponent in range(1, 63):
             terms.state("power-of-two", 1 << exponent, exponent)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
 from collections.abc import Sequence
 
@@ -18,6 +19,8 @@ MIN_ROUNDS = 2
 OPS_IN_ALL_ROUNDS = 20_000
 """A function gets fewer rounds as it grows, down to `MIN_ROUNDS`."""
 COST_NOISE = 1e-9
+COLLECT_ABOVE_OPS = 20_000
+"""The last round's terms form cycles, and would otherwise double the peak memory."""
 
 
 class Batch:
@@ -45,15 +48,18 @@ class Batch:
         """The functions that changed, and those that store to one address twice."""
         if not subjects:
             return [], []
+        if any(subject.rounds and subject.size_before > COLLECT_ABOVE_OPS for subject in subjects):
+            gc.collect()
         with self._clock.timing("lower"):
             trip = Round(subjects, self._setup, pass_, phases)
         with self._clock.timing("load"):
-            saturation = trip.saturation
+            matches = trip.saturation.matches
         with self._clock.timing("saturate"):
             stop = trip.saturate()
-        self.matches.update(saturation.matches)
+        self.matches.update(matches)
         with self._clock.timing("read back"):
             graph = trip.graph()
+            trip.release_engine()
         changed = []
         for subject in subjects:
             subject.rounds += 1

@@ -83,6 +83,12 @@ class Round:
             drop_forbidden(graph, self._setup.may_move)
         return graph
 
+    def release_engine(self) -> None:
+        """Frees egglog's tables and the rows that filled them, unless a watcher will ask."""
+        if self._pass.watch is None:
+            del self.saturation
+            self.terms.rows.clear()
+
     def alternatives(self, subject: Subject, graph: Graph) -> Alternatives:
         """The function's nodes that can be emitted, each with its price."""
         alternatives = find_alternatives(graph, self.lowered[subject])
