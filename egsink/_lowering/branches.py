@@ -1,0 +1,71 @@
+"""Lowers `scf.if` and `scf.index_switch` to a Branch and its Gammas."""
+
+from __future__ import annotations
+
+from egsink._analysis import shapes
+from egsink._lowering.function import Cursor
+from egsink._lowering.terms import STATE, TOKEN, Term
+from egsink._lowering.walk import Walk
+from egsink_mlir.ir import Op
+
+
+def lower_branch(
+    walk: Walk, op: Op, cases: list[tuple[int, int]], default: int, at: Cursor
+) -> list[Term]:
+    """An if, or a switch as a chain of tests. A case is its value and its region."""
+    terms, effects = walk.terms, walk.effects.total[op]
+    start = terms.tick()
+    runs = [walk.weights[r.blocks[0]] if r.blocks else None for r in op.regions]
+    (case, region), *rest = cases
+    taken = runs[region] or 0.0
+    others = sum(1 - taken if runs[k] is None else runs[k] or 0.0 for k in _left(rest, default))
+    chance = taken / (taken + others) if taken + others else 0.5
+    selector = walk.function.read(at.scope, op.operands[0])
+    anchor = terms.seen_from(at.scope, at.token)
+    arms = walk.enter(at, chance, op, (0, 1)), walk.enter(at, 1 - chance, op, (0, 1))
+    with walk.function.nested():
+        then = _arm(walk, op, region, arms[0])
+    with walk.function.nested():
+        arms[1].scope.is_switch_rest = bool(rest)
+        otherwise = (
+            lower_branch(walk, op, rest, default, arms[1])
+            if rest
+            else _arm(walk, op, default, arms[1])
+        )
+    ends = list(zip(then, otherwise, strict=True))
+    types = [walk.catalog.type(result.type) for result in op.results]
+    if effects.ordered:
+        ends.append((arms[0].state, arms[1].state))
+        types.append(STATE)
+    if not effects.returns:
+        ends.append((arms[0].token, arms[1].token))
+        types.append(TOKEN)
+    scopes = arms[0].scope, arms[1].scope
+    ends = [(terms.seen_from(scopes[0], a), terms.seen_from(scopes[1], b)) for a, b in ends]
+    walk.close(at, list(scopes), start)
+    branch = terms.branch(scopes, anchor, selector, case)
+    results = [terms.gamma(branch, type, *end) for type, end in zip(types, ends, strict=True)]
+    for term in (branch, *results):
+        term.op = op
+    walk.function.note_reached(branch, at)
+    if len(op.regions) == 2 and all(key.startswith("egsink.") for key in op.attributes):
+        terms.state("plain-branch", branch.id)
+    if not effects.returns:
+        at.token = results.pop()
+    if effects.ordered:
+        walk.function.advance(at, results.pop(), effects)
+    return results
+
+
+def _arm(walk: Walk, op: Op, region: int, at: Cursor) -> list[Term]:
+    at.scope.region = region
+    if not op.regions[region].blocks:
+        return []
+    block = shapes.body(op, region)
+    walk.ops(block, at)
+    function = walk.function
+    return [function.read_late(at.scope, function.values[v]) for v in block.ops[-1].operands]
+
+
+def _left(cases: list[tuple[int, int]], default: int) -> list[int]:
+    return [region for _, region in cases] + [default]

@@ -1,0 +1,63 @@
+"""Lowers `scf.while`."""
+
+from __future__ import annotations
+
+from egsink._analysis import shapes
+from egsink._lowering.function import Cursor
+from egsink._lowering.nests import finish_nest
+from egsink._lowering.terms import TRUE, Role, Term
+from egsink._lowering.walk import UNBOUNDED, Walk
+from egsink_mlir.ir import Op
+
+
+def lower_while(walk: Walk, op: Op, at: Cursor) -> list[Term]:
+    """The after region and the way out are the two arms of the before region's test."""
+    terms, function, effects = walk.terms, walk.function, walk.effects.total[op]
+    before_block, after_block = shapes.body(op), shapes.body(op, 1)
+    condition, *forwarded = before_block.ops[-1].operands
+    start, tests = terms.clock, walk.weights[before_block]
+    inits = [function.read(at.scope, value) for value in op.operands]
+    state = terms.seen_from(at.scope, at.state)
+    before = walk.enter(at, tests, op, (1, UNBOUNDED))
+    walk.own_state(before, at, effects.writes, 0)
+    variables = walk.arguments(before_block, before.scope)
+    yields = walk.catalog.region_kind(after_block.ops[-1], Role.TERMINATOR)
+
+    def leave(arm: Cursor, values: list[Term]) -> Term:
+        end = terms.op(arm.scope, yields, terms.none, [terms.list_of(values)])
+        return terms.exit(arm.scope, terms.seen_from(arm.scope, arm.state), end, terms.none)
+
+    with function.nested():
+        walk.ops(before_block, before)
+        tested = terms.tick()
+        selector = function.read(before.scope, condition)
+        anchor = terms.seen_from(before.scope, before.token)
+        trips = walk.weights[after_block]
+        after = walk.enter(before, trips / (tests or 1), op, (0, UNBOUNDED))
+        out = walk.enter(before, 1 / (tests or 1), op, (0, UNBOUNDED))
+        after.scope.region = 1
+        for argument, value in zip(after_block.arguments, forwarded, strict=True):
+            function.define(after.scope, argument, function.values[value])
+        walk.ops(after_block, after)
+    nexts = [function.read(after.scope, value) for value in after_block.ops[-1].operands]
+    finals = [function.read(out.scope, value) for value in forwarded]
+    exits = [leave(after, nexts), leave(out, finals)]
+    last_token = terms.seen_from(out.scope, out.token)
+    walk.close(before, [after.scope, out.scope], tested)
+    test = terms.branch((after.scope, out.scope), anchor, selector, TRUE)
+    test.op = op
+    exit = terms.exit(before.scope, terms.none, test, terms.list_of(exits))
+    loop, results = finish_nest(walk, op, at, state, inits, [exit], start)
+
+    body = terms.spare_scope(at.scope, trips, op)
+    terms.state("while-loop", loop.id, before.scope.id, test.id, body.id)
+    for variable, init, next_value in zip(variables, inits, nexts, strict=True):
+        terms.state("first-value", before.scope.id, variable.id, init.id)
+        terms.state("next-value", before.scope.id, variable.id, next_value.id)
+    assert before.scope.first_state is not None
+    terms.state("first-value", before.scope.id, before.scope.first_state.id, state.id)
+    for last, result in zip(finals, results, strict=True):
+        terms.state("final-value", out.scope.id, last.id, result.id)
+    terms.state("final-effect", out.scope.id, exits[1].children[0].id, at.state.id)
+    terms.state("final-effect", out.scope.id, last_token.id, at.token.id)
+    return results
