@@ -127,7 +127,7 @@ class Query:
 
     def _match_pattern(self, pattern: Pattern, place: Place) -> tuple[Expression, Place]:
         options = {key: self._plain(value) for key, value in pattern.options.items()}
-        if pattern.name == "Int" and not options:
+        if pattern.name == "Int" and place.scope and not options:
             # Any class whose value is known, without a join on its scope and type.
             term = self.fresh("constant")
             self.require("=", self._plain(pattern.number), form("value-of", term))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import TypeVar
@@ -56,7 +58,8 @@ Instance = tuple[Tree, ...]
 
 def is_value_rule(rule: Rule) -> bool:
     """Whether it claims something of plain ops, in one scope, wherever they stand."""
-    return _is_local(rule) and "Op" in rule.reads and not rule.writes.isdisjoint(CLAIMS)
+    matches_values = not rule.reads.isdisjoint(("Op", "Const", "Poison"))
+    return _is_local(rule) and matches_values and not rule.writes.isdisjoint(CLAIMS)
 
 
 def _is_local(rule: Rule) -> bool:
@@ -123,6 +126,9 @@ def _explore(build: Callable[[_Choices], Instance], limit: int, chance: Random) 
 class _Builder:
     def __init__(self, rule: Rule, rulebook: Rulebook, dialects: Dialects, depth: int = 0) -> None:
         self.types: list[str] = []
+        written = re.findall(r"(?<=\s)-?[0-9]+(?=[\s)])", show(rule.written))
+        self._landmarks = [int(number) + step for number in written for step in (-1, 0, 1)]
+        """Near the rule's own numbers, its guards change their answer."""
         self._terms: dict[str, Form] = {}
         self._roots: list[Expression] = []
         for fact in rule.query:
@@ -159,7 +165,7 @@ class _Builder:
             elif isinstance(side, str) and head(other) in ("Op", "Const", "Poison", "Kind"):
                 assert isinstance(other, Form)
                 self._terms[side] = other
-                self._roots += [side] * (head(other) == "Op")
+                self._roots += [side] * (head(other) != "Kind")
             elif head(other) == "Op":
                 self._roots.append(other)
 
@@ -221,11 +227,16 @@ class _Builder:
             raise _MisfitError
         number = term[-1]
         if isinstance(number, Form) or is_variable(number):
-            finite = [n for n in numbers_of(type) if n - n == 0]
-            return constant(self._pick(f"{show(number)} {type}", finite), type)
+            return constant(self._pick(f"{show(number)} {type}", self._constants(type)), type)
         if type in FORMATS:
             return constant(FORMATS[type].round(bits_float(int(number))), type)
         return constant(int(number) % (1 << (width_of(type) or 1)), type)
+
+    def _constants(self, type: str) -> list[int | float]:
+        if type in FORMATS:
+            return [n for n in numbers_of(type) if math.isfinite(n)]
+        near = (n % (1 << (width_of(type) or 1)) for n in self._landmarks)
+        return list(dict.fromkeys((*numbers_of(type), *near)))
 
     def _kind(self, op: Form) -> Form:
         kind = op[2] if isinstance(op[2], Form) else self._terms.get(op[2])

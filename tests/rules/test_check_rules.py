@@ -106,6 +106,11 @@ def test_the_corpus_alone_refutes_the_unsound_motion_rule(capsys: Capture) -> No
     [
         ("(rewrite (arith.ori x (arith.andi x y)) x)", "use `refine`"),
         ("(refine (arith.addi x x) (arith.shli x (Int 1)))", "%x: i1"),
+        (
+            "(refine (arith.divui (arith.andi x (Int 1000)) (Int k)) (Int 0) :when ((>= k 1000)))",
+            "1000",
+        ),
+        ("(rewrite (Int 3) (arith.addi (Int 1) (Int 1)))", "arith.constant 3"),
         ("(refine (arith.subf x x) (Float 0.0))", "%x = inf"),
         ("(refine (arith.addf x (Float 0.0)) x)", "%x = -0.0"),
         ("(refine (arith.cmpf oeq x x) (Int -1))", "%x = nan"),
