@@ -71,6 +71,8 @@ class Search:
             if node is not selection.choice[eclass]:
                 start = selection.mark()
                 self._conclude(start, self._try_node(node, start))
+                if not selection.uses[eclass]:
+                    return  # Putting the effects in order removed its users.
         node = selection.choice[eclass]
         if node.tag in (Tag.BRANCH, Tag.NEST) or _is_statement(node):
             if not only_sinking:

@@ -15,3 +15,8 @@ def test_the_result_refines_the_input(path):
     assert differences(text, result.text) == []
     for seed in range(4):
         assert differences(text, optimize_at_random(text, seed).text) == []
+
+
+def test_the_search_leaves_a_class_that_its_own_move_removed():
+    text = (ROOT / "tests/programs/faults/class-dies-in-its-own-move.mlir").read_text()
+    assert differences(text, optimize_at_random(text, 524287).text) == []
