@@ -27,3 +27,4 @@ func.func @subject(%y: i32, %p: i1, %q: i1, %n: index, %byte: i8, %long: i64, %r
     }
   }
   return
+}
