@@ -15,6 +15,8 @@ _AFFINE_MAP = re.compile(r"affine_map<\(([^)]*)\)\s*(\[[^\]]*\])?\s*->\s*\(([^>]
 _UNSAFE_DIVISION = re.compile(r"\b(?:mod|floordiv|ceildiv)\b(?!\s+[1-9])")
 _NOT_INCREASING = re.compile(r"\b(?:mod|floordiv|ceildiv)\b|-")
 _UNSET = re.compile(r"false|0( : \w+)?|#[\w.]+<none>")
+_CONTENT = re.compile(r"(?:array<\w+|#[\w.]+<)(.*)>", re.DOTALL)
+_WORD = re.compile(r"[\w.+-]+")
 _PLAIN_VALUE = re.compile(r"(tensor|vector|complex)<|index$|[su]?i\d|[bt]?f\d")
 
 
@@ -22,6 +24,16 @@ def is_set(op: Op, key: str) -> bool:
     """The property is there, and is not `false`, zero or an enum's `none`."""
     text = op.get(key)
     return text is not None and not _UNSET.fullmatch(text)
+
+
+def words(text: str) -> list[str]:
+    """The keywords or numbers in the value of a flag set, an enum, a number or an array."""
+    inside = _CONTENT.fullmatch(text)
+    return _WORD.findall(inside[1] if inside else text.partition(" : ")[0])
+
+
+def is_tensor(type: str) -> bool:
+    return type.startswith("tensor<")
 
 
 def may_be_memory(type: str) -> bool:
@@ -48,7 +60,7 @@ def _static_shapes(op: Op) -> bool:
 
 
 def _shapes_agree(op: Op) -> bool:
-    tensors = [value.type for value in op.operands if value.type.startswith("tensor<")]
+    tensors = [value.type for value in op.operands if is_tensor(value.type)]
     if len(tensors) == 1:
         # The result may still claim a size that the operand turns out not to have.
         shapes = (shaped(value.type) for value in (*op.operands, *op.results))

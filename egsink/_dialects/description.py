@@ -62,6 +62,14 @@ class Description:
     """The operands that must stay valid affine dimensions or symbols."""
     regions: tuple[RegionDescription, ...] = ()
     """One for each region of the op."""
+    updates: tuple[int, ...] = ()
+    """The tensor operands whose buffers it will overwrite, once tensors have buffers."""
+    device: bool = False
+    """It holds code for a GPU's threads, or stands only in such code."""
+    labels_block: bool = False
+    """Other code may jump to its block by address."""
     cost: float = 1.0
     """The price of running it once, without the ops in regions that are not isolated."""
     described: bool = False
+    misfit: str | None = None
+    """Why an op that has an entry is not described by it."""

@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from egsink._dialects.conditions import CONDITIONS, MAP_PROPERTIES, is_set, may_be_memory
+from egsink._dialects.conditions import (
+    CONDITIONS,
+    MAP_PROPERTIES,
+    is_set,
+    is_tensor,
+    may_be_memory,
+    words,
+)
 from egsink._dialects.description import Description, Effect, RegionDescription
 from egsink._dialects.scaling import Reduction, repetitions
 from egsink._dialects.selection import SEGMENTS, MismatchError, Selection
@@ -14,6 +21,7 @@ from egsink_mlir.ir import Op
 
 UNKNOWN_EFFECTS: frozenset[Effect] = frozenset({"unknown"})
 UNKNOWN_REGION = RegionDescription(isolated=True)
+_LAYOUT_PROPERTIES = (SEGMENTS, "resultSegmentSizes")
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,9 @@ class Entry:
     """The keys of an `[[op]]` table, which docs/dialects.md explains."""
 
     operands: int | None = None
+    properties: frozenset[str] | None = None
+    """None accepts any, as format 1 does."""
+    values: tuple[tuple[str, frozenset[str]], ...] = ()
     effects: frozenset[Effect] = UNKNOWN_EFFECTS
     reads: Selection | None = None
     writes: Selection | None = None
@@ -39,6 +50,8 @@ class Entry:
     global_symbol: str | None = None
     callee: str | None = None
     function: bool = False
+    device: bool = False
+    labels_block: bool = False
     affine_operands: Selection | None = None
     regions: RegionDescription | tuple[RegionDescription, ...] = UNKNOWN_REGION
     """One description for all regions, or one for each."""
@@ -47,9 +60,15 @@ class Entry:
     reduction: Reduction | None = None
 
     @cached_property
-    def properties(self) -> tuple[str, ...]:
-        """All that `describe` reads of an op, apart from its types and its number of regions."""
+    def understood(self) -> frozenset[str]:
+        named = (*self.pinned_by, self.global_symbol, self.callee, *dict(self.values))
+        return frozenset((*(self.properties or ()), *filter(None, named), *_LAYOUT_PROPERTIES))
+
+    @cached_property
+    def properties_read(self) -> tuple[str, ...]:
+        """Those whose values `describe` looks at."""
         keys = [*self.pinned_by, *filter(None, (self.global_symbol, self.callee))]
+        keys += dict(self.values)
         selections = (self.reads, self.writes, self.affine_operands)
         if any(selection and selection.segments for selection in selections):
             keys.append(SEGMENTS)
@@ -61,6 +80,7 @@ class Entry:
     def describe(self, op: Op, base_cost: float) -> Description:
         """Raises `MismatchError` if the op is not shaped as the entry expects."""
         self._check_shape(op)
+        self._check_properties(op)
         effects, reads, writes = self._effects(op)
         harmless = self.returns and not effects
         speculatable = harmless and self.speculatable is not None and _hold(self.speculatable, op)
@@ -80,14 +100,45 @@ class Entry:
             function=self.function,
             affine_operands=self.affine_operands.operands(op) if self.affine_operands else (),
             regions=self._regions(op),
+            updates=self._updated_tensors(op),
+            device=self.device,
+            labels_block=self.labels_block,
             cost=base_cost * repetitions(op, self.cost_per, self.reduction),
             described=True,
         )
         if any(is_set(op, key) for key in self.pinned_by):
             # The rest of the entry is about the plain form of the op.
             unknown = replace(description, effects=UNKNOWN_EFFECTS, reads=None, writes=None)
-            return _pin(replace(unknown, returns=False))
-        return _pin(description) if self.pinned else description
+            return pin(replace(unknown, returns=False))
+        return pin(description) if self.pinned else description
+
+    def restrictions(self, op: Op) -> Description:
+        """What still holds back an op that does not fit the entry."""
+        try:
+            affine = self.affine_operands.operands(op) if self.affine_operands else ()
+        except MismatchError:
+            affine = tuple(range(len(op.operands)))
+        return Description(
+            pinned=self.pinned or any(is_set(op, key) for key in self.pinned_by),
+            affine_operands=affine,
+            device=self.device,
+            labels_block=self.labels_block,
+        )
+
+    def _check_properties(self, op: Op) -> None:
+        for key in op.properties if self.properties is not None else ():
+            if key not in self.understood:
+                raise MismatchError(f"the property '{key}'")
+        for key, allowed in self.values:
+            if not allowed.issuperset(words(op.get(key) or "")):
+                raise MismatchError(
+                    f"this value of '{key}'" if allowed else f"the property '{key}'"
+                )
+
+    def _updated_tensors(self, op: Op) -> tuple[int, ...]:
+        if not (self.only_memrefs and self.writes):
+            return ()
+        return tuple(k for k in self.writes.operands(op) if is_tensor(op.operands[k].type))
 
     def _check_shape(self, op: Op) -> None:
         operands, results = len(op.operands), len(op.results)
@@ -138,7 +189,7 @@ def _symbol(op: Op, key: str | None) -> str | None:
     return text if text and text.startswith("@") else None
 
 
-def _pin(description: Description) -> Description:
+def pin(description: Description) -> Description:
     return replace(
         description, pinned=True, access=None, speculatable=False, copyable=False, constant=False
     )

@@ -15,7 +15,8 @@ from egsink._dialects.scaling import UNITS, Reduction
 from egsink._dialects.selection import Selection, read_selection
 from egsink._toml import Node
 
-FORMAT = 1
+FORMAT = 2
+_SINCE_FORMAT_2 = ("properties", "values", "device", "labels_block")
 
 OP_NAME = re.compile(r"[^\s.*]+\.[^\s*,]+")
 
@@ -24,6 +25,7 @@ def read_entries(text: str, file: str) -> dict[str, Entry]:
     """The entry of each op that the file names."""
     top = _toml.parse(text, file, FORMAT, ("dialect", "defaults", "op"))
     prefix = _prefix(top["dialect"]) if "dialect" in top else ""
+    version = top["format"].value
     defaults = top["defaults"].table(_READERS) if "defaults" in top else {}
     entries: dict[str, Entry] = {}
     for table in top["op"].items() if "op" in top else ():
@@ -31,7 +33,7 @@ def read_entries(text: str, file: str) -> dict[str, Entry]:
         if "names" not in members:
             raise table.error("this entry has no 'names'")
         names = members.pop("names")
-        entry = _entry(members, defaults)
+        entry = _entry(members, defaults, version)
         for item in names.items():
             name = prefix + item.string().removeprefix(prefix)
             if not OP_NAME.fullmatch(name):
@@ -48,8 +50,14 @@ def _prefix(dialect: Node) -> str:
     return f"{dialect.value}."
 
 
-def _entry(members: dict[str, Node], defaults: dict[str, Node]) -> Entry:
+def _entry(members: dict[str, Node], defaults: dict[str, Node], version: int) -> Entry:
     stated = {key: _READERS[key](node) for key, node in (defaults | members).items()}
+    if version > 1:
+        stated.setdefault("properties", frozenset())
+        listed = (_values(keys["values"]) for keys in (defaults, members) if "values" in keys)
+        stated["values"] = tuple({k: words for pairs in listed for k, words in pairs}.items())
+    elif newer := [node for key, node in (defaults | members).items() if key in _SINCE_FORMAT_2]:
+        raise newer[0].error(f"'{newer[0].key}' needs 'format = 2'", at_key=True)
     entry = Entry(**(_implied(stated) | stated))
     # A default that does not apply to this entry is harmless, so only its own keys are checked.
     for key, holds, cause in _requirements(entry):
@@ -135,8 +143,17 @@ def _touched(node: Node) -> Selection:
     return read_selection(node)
 
 
+def _values(node: Node) -> tuple[tuple[str, frozenset[str]], ...]:
+    def word(item: Node) -> str:
+        return str(item.value) if type(item.value) is int else item.string()
+
+    return tuple((key, frozenset(map(word, each.items()))) for key, each in node.table().items())
+
+
 _READERS: dict[str, Callable[[Node], Any]] = {
     "operands": Node.count,
+    "properties": lambda node: frozenset(item.string() for item in node.items()),
+    "values": _values,
     "effects": lambda node: frozenset(item.choice(get_args(Effect)) for item in node.items()),
     "reads": _touched,
     "writes": _touched,
@@ -154,6 +171,8 @@ _READERS: dict[str, Callable[[Node], Any]] = {
     "global_symbol": Node.string,
     "callee": Node.string,
     "function": Node.boolean,
+    "device": Node.boolean,
+    "labels_block": Node.boolean,
     "affine_operands": read_selection,
     "regions": _regions,
     "cost": lambda node: node.number(MAX_COST),

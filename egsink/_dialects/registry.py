@@ -9,7 +9,8 @@ from functools import cache
 from importlib import resources
 
 from egsink._dialects.description import Description
-from egsink._dialects.entry import UNKNOWN_REGION, Entry
+from egsink._dialects.entry import UNKNOWN_REGION, Entry, pin
+from egsink._dialects.marks import is_convergent, returns_twice
 from egsink._dialects.reader import read_entries
 from egsink._dialects.scaling import MAX_COUNT, repetitions
 from egsink._dialects.selection import MismatchError
@@ -34,12 +35,16 @@ class Dialects:
         self._costs = dict(costs or {})
         self._entries: dict[str, Entry | None] = {}
         self._descriptions: dict[tuple[object, ...], Description] = {}
-        for file in files:
-            self._entries.update(read_entries(read_text(file), os.fspath(file)))
+        self.given = {os.fspath(f): read_entries(read_text(f), os.fspath(f)) for f in files}
+        """The entries of each of the user's files."""
+        for entries in self.given.values():
+            self._entries.update(entries)
 
     def describe(self, op: Op) -> Description:
         """The facts about `op`. One that does not fit its entry is described as unknown."""
         description = self._describe_alone(op)
+        if "unknown" in description.effects and (is_convergent(op) or returns_twice(op)):
+            description = pin(description)
         if not op.regions or not description.described:
             return description
         if description.returns and any(map(_may_loop, op.regions)):
@@ -75,7 +80,8 @@ class Dialects:
         key: list[object] = [op.name, len(op.regions), len(op.operands)]
         if entry:
             key += [value.type for value in op.operands + op.results]
-            key += map(op.get, entry.properties)
+            key += map(op.get, entry.properties_read)
+            key += op.properties
         description = self._descriptions.get(frozen := tuple(key))
         if description is None:
             description = self._descriptions[frozen] = self._derive(op, entry)
@@ -83,13 +89,14 @@ class Dialects:
 
     def _derive(self, op: Op, entry: Entry | None) -> Description:
         cost = self.base_cost(op.name)
+        unknown = Description()
         if entry:
             try:
                 return entry.describe(op, cost)
-            except MismatchError:
-                pass
-        regions = (UNKNOWN_REGION,) * len(op.regions)
-        return Description(regions=regions, cost=cost, pinned=bool(entry and entry.pinned))
+            except MismatchError as error:
+                misfit = str(error) or "its operands, results or regions"
+                unknown = replace(entry.restrictions(op), misfit=misfit)
+        return replace(unknown, regions=(UNKNOWN_REGION,) * len(op.regions), cost=cost)
 
     def _runs_of_body(self, op: Op) -> int:
         """How often the regions of a described op are paid for; 0 if its entry does not say."""

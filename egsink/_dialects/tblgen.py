@@ -11,20 +11,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from egsink._dialects.reader import FORMAT, OP_NAME
+from egsink._dialects.reader import OP_NAME
 from egsink._dialects.registry import built_in_entries
 from egsink._toml import quote
 from egsink_mlir.errors import Error, SourceError
 
 _Record = dict[str, Any]
 
-_HEADER = f"""\
+_HEADER = """\
 # Written by `egsink dialect from-tblgen`. Traits do not tell these, so add them yourself:
 #   pinned = true        on convergent or cross-lane ops, even if they are marked Pure
 #   speculatable = true  on ops that no operand values make undefined
 #   regions = [...]      with bounds, to let code move into an op's regions
 #   cost = ...           on costly ops
-format = {FORMAT}
+format = 1
 """
 _HINT = "expected the output of 'llvm-tblgen --dump-json' for a dialect's .td file"
 

@@ -1,6 +1,7 @@
 """What the built-in dialect files say about ops."""
 
 import pickle
+from dataclasses import replace
 
 import pytest
 
@@ -48,7 +49,9 @@ def test_an_undescribed_op_is_unknown_and_its_regions_are_isolated():
 def test_an_op_that_does_not_fit_its_entry_is_unknown(odd):
     regions = (RegionDescription(isolated=True),) * len(odd.regions)
     description = describe(odd)
-    assert description == Description(regions=regions, cost=description.cost)
+    assert description.misfit == "its operands, results or regions"
+    restricted = replace(description, misfit=None, affine_operands=())
+    assert restricted == Description(regions=regions, cost=description.cost)
 
 
 @pytest.mark.parametrize("dialect", BUILT_IN)

@@ -79,7 +79,7 @@ def test_a_file_from_windows_reads_like_a_clean_one(save):
     ("marked", "cause"),
     [
         ("^", "no format version"),
-        ("format = ^2\nnew_key = 1", "format 2 is newer"),
+        ("format = ^3\nnew_key = 1", "format 3 is newer"),
         ('format = ^"1"', "a version number"),
         ('format = 1\ndialect = ^"my."', "the name of a dialect"),
         ("format = 1\n[[^ops]]", "did you mean 'op'?"),
@@ -137,7 +137,7 @@ def test_a_fault_in_a_cost_file_is_located(save, marked, cause):
 def test_the_files_in_the_manual_load(save):
     manual = (ROOT / "docs/dialects.md").read_text(encoding="utf-8")
     dialect, *entries, costs = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
-    dialects = Dialects([save(dialect), save("format = 1\n" + "".join(entries), "entries.toml")])
+    dialects = Dialects([save(dialect), save("format = 2\n" + "".join(entries), "entries.toml")])
     assert dialects.describe(op("my.when", "i1", regions=[[]])).regions[0].upper == 1
     assert dialects.base_cost("my.matmul") == 20
     assert load_costs(save(costs)).ops["math.*"] == 40
