@@ -18,6 +18,7 @@ from egsink._interpreter.values import (
     is_scalar,
     number,
     parse_scalar,
+    signed,
     width_of,
 )
 from egsink_mlir.ir import Op
@@ -119,11 +120,12 @@ def depends_on_target(op: Op, operands: Sequence[Datum]) -> bool:
     return False
 
 
-def constant_result(op: Op, operands: Sequence[str]) -> str | None:
+def constant_result(op: Op, operands: Sequence[str], index_width: int = INDEX_WIDTH) -> str | None:
     """The attribute for a one-result op's value, given the attributes of its constant operands.
 
     None unless every target computes that very value: not for poison, NaN, undefined behaviour,
-    an approximate function, or an index computation that 32 and 64 bits disagree on.
+    an approximate function, or an index computation that 32 and 64 bits disagree on. An
+    `index_width` other than the default was stated by the module, and is the only one tried.
     """
     name = op.name.partition(".")[2]
     if len(op.results) != 1 or name in float_ops.APPROXIMATE or name == "fpowi":
@@ -131,12 +133,18 @@ def constant_result(op: Op, operands: Sequence[str]) -> str | None:
     types = [value.type for value in (*op.operands, *op.results)]
     if not all(map(is_scalar, types)):
         return None
-    result = _evaluate(op, operands, INDEX_WIDTH)
+    result = _evaluate(op, operands, index_width)
     if result is None or result != result:
         return None
-    if "index" in types:
+    if "index" in types and index_width == INDEX_WIDTH:
         expected = result & 0xFFFFFFFF if types[-1] == "index" else result
         if _evaluate(op, operands, 32) != expected:
+            return None
+    if types[-1] == "index":
+        # The attribute has 64 bits under any layout, and is extended by its sign.
+        whole = signed(result, index_width)
+        result = whole % (1 << INDEX_WIDTH)
+        if signed(result, INDEX_WIDTH) != whole:
             return None
     return attribute_text(result, types[-1])
 

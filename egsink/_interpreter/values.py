@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import re
+from decimal import Decimal
 from functools import cache
 from typing import Any
 
@@ -18,6 +19,9 @@ Datum = Any
 """Whatever an SSA value holds in a run. Its MLIR type says which Python type it has."""
 
 INDEX_WIDTH = 64
+"""Unless the module's data layout gives another."""
+MAX_DECIMAL_BITS = 2048
+"""A longer number goes into an attribute in hexadecimal, which Python reads at any length."""
 
 
 @cache
@@ -57,6 +61,18 @@ def numbers(op: Op, key: str) -> list[int]:
     return attributes.dense_array(op.get(key) or "") or []
 
 
+def parse_integer(literal: str) -> int:
+    """A decimal or `0x` literal of any length, which `int` limits. Raises ValueError."""
+    if re.fullmatch(r"[-+]?[0-9]+", literal):
+        return int(Decimal(literal))
+    return int(literal, 16 if "x" in literal else 10)
+
+
+def decimal(value: int) -> str:
+    """Its digits, however many, which `str` limits."""
+    return str(Decimal(value))
+
+
 def parse_scalar(text: str, type: str, index_width: int = INDEX_WIDTH) -> int | float:
     """The value of a literal such as `-1`, `true` or `0x7FC00000 : f32`. Raises ValueError."""
     literal = text.partition(":")[0].strip()
@@ -68,7 +84,7 @@ def parse_scalar(text: str, type: str, index_width: int = INDEX_WIDTH) -> int | 
         raise ValueError(f"{type} is not an integer or float type")
     if literal in ("true", "false"):
         return int(literal == "true")
-    return int(literal, 16 if hexadecimal else 10) & ((1 << width) - 1)
+    return parse_integer(literal) & ((1 << width) - 1)
 
 
 def attribute_text(value: int | float, type: str) -> str:
@@ -82,19 +98,22 @@ def attribute_text(value: int | float, type: str) -> str:
         if math.isfinite(value):
             return f"{value:.{16 if format.width == 64 else 8}e} : {type}"
         return f"0x{format.to_bits(value):0{format.width // 4}X} : {type}"
-    return f"{show(value, type)} : {type}"
+    whole = _denoted(int(value), type, INDEX_WIDTH)
+    return f"{hex(whole) if whole.bit_length() > MAX_DECIMAL_BITS else whole} : {type}"
 
 
-def show(value: Datum, type: str) -> str:
+def _denoted(value: int, type: str, index_width: int) -> int:
+    width = width_of(type, index_width)
+    return value if width is None or type.startswith("u") else signed(value, width)
+
+
+def show(value: Datum, type: str, index_width: int = INDEX_WIDTH) -> str:
     """A value for people to read, without loss."""
-    width = width_of(type)
     if value is None:
         return "poison"
     if type == "i1":
         return "true" if value else "false"
-    if width is None or type.startswith("u"):
-        return str(value)
-    return str(signed(value, width))
+    return decimal(_denoted(value, type, index_width)) if isinstance(value, int) else str(value)
 
 
 def printed(value: Datum, type: str) -> str:
@@ -103,4 +122,4 @@ def printed(value: Datum, type: str) -> str:
         return "poison"
     if type in FORMATS:
         return f"{'-' if value != value and math.copysign(1, value) < 0 else ''}{value:g}"
-    return str(value) if type in ("i1", "index") else show(value, type)
+    return decimal(value) if type in ("i1", "index") else show(value, type)

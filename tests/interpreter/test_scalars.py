@@ -142,6 +142,30 @@ def test_only_what_every_target_computes_is_folded(text, operands, expected):
     assert constant_result(op_of(text, operands), operands) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "operands", "width", "expected"),
+    [
+        ("index.shru %a, %b", "-2 : index, 1 : index", 32, "2147483647 : index"),
+        ("index.add %a, %b", "2147483647 : index, 1 : index", 32, "-2147483648 : index"),
+        ("arith.cmpi eq, %a, %b : index", "65536 : index, 0 : index", 16, "true"),
+        ("arith.index_castui %a : index to i64", "-1 : index", 32, "4294967295 : i64"),
+        ("index.shl %a, %b", "1 : index, 32 : index", 32, None),
+        ("index.sub %a, %b", "0 : index, 1 : index", 128, "-1 : index"),
+        ("index.shl %a, %b", "1 : index, 64 : index", 128, None),
+    ],
+)
+def test_a_stated_index_width_is_the_only_one_that_counts(text, operands, width, expected):
+    operands = operands.split(", ")
+    assert constant_result(op_of(text, operands), operands, width) == expected
+
+
+@pytest.mark.parametrize("factor", [1, -3])
+def test_a_folded_integer_of_any_length_can_be_read_back(factor):
+    operands = [f"{factor} : i16384", "16000 : i16384"]
+    folded = constant_result(op_of("arith.shli %a, %b : i16384", operands), operands)
+    assert attributes.integer(folded) == factor << 16000
+
+
 @pytest.mark.parametrize("type", FORMATS)
 def test_floats_survive_their_bits_and_their_attribute(type):
     format, source = FORMATS[type], random.Random(0)
