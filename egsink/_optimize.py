@@ -66,7 +66,11 @@ def optimize_part(
     if setup is not None:
         from egsink._optimizer.module import optimize_module
 
-        optimize_module(module, setup, result, executor, progress, is_part=has_siblings)
+        obstacles = optimize_module(module, setup, result, executor, progress, is_part=has_siblings)
+        if not has_siblings:
+            result.warnings += obstacles.messages(file, setup.dialects)
+        else:
+            result._obstacles = obstacles
         if options.verify:
             with clock.timing("run"):
                 _compare(parse(text, file, first_line=first_line), module, setup, result)

@@ -1,71 +1,99 @@
-"""Effect summaries of the functions in one symbol table."""
+"""What calling each symbol of one table does."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 
 from egsink._analysis.blocks import FlowGraph
-from egsink._analysis.effects import PURE, Effects, Environment, FunctionEffects
-from egsink._analysis.footprints import EVERYTHING
-from egsink_mlir import attributes
+from egsink._analysis.effects import (
+    BARRIER_CALL,
+    EXTERNAL_CALL,
+    PURE,
+    Effects,
+    Environment,
+    FunctionEffects,
+)
+from egsink._analysis.symbols import SymbolTable
+from egsink._dialects import marks
+from egsink._dialects.description import Description
 from egsink_mlir.ir import Op
 
 _ENDLESS = Effects(ordered=True, needed=True, returns=False, speculatable=False)
-_CONVERGENT = Effects(EVERYTHING, EVERYTHING, True, True, False, False, False, True)
-_FINAL_LINKAGES = (None, *(f"#llvm.linkage<{kind}>" for kind in ("internal", "private")))
 
 
-def summarize(functions: Sequence[Op], environment: Environment) -> dict[str, Effects]:
-    """The effects of calling each function that is called. Recursive calls stay unknown."""
-    describe = environment.dialects.describe
-    by_symbol = {symbol(function): function for function in functions}
-    calls = {
-        name: [callee for op in function.walk() if (callee := describe(op).callee) in by_symbol]
-        for name, function in by_symbol.items()
-    }
-    summaries = dict.fromkeys(_convergent(by_symbol, calls, environment), _CONVERGENT)
-    known = replace(environment, callees=summaries)
-    entered = set(summaries)
-    pending = [(callee, False) for callees in calls.values() for callee in callees]
-    while pending:
-        name, callees_done = pending.pop()
-        function = by_symbol[name]
-        if not callees_done:
-            if name not in entered:
+def with_callees(environment: Environment, table: SymbolTable, *, summarize: bool) -> Environment:
+    """Without `summarize`, a call is only held back by its callee, and never set free."""
+    calls = _CallGraph(table, environment)
+    # A pointer may lead to any function, and on a GPU any that is not in sight may be convergent.
+    unseen_converge = table.on_device or bool(calls.reaching(lambda _, facts: facts.pinned))
+    if unseen_converge:
+        environment = replace(environment, unknown_call=BARRIER_CALL)
+
+    def is_barrier(op: Op, facts: Description) -> bool:
+        if facts.function:
+            return facts.pinned or (table.on_device and not _has_final_body(op))
+        return facts.pinned or (unseen_converge and calls.is_unresolved(facts))
+
+    callees = dict.fromkeys(table.symbols, EXTERNAL_CALL)
+    for name in calls.reaching(lambda _, facts: not facts.described):
+        callees[name] = EXTERNAL_CALL._replace(copyable=False)
+    barriers = calls.reaching(is_barrier)
+    callees |= dict.fromkeys(barriers, BARRIER_CALL)
+    environment = replace(environment, callees=callees)
+    for name in calls.leaves_first() if summarize else ():
+        function = table.symbols[name]
+        if name not in barriers and environment.dialects.describe(function).function:  # noqa: SIM102
+            if _has_final_body(function) and not marks.forbids_optimizing(function):
+                callees[name] = _summary(function, environment)
+    return environment
+
+
+class _CallGraph:
+    def __init__(self, table: SymbolTable, environment: Environment) -> None:
+        describe = environment.dialects.describe
+        self._ops = {
+            name: [(op, describe(op)) for op in symbol.walk()]
+            for name, symbol in table.symbols.items()
+        }
+        self._callees = {
+            name: [facts.callee for _, facts in ops if facts.callee in self._ops]
+            for name, ops in self._ops.items()
+        }
+        self._callers: dict[str | None, list[str]] = {name: [] for name in self._ops}
+        for caller, callees in self._callees.items():
+            for callee in callees:
+                self._callers[callee].append(caller)
+
+    def is_unresolved(self, facts: Description) -> bool:
+        return facts.is_call and facts.callee not in self._ops
+
+    def reaching(self, holds: Callable[[Op, Description], bool]) -> set[str]:
+        """The symbols that are or hold such an op, and all that may call one of them."""
+        found = [name for name, ops in self._ops.items() if any(holds(*each) for each in ops)]
+        seen = set(found)
+        for name in found:
+            found += (caller for caller in set(self._callers[name]) - seen)
+            seen.update(self._callers[name])
+        return seen
+
+    def leaves_first(self) -> list[str]:
+        """The symbols that are called, each after its callees unless they call it in turn."""
+        order: list[str] = []
+        entered = set()
+        pending = [(name, False) for name in self._ops if self._callers[name]]
+        while pending:
+            name, callees_done = pending.pop()
+            if callees_done:
+                order.append(name)
+            elif name not in entered:
                 entered.add(name)
-                pending += [(name, True), *((callee, False) for callee in calls[name])]
-        elif function.regions[0].blocks and function.get("linkage") in _FINAL_LINKAGES:
-            summaries[name] = _summary(function, known)
-    return summaries
+                pending += [(name, True), *((c, False) for c in self._callees[name] if c)]
+        return order
 
 
-def symbol(function: Op) -> str:
-    """The function's name as a call writes it, if that needs no quotes."""
-    return "@" + (attributes.string(function.get("sym_name") or '""') or "")
-
-
-def _convergent(
-    by_symbol: dict[str, Op], calls: dict[str, list[str]], environment: Environment
-) -> list[str]:
-    """The functions that hold a barrier or the like, and all that may call one of them."""
-    callers: dict[str, list[str]] = {name: [] for name in by_symbol}
-    for caller, called in calls.items():
-        for name in called:
-            callers[name].append(caller)
-    describe = environment.dialects.describe
-    found = [
-        name
-        for name, function in by_symbol.items()
-        if callers[name] and any(describe(op).pinned for op in function.walk())
-    ]
-    seen = set(found)
-    for name in found:
-        for caller in callers[name]:
-            if caller not in seen:
-                seen.add(caller)
-                found.append(caller)
-    return found
+def _has_final_body(function: Op) -> bool:
+    return bool(function.regions[0].blocks) and not marks.is_replaceable(function)
 
 
 def _summary(function: Op, environment: Environment) -> Effects:

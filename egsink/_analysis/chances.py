@@ -52,7 +52,7 @@ class Chances:
         op = self._defined_by.get(value)
         if op is None:
             return None
-        if (constant := shapes.integer_constant(op)) is not None:
+        if (constant := self._constant(value)) is not None:
             return float(
                 bool(constant) == bool(wanted) if value.type == "i1" else constant == wanted
             )
@@ -132,7 +132,7 @@ class Chances:
         return None
 
     def _constant(self, value: Value) -> int | None:
-        return shapes.integer_constant(self._defined_by.get(value))
+        return self._defined_by.integer(value)
 
     def _key(self, condition: Value) -> tuple[object, bool]:
         """The same for a comparison and its opposite, and whether this is the opposite."""

@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from egsink._analysis.footprints import EVERYTHING, SHARED, Footprints
+from egsink._analysis.shapes import Definitions
 from egsink._analysis.termination import surely_ends
+from egsink._dialects.conditions import is_tensor
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
-from egsink_mlir.ir import Op, Value
+from egsink_mlir.ir import Op
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 
 class Effects(NamedTuple):
@@ -47,6 +50,9 @@ _PINNED_IN_PLACE = Effects(
     ordered=True, needed=True, speculatable=False, copyable=False, pinned=True
 )
 _BARRIER = _PINNED_IN_PLACE._replace(reads=EVERYTHING, writes=EVERYTHING)
+BARRIER_CALL = _BARRIER._replace(returns=False)
+"""It may be convergent, or return twice."""
+EXTERNAL_CALL = Effects(SHARED, SHARED, True, True, returns=False, speculatable=False)
 _READS_ANYTHING = Effects(reads=EVERYTHING, speculatable=False)
 
 
@@ -58,17 +64,22 @@ class Environment:
     pin_attributes: frozenset[str] = frozenset()
     callees: Mapping[str, Effects] = field(default_factory=dict)
     """The effects of calling a function, by its symbol with the `@`."""
+    unknown_call: Effects = EXTERNAL_CALL
+    """The effects of calling anything else."""
+    index_width: int = DEFAULT_INDEX_WIDTH
+    may_add_branches: bool = True
+    """Whether the tools that take the input will take an `scf.if` too."""
 
 
 class FunctionEffects:
     def __init__(self, function: Op, environment: Environment) -> None:
         describe = environment.dialects.describe
-        self._environment = environment
+        self.environment = environment
         self.descriptions = {op: describe(op) for op in function.walk() if op is not function}
-        self.defined_by = {result: op for op in self.descriptions for result in op.results}
+        self.defined_by = Definitions(self.descriptions, environment.index_width)
         self.footprints = Footprints(function, self.descriptions)
         self._tensors_have_buffers = any(
-            description.pinned and any(map(_is_tensor, op.operands + op.results))
+            description.pinned and any(is_tensor(value.type) for value in op.operands + op.results)
             for op, description in self.descriptions.items()
         )
         self.own: dict[Op, Effects] = {}
@@ -88,7 +99,7 @@ class FunctionEffects:
     def _own_effects(self, op: Op, description: Description) -> Effects:
         if description.pinned:
             effects = _BARRIER._replace(returns=description.returns)
-        elif description.callee is not None:
+        elif description.is_call:
             effects = self._call_effects(op, description)
         elif description.speculatable and description.copyable:
             effects = PURE
@@ -96,17 +107,18 @@ class FunctionEffects:
             effects = self._described_effects(op, description)
         if op.name == "scf.while" and description.described and surely_ends(op, self.defined_by):
             effects = effects._replace(needed=False)
-        if self._tensors_have_buffers and any(map(_is_tensor, op.operands)):
+        if self._tensors_have_buffers and any(is_tensor(value.type) for value in op.operands):
             effects = effects.plus(_READS_ANYTHING)
-        pins = self._environment.pin_attributes
+        pins = self.environment.pin_attributes
         if pins and not (pins.isdisjoint(op.attributes) and pins.isdisjoint(op.properties)):
             effects = effects.plus(_PINNED_IN_PLACE)
         return effects
 
     def _call_effects(self, call: Op, description: Description) -> Effects:
-        callee = self._environment.callees.get(description.callee or "")
-        if callee is None:
-            return Effects(SHARED, SHARED, True, True, False, False, description.copyable)
+        environment = self.environment
+        callee = environment.callees.get(description.callee or "", environment.unknown_call)
+        if callee.pinned:
+            return callee
         return callee._replace(
             reads=self.footprints.of_call(call, callee.reads),
             writes=self.footprints.of_call(call, callee.writes),
@@ -135,7 +147,3 @@ class FunctionEffects:
             copyable=description.copyable and not description.stack,
             stack=description.stack or not description.described,
         )
-
-
-def _is_tensor(value: Value) -> bool:
-    return value.type.startswith("tensor<")

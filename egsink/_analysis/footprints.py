@@ -5,7 +5,9 @@ from __future__ import annotations
 import zlib
 from collections.abc import Mapping
 
+from egsink._analysis import shapes
 from egsink._dialects.description import Description
+from egsink_mlir import types
 from egsink_mlir.ir import Op, Value
 
 # Allocations and globals share bits once there are more of them than bits, which is safe.
@@ -14,6 +16,7 @@ _ESCAPED_BITS = range(24, 40)
 _GLOBAL_BITS = range(40, 60)
 _OUTSIDE = 1 << 60
 _FIRST_ARGUMENT_BIT = 64
+_PRIVATE_SPACES = ("", "0", "0:i64", "#gpu.address_space<private>")
 
 GLOBALS = sum(1 << bit for bit in _GLOBAL_BITS)
 SHARED = _OUTSIDE | GLOBALS | sum(1 << bit for bit in _ESCAPED_BITS)
@@ -50,7 +53,11 @@ class Footprints:
                 allocations.append(op.results[0])
         escaped = self._escaped(descriptions) if allocations else set()
         for count, allocation in enumerate(allocations):
-            bits = _ESCAPED_BITS if allocation in escaped else _PRIVATE_BITS
+            bits = (
+                _ESCAPED_BITS
+                if allocation in escaped or is_shared(allocation.type)
+                else _PRIVATE_BITS
+            )
             self._roots[allocation] = 1 << bits[count % len(bits)]
 
     def of(self, value: Value) -> int:
@@ -83,12 +90,24 @@ class Footprints:
         return value
 
     def _escaped(self, descriptions: Mapping[Op, Description]) -> set[Value]:
-        return {
-            self._root(operand)
+        """Also those that a closed region uses: it may run later, or on another thread."""
+        given = [
+            operand
             for op, description in descriptions.items()
             for position, operand in enumerate(op.operands)
             if not _keeps_address(op, description, position)
-        }
+        ]
+        for op, description in descriptions.items():
+            if op.regions and not shapes.is_transparent(op, description):
+                given += shapes.captured_values(op)
+        return set(map(self._root, given))
+
+
+def is_shared(type: str) -> bool:
+    """Whether other threads may see an allocation of this type, for its address space."""
+    shaped = types.shaped(type)
+    space = shaped.memory_space if shaped else type.partition("<")[2].removesuffix(">")
+    return "".join((space or "").split()) not in _PRIVATE_SPACES
 
 
 def _keeps_address(op: Op, description: Description, position: int) -> bool:

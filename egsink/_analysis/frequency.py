@@ -12,6 +12,7 @@ from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Op, Region
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 Weights = dict[Block, float]
 
@@ -39,7 +40,7 @@ def measured(function: Op, counts: Mapping[Block, int], estimated: Weights) -> W
 class _Estimator:
     def __init__(self, function: Op, dialects: Dialects, costs: Costs) -> None:
         self._costs = costs
-        self._defined_by = shapes.definitions(function)
+        self._defined_by = shapes.Definitions(function.walk(), DEFAULT_INDEX_WIDTH)
         self._chances = Chances(self._defined_by, costs.branch_probability)
         self.weights: Weights = {}
         for op in function.walk():

@@ -3,19 +3,34 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable
 
 from egsink._dialects.description import Description
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Block, Op, Value
 
-Definitions = Mapping[Value, Op]
+_CONSTANT_MAP = re.compile(r"affine_map<\(\) -> \((-?\d{1,19})\)>")
+_INTEGER_CONSTANTS = ("arith.constant", "index.constant", "index.bool.constant")
 
-_CONSTANT_MAP = re.compile(r"affine_map<\(\) -> \((-?\d+)\)>")
 
+class Definitions(dict[Value, Op]):
+    """The op that gives each result."""
 
-def definitions(function: Op) -> dict[Value, Op]:
-    return {result: op for op in function.walk() for result in op.results}
+    def __init__(self, ops: Iterable[Op], index_width: int) -> None:
+        super().__init__((result, op) for op in ops for result in op.results)
+        self.index_width = index_width
+
+    def width(self, type: str) -> int | None:
+        return self.index_width if type == "index" else types.integer_width(type)
+
+    def integer(self, value: Value) -> int | None:
+        """The value of an integer or index constant of up to 64 bits, as a signed number."""
+        op = self.get(value)
+        if op is None or op.name not in _INTEGER_CONSTANTS:
+            return None
+        width = self.width(value.type)
+        number = attributes.integer(op.get("value") or "") if width and width <= 64 else None
+        return None if number is None or not width else signed(number, width)
 
 
 def is_transparent(op: Op, description: Description) -> bool:
@@ -31,19 +46,13 @@ def has_plain_terminator(block: Block) -> bool:
     return bool(block.ops) and not block.ops[-1].results and not block.ops[-1].regions
 
 
+def is_plain(op: Op) -> bool:
+    """Whether rewriting the op into another would lose no attribute of the user's."""
+    return all(key.startswith("egsink.") for key in op.attributes)
+
+
 def body(op: Op, region: int = 0) -> Block:
     return op.regions[region].blocks[0]
-
-
-def integer_constant(op: Op | None) -> int | None:
-    """The value of an integer or index constant of up to 64 bits, as a signed number."""
-    if op is None or op.name not in ("arith.constant", "index.constant", "index.bool.constant"):
-        return None
-    width = types.integer_width(op.results[0].type)
-    value = attributes.integer(op.get("value") or "")
-    if value is None or not width or width > 64:
-        return None
-    return signed(value, width)
 
 
 def signed(value: int, width: int) -> int:
@@ -55,7 +64,7 @@ def trip_count(op: Op, defined_by: Definitions) -> int | None:
     """How often a for loop runs, if its bounds are constants."""
     bounds: list[int | None]
     if op.name == "scf.for":
-        bounds = [integer_constant(defined_by.get(operand)) for operand in op.operands[:3]]
+        bounds = [defined_by.integer(operand) for operand in op.operands[:3]]
         if op.operands[0] is op.operands[1]:
             return 0
     elif op.name == "affine.for":
@@ -69,10 +78,10 @@ def trip_count(op: Op, defined_by: Definitions) -> int | None:
         return None
     if op.get("unsignedCmp") and min(lower, upper) < 0:
         return None
-    width = types.integer_width(body(op).arguments[0].type) or 64
+    width = defined_by.width(body(op).arguments[0].type) or 64
     count = max(0, -((lower - upper) // step))
     last_sum = lower + count * step
-    return count if last_sum == signed(last_sum, width) else None
+    return count if all(n == signed(n, width) for n in (lower, upper, last_sum)) else None
 
 
 def branch_operands(op: Op) -> list[list[Value]] | None:
@@ -102,3 +111,29 @@ def captured_values(op: Op) -> list[Value]:
             for block in region.blocks:
                 local.update(block.arguments)
     return list({v: None for nested in inner for v in nested.operands if v not in local})
+
+
+def frozen(entries: dict[str, str]) -> tuple[tuple[str, str], ...]:
+    return tuple(sorted(entries.items()))
+
+
+def structure(op: Op, operands: list[Value]) -> Hashable:
+    """Equal for ops whose regions differ only in names and locations."""
+    numbers: dict[object, int] = {value: n for n, value in enumerate(operands[len(op.operands) :])}
+    parts: list[Hashable] = []
+    for inner in op.walk():
+        blocks = [block for region in inner.regions for block in region.blocks]
+        arguments = [argument for block in blocks for argument in block.arguments]
+        mentioned = [*blocks, *arguments, *inner.successors]
+        if inner is not op:
+            mentioned += inner.results + inner.operands
+        parts += (
+            inner.name,
+            frozen(inner.properties),
+            frozen(inner.attributes),
+            tuple(value.type for value in arguments + inner.results),
+            tuple(len(region.blocks) for region in inner.regions),
+            tuple((len(block.arguments), len(block.ops)) for block in blocks),
+            tuple(numbers.setdefault(item, len(numbers)) for item in mentioned),
+        )
+    return tuple(parts)

@@ -36,7 +36,7 @@ def surely_ends(loop: Op, defined_by: shapes.Definitions) -> bool:
     add = defined_by.get(after.ops[-1].operands[before.arguments.index(counter)])
     if add is None or add.name not in _STEPS or add.operands[0] not in after.arguments:
         return False
-    step = shapes.integer_constant(defined_by.get(add.operands[1]))
+    step = defined_by.integer(add.operands[1])
     if not step or forwarded[after.arguments.index(add.operands[0])] is not counter:
         return False
     predicate = attributes.integer(test.get("predicate") or "")

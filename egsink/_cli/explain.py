@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--line", metavar="N", type=positive, help="all about the op on this line")
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     parser.add_argument("--html", metavar="OUT", help="write one offline page instead of text")
+    parser.add_argument("--quiet", action="store_true", help="print no notes or warnings")
     add_optimizer_flags(parser)
 
 
@@ -27,6 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     options, line = options_from(arguments), arguments.line
     file, text = read_mlir(arguments.file)
     explanation = explain(text, file, options, line)
+    for message in () if arguments.quiet else explanation.messages:
+        print(message, file=sys.stderr)
     if arguments.html == "-":
         sys.stdout.write(as_html(explanation))
     elif arguments.html is not None:

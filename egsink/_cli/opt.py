@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--no-rules": "only read and print",
         "--verify": "run each changed function before and after, and compare",
         "--strict": "exit with 3 on a fault of egsink's own, instead of keeping the function",
+        "--quiet": "print no notes or warnings",
         "--stats": "report costs, matches and times on standard error",
     }
     for flag, summary in switches.items():
@@ -93,7 +94,12 @@ def _optimize(arguments: argparse.Namespace, options: Options) -> tuple[str, lis
                 status.print_above([str(outcome)])
             else:
                 report = [describe(outcome, file)] if arguments.stats else []
-                status.print_above(outcome.warnings + report)
+                status.print_above(([] if arguments.quiet else outcome.warnings) + report)
+        found = [r._obstacles for r in results if isinstance(r, Result) and r._obstacles]
+        if found and setup is not None and not arguments.quiet:
+            for other in found[1:]:
+                found[0].add(other)
+            status.print_above(found[0].messages(file, setup.dialects))
     return file, results
 
 

@@ -54,8 +54,9 @@ class Description:
     """The operand whose memory the result aliases."""
     global_symbol: str | None = None
     """The global whose memory the result is, with its `@`. It may name an `llvm.mlir.alias`."""
+    is_call: bool = False
     callee: str | None = None
-    """The symbol of a direct call, with its `@`."""
+    """The symbol of a direct call, with its `@` and without quotes."""
     function: bool = False
     """Its one region is a function body, which is optimized on its own."""
     affine_operands: tuple[int, ...] = ()

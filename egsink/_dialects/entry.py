@@ -17,6 +17,7 @@ from egsink._dialects.conditions import (
 from egsink._dialects.description import Description, Effect, RegionDescription
 from egsink._dialects.scaling import Reduction, repetitions
 from egsink._dialects.selection import SEGMENTS, MismatchError, Selection
+from egsink_mlir import attributes
 from egsink_mlir.ir import Op
 
 UNKNOWN_EFFECTS: frozenset[Effect] = frozenset({"unknown"})
@@ -96,6 +97,7 @@ class Entry:
             stack=self.stack,
             view_of=self.view_of,
             global_symbol=_symbol(op, self.global_symbol),
+            is_call=self.callee is not None,
             callee=_symbol(op, self.callee),
             function=self.function,
             affine_operands=self.affine_operands.operands(op) if self.affine_operands else (),
@@ -186,7 +188,9 @@ def _hold(conditions: tuple[str, ...], op: Op) -> bool:
 
 def _symbol(op: Op, key: str | None) -> str | None:
     text = op.get(key) if key else None
-    return text if text and text.startswith("@") else None
+    if not text or not text.startswith("@"):
+        return None
+    return "@" + (attributes.string(text[1:]) or text[1:])
 
 
 def pin(description: Description) -> Description:

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from egsink._analysis import shapes
+from egsink._extraction.graph import IllTypedError
 from egsink._lowering.catalog import PREDICATED, bits_float
 from egsink._lowering.terms import Kind
+from egsink._rulebook.signatures import signature_of
 from egsink_mlir import types
 from egsink_mlir.ir import Block, Op, Region, Value
 
@@ -41,6 +43,19 @@ def from_kind(kind: Kind, operands: list[Value], origin: Op | None, type: str) -
         for result, named in zip(op.results, origin.results, strict=True):
             result.name = named.name
     return op
+
+
+def check_operands(kind: Kind, operands: list[Value]) -> None:
+    """Where nothing says which types an op takes, it takes those that it has in the input."""
+    template = kind.template
+    if not kind.attributes and signature_of(kind.name).shape != "unknown":
+        return
+    if template is not None:
+        known = template.operands + (shapes.captured_values(template) if template.regions else [])
+        expected, found = ([value.type for value in values] for values in (known, operands))
+        if found != expected:
+            cause = f"a rule gave '{template.name}' the operands ({', '.join(found)})"
+            raise IllTypedError(f"{cause} in place of ({', '.join(expected)})")
 
 
 def sample_op(kind: Kind, operands: int, type_names: Mapping[int, str]) -> Op:

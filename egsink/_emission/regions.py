@@ -262,5 +262,7 @@ class _Emitter:
             shapes.set_branch_operands(op, [jump.operands for jump in jumps])
             return op
         op = ops.like(kind.template, kind.template.name, values.of_all(node.operands))
+        if not kind.template.successors and kind.template is source:
+            ops.check_operands(kind, op.operands)
         op.successors = [blocks[self._scope_of[block].id] for block in kind.template.successors]
         return op

@@ -143,6 +143,7 @@ class Values:
             self.require_state(node.anchor)
         if kind.role is Role.STATEMENT:
             self.state = self.states[node.owner] = object()
+        ops.check_operands(kind, operands)
         op = ops.from_kind(kind, operands, origin, self._graph.type_names.get(kind.type, ""))
         if term is None:
             for result in op.results:

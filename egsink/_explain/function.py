@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
-from egsink._analysis import frequency
+from egsink._analysis import frequency, shapes
 from egsink._explain.census import Key, Site, describe_change, fate_of, key_of, take_census
 from egsink._explain.history import History, Trip
 from egsink._explain.inputs import Inputs
@@ -19,6 +19,7 @@ from egsink._explain.regions import Regions
 from egsink._explain.trials import Trials
 from egsink._explain.writers import Writers
 from egsink._lowering.terms import Tag
+from egsink._optimizer.batch import WORK_LIMITS
 from egsink._optimizer.jobs import Task
 from egsink._optimizer.setup import Setup
 from egsink._workbench.queries import Snapshot
@@ -106,6 +107,8 @@ class FunctionExplainer:
         return note
 
     def _reasons(self, key: Key, *, has_stayed: bool) -> list[Reason]:
+        if has_stayed and (closed := self._undescribed(self.before[key][0])):
+            return [closed]
         reasons = [reason for refusals in self._refusals for reason in refusals.reasons(key)]
         if not has_stayed:
             # That it may not go back to where it came from is no news.
@@ -116,6 +119,18 @@ class FunctionExplainer:
         if all(reason.minor for reason in reasons):
             reasons.insert(0, self._budget(self.before[key][0]) or _NO_RULE)
         return sorted(reasons, key=lambda reason: reason.minor)
+
+    def _undescribed(self, site: Site) -> Reason | None:
+        """For an op that no dialect describes, or that stands in a body which is not entered."""
+        describe = self._prices.dialects.describe
+        for outer in reversed([each.op for each in site.around()]):
+            if not shapes.is_transparent(outer, describe(outer)):
+                text = f"the body of {name_op(outer)} is not entered"
+                return Reason(kind="undescribed", text=text, blame=(outer.line,))
+        if (facts := describe(site.op)).described:
+            return None
+        cause = f"its entry does not cover {facts.misfit}" if facts.misfit else "it may do anything"
+        return Reason(kind="undescribed", text=f"{cause}; describe it with --dialect")
 
     def _budget(self, site: Site) -> Reason | None:
         stopped = self._history.outcome.report.stopped
@@ -137,7 +152,7 @@ class FunctionExplainer:
 
     @cached_property
     def _refusals(self) -> list[Refusals]:
-        if self._history.outcome.report.stopped != "saturated":
+        if self._history.outcome.report.stopped not in ("saturated", *WORK_LIMITS):
             return []
         return [
             Refusals(found[0], Inputs(found[1], trip.lowered), self._reading)

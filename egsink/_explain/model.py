@@ -12,7 +12,7 @@ Fate = Literal["stayed", "moved", "rewritten", "removed"]
 class Reason:
     """Why an op stayed, or went no further."""
 
-    kind: Literal["no-rule", "guard", "budget", "cost"]
+    kind: Literal["no-rule", "guard", "budget", "cost", "undescribed"]
     text: str
     rules: tuple[str, ...] = ()
     guard: str | None = None
@@ -95,3 +95,5 @@ class Explanation:
     input: Listing
     output: Listing
     functions: list[FunctionNotes]
+    messages: list[str]
+    """For standard error."""

@@ -27,7 +27,7 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
     module, skipped = parse(text, file=file), Result(text="")
     with plugin_errors(), deep_recursion():
         setup = Setup(options)
-        tasks = find_tasks(module, setup, skipped)
+        tasks, obstacles = find_tasks(module, setup, skipped)
         if options.function is not None and not tasks and not skipped.functions:
             raise nothing_to_do(file, options, skipped)
         functions = list(map(_notes, skipped.functions))
@@ -57,7 +57,10 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
         for key, note in found.items():
             note.output_lines = sorted({line_of[site.op] for site in census.get(key, ())})
     functions.sort(key=lambda notes: notes.line)
-    return Explanation(file=file, input=input, output=output, functions=functions)
+    messages = obstacles.messages(file, setup.dialects)
+    return Explanation(
+        file=file, input=input, output=output, functions=functions, messages=messages
+    )
 
 
 def _list(listing: Listing, function: Op, census: Census, line_of: Callable[[Op], int]) -> None:

@@ -37,6 +37,9 @@ _FAILURES = {
     "never-wraps": "its counter may wrap around",
     "defined": "{} may be poison",
     "opposite": "{} is not the negation of the loop's condition",
+    "has-zero": "behind a guard, it would be hidden from later passes",
+    "plain-arm": "the branch has attributes, which would be lost",
+    "plain-jump": "the jump has attributes, which would be lost",
     "unseen": "what it stores may be read",
     "Branch": "its twin is not in the other arm of one branch",
 }

@@ -12,7 +12,13 @@ MAX_SOURCE_WIDTH = 92
 MAX_WRITERS = 6
 MAX_RULES = 3
 
-_VERDICTS = {"no-rule": "", "guard": "refused", "budget": "out of budget", "cost": "lost on cost"}
+_VERDICTS = {
+    "no-rule": "",
+    "guard": "refused",
+    "budget": "out of budget",
+    "cost": "lost on cost",
+    "undescribed": "not described",
+}
 
 
 def as_text(explanation: Explanation, line: int | None = None) -> str:

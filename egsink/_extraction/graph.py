@@ -14,6 +14,10 @@ class IllegalChoiceError(Error):
     """The chosen nodes are not a program."""
 
 
+class IllTypedError(IllegalChoiceError):
+    """A rule gave an op operands that it is not known to take."""
+
+
 @dataclass(slots=True, eq=False)
 class Place:
     """A scope of the input, or a copy of one."""

@@ -106,6 +106,8 @@ def _terminator(walk: Walk, op: Op, scope: Scope, scopes: dict[Block, Scope]) ->
         if op.name == "cf.br":
             jumps[0].op = op
             return jumps[0]
+        if shapes.is_plain(op):
+            terms.state("plain-jump", scope.id)
         slots = [read(scope, op.operands[0]), *jumps]
         kind = walk.catalog.region_kind(op, Role.TERMINATOR)
     end = terms.op(scope, kind, terms.none, slots)

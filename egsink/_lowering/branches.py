@@ -48,8 +48,10 @@ def lower_branch(
     for term in (branch, *results):
         term.op = op
     walk.function.note_reached(branch, at)
-    if len(op.regions) == 2 and all(key.startswith("egsink.") for key in op.attributes):
-        terms.state("plain-branch", branch.id)
+    if len(op.regions) == 2:
+        terms.state("two-way", branch.id)
+    if shapes.is_plain(op):
+        terms.state("plain-arm", scopes[0].id)
     if not effects.returns:
         at.token = results.pop()
     if effects.ordered:

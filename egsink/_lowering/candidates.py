@@ -32,7 +32,7 @@ def state_candidates(function: LoweredFunction, limits: Limits, wanted: frozense
         state_hoisting(function, limits)
     if not wanted.isdisjoint(("try-expand", "try-merge")):
         state_expansion(function, limits)
-    if "try-branch" in wanted:
+    if "try-branch" in wanted and function.effects.environment.may_add_branches:
         _state_selects(function, limits)
     for scope in function.scopes:
         if scope.depth % REACH:
@@ -84,7 +84,8 @@ def _state_loop_branches(function: LoweredFunction, limits: Limits) -> None:
         if test is None or test.tag is not Tag.BRANCH or test.op is not scope.op:
             continue
         for term in scope.terms[:-1]:
-            if term.tag is Tag.BRANCH and limits.allows(term, test.regions[0]):
+            is_free = term.tag is Tag.BRANCH and term.op not in function.tensors.early_readers
+            if is_free and limits.allows(term, test.regions[0]):
                 function.terms.state("try-while-if", test.id, term.id)
 
 
@@ -102,10 +103,11 @@ def _state_selects(function: LoweredFunction, limits: Limits) -> None:
     )
     terms = function.terms
     for select in selects:
-        sides = [_private_work(operand, uses) for operand in select.children[2:]]
+        sides = [_private_work(function, operand, uses) for operand in select.children[2:]]
         cost = sum(limits.op_cost(term.op) for side in sides for term in side if term.op)
         if cost >= MIN_SELECTED_COST:
             arms = [terms.spare_scope(select.scope, 0.5, None) for _ in sides]
+            terms.state("plain-arm", arms[0].id)
             token = terms.seen_from(select.scope, function.tokens[select], is_question=True)
             terms.state("try-branch", select.id, arms[0].id, arms[1].id, token.id)
             for arm, side in zip(arms, sides, strict=True):
@@ -113,14 +115,14 @@ def _state_selects(function: LoweredFunction, limits: Limits) -> None:
                     terms.state("try-select-sink", select.id, arm.id, term.id)
 
 
-def _private_work(root: Term, uses: Counter[Term]) -> list[Term]:
+def _private_work(function: LoweredFunction, root: Term, uses: Counter[Term]) -> list[Term]:
     found: list[Term] = []
     pending = [root]
     while pending and len(found) < MAX_SELECTED_OPS:
         term = pending.pop()
         kind = term.kind
         is_value = term.tag is Tag.OP and kind and kind.role is Role.VALUE and kind.movable
-        if is_value and uses[term] == 1:
+        if is_value and uses[term] == 1 and term.op not in function.tensors.early_readers:
             found.append(term)
             pending += reads(term)
     return found

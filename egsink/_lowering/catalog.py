@@ -35,9 +35,15 @@ def bits_float(bits: int) -> float:
     return float(struct.unpack("d", struct.pack("q", bits))[0])
 
 
+def is_selectable(type: str) -> bool:
+    return bool(types.integer_width(type)) or types.is_float(type) or type.startswith("vector<")
+
+
 class Catalog:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, index_width: int | None) -> None:
+        """Without one width for all its functions, rules do not compute with `index`."""
         self._terms = terms
+        self._index_width = index_width
         self._types: dict[str, int] = {}
         self._numbers: dict[Hashable, int] = {}
         self._kinds: dict[Hashable, Kind] = {}
@@ -53,15 +59,18 @@ class Catalog:
     def type(self, text: str) -> int:
         number = self._types.get(text)
         if number is None:
-            width = types.integer_width(text)
-            if width and width <= 64:
-                number = INDEX if text == "index" else width
+            width = self._index_width if text == "index" else types.integer_width(text)
+            is_small = bool(width and width <= 64)
+            number = (
+                INDEX if text == "index" else width if width and is_small else self._number(text)
+            )
+            if width and is_small:
                 self._terms.state("integer", number, width)
-            else:
-                number = self._number(text)
+            if is_small or text in _FOLDED_FLOATS:
+                self._terms.state("has-zero", number)
             if text in _FOLDED_FLOATS:
                 self._terms.state("float", number)
-            if width or types.is_float(text) or text.startswith("vector<"):
+            if is_selectable(text):
                 self._terms.state("selectable", number)
             self._types[text] = number
             self.type_names[number] = text
@@ -70,19 +79,21 @@ class Catalog:
     def _number(self, key: Hashable) -> int:
         return self._numbers.setdefault(key, FIRST_NUMBERED_TYPE + len(self._numbers))
 
-    def literal(self, op: Op) -> tuple[int, int]:
+    def literal(self, op: Op, whole: int | None) -> tuple[int, int]:
         """The type and value of a constant op's term. An unreadable one has a type of its own."""
         type = op.results[0].type
         if not op.attributes:
-            if (whole := shapes.integer_constant(op)) is not None:
+            if whole is not None:
                 return self.type(type), whole
             if op.name == "arith.constant" and (known := self.scalar(type, op.get("value") or "")):
                 return known
-        return self._number((op.name, type, _frozen(op.properties), _frozen(op.attributes))), 0
+        return self._number(
+            (op.name, type, shapes.frozen(op.properties), shapes.frozen(op.attributes))
+        ), 0
 
     def scalar(self, type: str, text: str) -> tuple[int, int] | None:
         """The type and value of an attribute that is a small integer or a finite float."""
-        width = types.integer_width(type)
+        width = self._index_width if type == "index" else types.integer_width(type)
         if width and width <= 64 and (whole := attributes.integer(text)) is not None:
             return self.type(type), shapes.signed(whole, width)
         value = attributes.floating(text) if type in _FOLDED_FLOATS else None
@@ -103,17 +114,22 @@ class Catalog:
         effects: Effects,
         *,
         stays: bool = False,
+        fate: Hashable = None,
     ) -> Kind:
-        """The kind of an op whose regions, if any, are carried as they are."""
+        """The kind of an op whose regions, if any, are carried as they are.
+
+        Ops that differ only in `fate` are equal, but are kept apart.
+        """
         key = (
             op.name,
             op.results[0].type if len(op.results) == 1 else tuple([r.type for r in op.results]),
             tuple([operand.type for operand in operands]),
-            _frozen(op.properties) if op.properties else (),
-            _frozen(op.attributes) if op.attributes else (),
-            _structure(op, operands) if op.regions else (),
+            shapes.frozen(op.properties) if op.properties else (),
+            shapes.frozen(op.attributes) if op.attributes else (),
+            shapes.structure(op, operands) if op.regions else (),
             effects,
             stays,
+            fate,
         )
         kind = self._kinds.get(key)
         if kind is None:
@@ -142,6 +158,7 @@ class Catalog:
             kind = self._add(name, type, operand_type, variant, self._number(key), role, op)
             if (
                 readable
+                and not op.attributes
                 and _FLAGS.issuperset(properties)
                 and op.name.startswith(("arith.", "index."))
             ):
@@ -174,14 +191,16 @@ class Catalog:
             state("loads", kind.id, cell or kind.attributes, widen(effects.reads))
         elif description.effects <= _MEMORY_EFFECTS and effects.returns and is_simple:
             state("only-writes", kind.id, widen(effects.writes))
-        if description.access == "store":
+        if description.access == "store" and not op.attributes:
             cell = self._cell_format(op, op.operands[0], 1)
             state("stores", kind.id, cell, widen(effects.writes))
 
     def _cell_format(self, op: Op, content: Value, base: int) -> int:
         dialect = op.name.partition(".")[0]
         memory = op.operands[base].type
-        number = self._number(("cell", dialect, content.type, memory, op.get("map")))
+        # A load with attributes is replaced only by one that has the same.
+        marks = shapes.frozen(op.attributes)
+        number = self._number(("cell", dialect, content.type, memory, op.get("map"), marks))
         shaped = types.shaped(memory)
         if dialect == "memref" and shaped is not None and shaped.layout is None:
             self._terms.state("indexed", number)
@@ -219,29 +238,3 @@ class Catalog:
         self.kinds.append(kind)
         self._terms.state("input-kind", kind.id, name, type, operand_type, variant, number)
         return kind
-
-
-def _frozen(entries: dict[str, str]) -> tuple[tuple[str, str], ...]:
-    return tuple(sorted(entries.items()))
-
-
-def _structure(op: Op, operands: list[Value]) -> Hashable:
-    """Equal for ops whose regions differ only in names and locations."""
-    numbers: dict[object, int] = {value: n for n, value in enumerate(operands[len(op.operands) :])}
-    parts: list[Hashable] = []
-    for inner in op.walk():
-        blocks = [block for region in inner.regions for block in region.blocks]
-        arguments = [argument for block in blocks for argument in block.arguments]
-        mentioned = [*blocks, *arguments, *inner.successors]
-        if inner is not op:
-            mentioned += inner.results + inner.operands
-        parts += (
-            inner.name,
-            _frozen(inner.properties),
-            _frozen(inner.attributes),
-            tuple(value.type for value in arguments + inner.results),
-            tuple(len(region.blocks) for region in inner.regions),
-            tuple((len(block.arguments), len(block.ops)) for block in blocks),
-            tuple(numbers.setdefault(item, len(numbers)) for item in mentioned),
-        )
-    return tuple(parts)

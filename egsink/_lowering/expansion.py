@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from egsink._lowering.catalog import is_selectable
 from egsink._lowering.function import LoweredFunction
 from egsink._lowering.options import Limits
 from egsink._lowering.terms import STATE, TOKEN, TUPLE, Role, Tag, Term, items, outermost
@@ -65,13 +66,26 @@ def _try_paying(function: LoweredFunction, branch: Term, after: list[Term], limi
     for relation, targets in (("try-merge", repeated[:1]), ("try-expand", wanted)):
         terms: dict[Term, None] = {}
         for target in targets:
-            terms.update(dict.fromkeys(_path_to(target, branch, after, limits)))
+            path = _path_to(target, branch, after, limits)
+            if not any(_hides_value(function, t) or _disturbs_updates(function, t) for t in path):
+                terms.update(dict.fromkeys(path))
         arms = [branch] if targets is not wanted else _deciding_branches(results)
         if terms and limits.spend(2 * len(arms) * sum(map(_size, terms))):
             for term in terms:
                 function.describe_term(term)
                 for arm in arms:
                     _ask(function, relation, arm, term)
+
+
+def _hides_value(function: LoweredFunction, term: Term) -> bool:
+    """As a result of the branch, a view or a tensor would be lost to later passes."""
+    op = term.children[0] if term.tag is Tag.GET else term
+    is_value = op.tag is Tag.OP and term.type not in (STATE, TOKEN, TUPLE)
+    return is_value and not is_selectable(function.catalog.type_names[term.type])
+
+
+def _disturbs_updates(function: LoweredFunction, term: Term) -> bool:
+    return term.op in function.tensors.updating or term.op in function.tensors.early_readers
 
 
 def _ask(function: LoweredFunction, relation: str, branch: Term, term: Term) -> None:
@@ -166,11 +180,15 @@ def _try_everything(function: LoweredFunction, branch: Term, position: int, limi
             break
         if term.tag is Tag.GAMMA and term.children[0] is branch:
             continue
+        if _disturbs_updates(function, term):
+            break
         if not limits.allows(term, branch.regions[0]) or not limits.spend(2 * _size(term)):
             break
         function.describe_term(term)
         _ask(function, "try-expand", branch, term)
     for term in reversed(terms[:position]):
+        if _disturbs_updates(function, term):
+            break
         if not limits.allows(term, branch.regions[0]) or not limits.spend(2 * _size(term)):
             break
         if term.tag is not Tag.BRANCH:

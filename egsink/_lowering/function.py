@@ -12,6 +12,7 @@ from egsink._analysis.affine import affine_needs
 from egsink._analysis.effects import Effects, FunctionEffects
 from egsink._analysis.footprints import EVERYTHING, widen
 from egsink._analysis.frequency import Weights
+from egsink._analysis.tensors import TensorUpdates
 from egsink._lowering.catalog import Catalog
 from egsink._lowering.terms import STATE, TOKEN, Kind, Role, Scope, Tag, Term, Terms
 from egsink_mlir.ir import Op, Value
@@ -39,6 +40,7 @@ class LoweredFunction:
         self.catalog = catalog
         self.defined_by = effects.defined_by
         self.held, self.fixed = affine_needs(op, effects)
+        self.tensors = TensorUpdates(op, effects)
         self.first_term, self._first_scope = len(terms.all), len(terms.scopes)
         self.root = terms.scope(None, 1.0, op)
         self.exit = terms.none
@@ -109,7 +111,14 @@ class LoweredFunction:
             self._lower_constant(op, at)
             return
         values = op.operands + shapes.captured_values(op) if op.regions else op.operands
-        kind = self.catalog.kind(op, values, description, effects, stays=op in self.fixed)
+        kind = self.catalog.kind(
+            op,
+            values,
+            description,
+            effects,
+            stays=op in self.fixed,
+            fate=self.tensors.fates.get(op),
+        )
         operands = self.operands(op, values)
         if not kind.copyable:
             self.uncopyable[kind] += 1
@@ -191,7 +200,9 @@ class LoweredFunction:
             term = self.terms.poison(self.root, self.catalog.type(result.type))
             self.constant_ops.setdefault(term.type, op)
         else:
-            term = self.terms.constant(self.root, *self.catalog.literal(op))
+            term = self.terms.constant(
+                self.root, *self.catalog.literal(op, self.defined_by.integer(result))
+            )
             self.constant_ops.setdefault((term.type, term.number), op)
             if op.name in ("arith.constant", "index.constant") and not op.attributes:
                 self._attributes[result] = op.get("value") or ""
@@ -200,11 +211,11 @@ class LoweredFunction:
 
     def _state_known_value(self, op: Op, results: list[Term]) -> None:
         known = [self._attributes.get(operand, "") for operand in op.operands]
-        if not all(known) or len(results) != 1 or results[0].tag is not Tag.OP:
+        if not all(known) or op.attributes or len(results) != 1 or results[0].tag is not Tag.OP:
             return
         from egsink._interpreter.scalars import constant_result
 
-        text = constant_result(op, known)
+        text = constant_result(op, known, self.defined_by.index_width)
         if text is not None and (scalar := self.catalog.scalar(op.results[0].type, text)):
             self._attributes[op.results[0]] = text
             self.terms.state("evaluates-to", results[0].id, results[0].scope.id, *scalar)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from egsink._lowering.function import LoweredFunction
 from egsink._lowering.options import Limits
 from egsink._lowering.terms import Role, Scope, Tag, Term, items, outermost
+from egsink_mlir.ir import Op
 
 MAX_LEVELS = 12
 MAX_SPECULATED_OPS = 6
@@ -17,6 +18,7 @@ def state_hoisting(function: LoweredFunction, limits: Limits) -> None:
     # The depth of the outermost scope where each term's operands all exist.
     earliest: dict[Term, int] = {}
     twins: dict[tuple[object, ...], Term] = {}
+    hoisted: dict[Term, int] = {}
     guarded: set[Scope] = set()
     for term in function.input_terms:
         scope, kind = term.scope, term.kind
@@ -30,7 +32,8 @@ def state_hoisting(function: LoweredFunction, limits: Limits) -> None:
         depths = [_depth(operand, earliest) for operand in operands]
         depth = earliest[term] = max(depths, default=0)
         if depth == scope.depth:
-            if kind.name == "arith.addi" and min(depths) < depth and scope.weight > 1:
+            is_sum = kind.name == "arith.addi" and term.op is not None and not term.op.attributes
+            if is_sum and min(depths) < depth and scope.weight > 1:
                 state("try-reassociate", term.id)
             continue
         levels = _useful_levels(term, depth, limits)
@@ -41,9 +44,35 @@ def state_hoisting(function: LoweredFunction, limits: Limits) -> None:
             _try_guard(function, scope)
         twin = twins.setdefault((scope.site, kind, *map(_identity, operands)), term)
         if levels:
-            state("try-hoist", term.id, levels)
-        if twin.scope is not scope and scope.site is not None and _may_leave(term, limits):
+            hoisted[term] = levels
+        is_twin = twin.scope is not scope and scope.site is not None
+        if is_twin and _may_leave(term, limits) and not _touches_updates(function, twin, term):
             state("try-share", twin.id, term.id)
+    _keep_updates_in_place(function, hoisted)
+    for term, levels in hoisted.items():
+        if levels:
+            state("try-hoist", term.id, levels)
+
+
+def _touches_updates(function: LoweredFunction, *terms: Term) -> bool:
+    tensors = function.tensors
+    return any(term.op in tensors.updating or term.op in tensors.consumers for term in terms)
+
+
+def _keep_updates_in_place(function: LoweredFunction, hoisted: dict[Term, int]) -> None:
+    """An update leaves only loops, and a tensor leaves a loop only along with its updates."""
+    tensors = function.tensors
+    sure: dict[tuple[Op, Scope], int] = {}
+    for term in reversed(hoisted if tensors.updating else ()):
+        assert term.op is not None and term.kind is not None
+        if term.op in tensors.updating:
+            loops, scope = 0, term.scope
+            while scope.weight > 1 and scope.parent is not None:
+                loops, scope = loops + 1, scope.parent
+            hoisted[term] = 0 if term.op in tensors.late_writers else min(hoisted[term], loops)
+        for consumer in tensors.consumers.get(term.op, ()):
+            hoisted[term] = min(hoisted[term], sure.get((consumer, term.scope), 0))
+        sure[term.op, term.scope] = hoisted[term] if term.kind.speculatable else 0
 
 
 def _depth(operand: Term, earliest: dict[Term, int]) -> int:
@@ -96,6 +125,7 @@ def _try_unswitching(function: LoweredFunction, branch: Term, limits: Limits) ->
         return
     if (
         body.size <= MAX_UNSWITCHED_OPS
+        and loop.op not in function.tensors.updating
         and _may_leave(branch, limits)
         and limits.spend(2 * body.size)
     ):

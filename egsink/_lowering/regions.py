@@ -34,8 +34,7 @@ def _region_op(walk: Walk, op: Op, at: Cursor) -> None:
     special = not walk.effects.own[op].pinned and op not in function.fixed
     if special and op.name == "scf.if":
         results = lower_branch(walk, op, [(TRUE, 0)], 1, at)
-    elif special and op.name == "scf.index_switch" and 1 < len(op.regions) <= MAX_CHAINED_CASES:
-        cases = attributes.dense_array(op.get("cases") or "") or []
+    elif special and op.name == "scf.index_switch" and (cases := _chained_cases(walk, op)):
         results = lower_branch(walk, op, [(k, n + 1) for n, k in enumerate(cases)], 0, at)
     elif special and op.name == "scf.while" and not _holds_values(walk, shapes.body(op)):
         results = lower_while(walk, op, at)
@@ -43,6 +42,13 @@ def _region_op(walk: Walk, op: Op, at: Cursor) -> None:
         results = lower_nest(walk, op, at)
     for value, term in zip(op.results, results, strict=True):
         function.define(at.scope, value, term)
+
+
+def _chained_cases(walk: Walk, switch: Op) -> list[int]:
+    cases = attributes.dense_array(switch.get("cases") or "") or []
+    width = walk.function.defined_by.index_width
+    fit = all(case == shapes.signed(case, width) for case in cases)
+    return cases if fit and len(cases) < MAX_CHAINED_CASES else []
 
 
 def _holds_values(walk: Walk, block: Block) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from egsink._dialects.conditions import is_tensor
 from egsink._lowering.function import LoweredFunction
 from egsink._lowering.options import Limits
 from egsink._lowering.terms import STATE, TOKEN, Role, Scope, Tag, Term, items, outermost
@@ -20,8 +21,15 @@ def state_sinking(function: LoweredFunction, limits: Limits) -> None:
             continue
         readers = demands.get(term)
         if term.tag in (Tag.GET, Tag.GAMMA):
+            if readers is None and term.type not in (STATE, TOKEN):
+                continue
             results.setdefault(term.children[0], []).append(term)
-        if readers is None or readers[0] is term.scope or not _may_move(term):
+        if (
+            readers is None
+            or readers[0] is term.scope
+            or not _may_move(term)
+            or _would_harm(function, term, readers)
+        ):
             readers = [term.scope]
         elif term.tag in (Tag.OP, Tag.GET):
             readers = _try_value(function, term, readers, limits)
@@ -43,6 +51,17 @@ def _may_move(term: Term) -> bool:
         assert term.kind is not None
         return term.kind.movable and term.kind.role is not Role.STATEMENT
     return term.tag is not Tag.EXIT and (term.kind is None or term.kind.role is Role.VALUE)
+
+
+def _would_harm(function: LoweredFunction, term: Term, readers: list[Scope]) -> bool:
+    """Whether the passes that follow would do worse with the op sunk."""
+    tensors = function.tensors
+    if term.op in tensors.early_readers or (len(readers) > 1 and term.op in tensors.updating):
+        return True
+    # Loads of whole tensors in a loop are pipelined, but only while they are unconditional.
+    is_load = term.kind is not None and term.kind.role is Role.LOAD
+    type = function.catalog.type_names.get(term.type, "")
+    return is_load and is_tensor(type) and term.scope.weight > 1
 
 
 def _demand(demands: dict[Term, list[Scope]], term: Term, readers: list[Scope]) -> None:

@@ -14,10 +14,13 @@ from egsink._optimizer.setup import Pass, Setup
 from egsink._optimizer.subject import Subject
 from egsink._saturation.saturate import Stop
 
-MAX_ROUNDS = 8
+ROUND_LIMIT, SEARCH_LIMIT, COPY_LIMIT = WORK_LIMITS = "round limit", "search limit", "copy limit"
+"""Why a function may be left short of what the rules could do, though they all finished."""
 MIN_ROUNDS = 2
 OPS_IN_ALL_ROUNDS = 20_000
 """A function gets fewer rounds as it grows, down to `MIN_ROUNDS`."""
+OPS_LIKE_A_ROUND = 100
+"""Setting up a round takes about as long as this many ops do."""
 COST_NOISE = 1e-9
 COLLECT_ABOVE_OPS = 20_000
 """The last round's terms form cycles, and would otherwise double the peak memory."""
@@ -35,12 +38,16 @@ class Batch:
         for pass_ in self._setup.passes:
             drops_stores = any(rule.phase == "alone" for rule in pass_.rulebook.rules)
             active = list(subjects)
-            for number in range(1, MAX_ROUNDS + 1):
+            number = 0
+            while active:
+                number += 1
                 changed, stores = self._round(active, pass_, MAIN_PHASES)
-                changed = [s for s in changed if number < _rounds_for(s)]
-                settled = [s for s in stores if s not in changed] if drops_stores else []
-                changed += self._round(settled, pass_, ALONE_PHASES)[0]
-                active = [s for s in active if s in changed and number < _rounds_for(s)]
+                spent = {s for s in active if number >= _rounds_for(s, pass_)}
+                settled = [s for s in stores if s not in changed or s in spent]
+                changed += self._round(settled if drops_stores else [], pass_, ALONE_PHASES)[0]
+                for subject in spent.intersection(changed):
+                    subject.note_limit(ROUND_LIMIT)
+                active = [s for s in active if s in changed and s not in spent]
 
     def _round(
         self, subjects: list[Subject], pass_: Pass, phases: Sequence[str]
@@ -67,7 +74,7 @@ class Batch:
                 subject.stopped = stop.value
             try:
                 with self._clock.timing("extract"):
-                    version, moves = trip.improve(subject, graph)
+                    version, moves, is_cut_short = trip.improve(subject, graph)
             except IllegalChoiceError as error:
                 subject.stopped = f"no legal extraction ({error})"
                 continue
@@ -75,11 +82,14 @@ class Batch:
             simpler = version.operands < subject.current.operands
             if (gained or (moves and (simpler or pass_.policy))) and stop is Stop.SATURATED:
                 changed.append(subject)
+            elif is_cut_short or trip.limits[subject].exhausted:
+                subject.note_limit(SEARCH_LIMIT if is_cut_short else COPY_LIMIT)
             subject.current = version
             if pass_.policy or version.cost <= subject.best.cost * (1 + COST_NOISE):
                 subject.best = version
         return changed, [s for s in subjects if repeated_stores(trip.lowered[s])]
 
 
-def _rounds_for(subject: Subject) -> int:
-    return max(MIN_ROUNDS, min(MAX_ROUNDS, OPS_IN_ALL_ROUNDS // (subject.size_before + 1)))
+def _rounds_for(subject: Subject, pass_: Pass) -> int:
+    affordable = OPS_IN_ALL_ROUNDS // (subject.size_before + OPS_LIKE_A_ROUND)
+    return max(MIN_ROUNDS, min(pass_.max_rounds, affordable))

@@ -42,6 +42,7 @@ class Outcome:
     optimized: Op | None = None
     fault: str | None = None
     """What went wrong inside egsink."""
+    mistakes: tuple[str, ...] = ()
 
 
 @dataclass
@@ -162,7 +163,7 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
     )
     if not setup.passes[-1].policy:
         if best.cost > subject.cost_before * (1 + COST_NOISE):
-            return Outcome(report)
+            return Outcome(report, mistakes=tuple(subject.mistakes))
         report.cost_after = min(best.cost, subject.cost_before)
     else:
         report.cost_after = best.cost
@@ -171,4 +172,4 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
     except SourceError as error:
         raise InternalError(f"the result is not valid: {error.cause}") from None
     report.size_after = best.size
-    return Outcome(report, best.op)
+    return Outcome(report, best.op, mistakes=tuple(subject.mistakes))

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from egsink._analysis import callees
+from egsink._analysis.callees import with_callees
 from egsink._analysis.effects import Environment
-from egsink._dialects.registry import Dialects
+from egsink._analysis.symbols import symbol, symbol_tables
 from egsink._errors import InternalError
+from egsink._optimizer.batch import WORK_LIMITS
 from egsink._optimizer.jobs import SIZE_LIMITS, Done, Task, run_tasks
+from egsink._optimizer.obstacles import Obstacles, find_obstacles
 from egsink._optimizer.setup import Setup
 from egsink._optimizer.subject import reason_to_skip
 from egsink._result import FunctionReport, Result
 from egsink_mlir.errors import Error
-from egsink_mlir.ir import Module, Op
+from egsink_mlir.ir import Module
+from egsink_mlir.layout import index_widths
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -37,9 +40,9 @@ def optimize_module(
     progress: Progress | None = None,
     *,
     is_part: bool = False,
-) -> None:
+) -> Obstacles:
     """Changes the module in place, and adds to the reports of `result`."""
-    tasks = find_tasks(module, setup, result, is_part=is_part)
+    tasks, obstacles = find_tasks(module, setup, result, is_part=is_part)
     batches = _batches(tasks)
     if executor is None:
         results = (run_tasks(batch, setup) for batch in batches)
@@ -55,39 +58,28 @@ def optimize_module(
             _apply(batch, next(results), module, setup, result)
             finished += len(batch)
     result.functions.sort(key=lambda report: report.line)
-
-
-def symbol_tables(module: Module, dialects: Dialects) -> Iterator[list[Op]]:
-    """The functions of each block that has some. A function's own body is not searched."""
-    pending = [module.ops]
-    while pending:
-        functions = []
-        for op in pending.pop():
-            if op.regions and dialects.describe(op).function:
-                functions.append(op)
-            else:
-                pending += (block.ops for region in op.regions for block in region.blocks)
-        if functions:
-            yield functions
+    return obstacles
 
 
 def find_tasks(
     module: Module, setup: Setup, result: Result, *, is_part: bool = False
-) -> list[Task]:
+) -> tuple[list[Task], Obstacles]:
     """`is_part` says that the module is one of several in a file."""
     options = setup.options
     profile = _profile_for(module, setup, is_part)
     bare = Environment(setup.dialects, frozenset(options.pin_attributes))
     wanted = None if options.function is None else "@" + options.function.removeprefix("@")
-    tasks = []
-    for functions in symbol_tables(module, setup.dialects):
-        summaries = callees.summarize(functions, bare)
-        if not setup.uses_summaries:
-            summaries = {name: effects for name, effects in summaries.items() if effects.pinned}
-        environment = replace(bare, callees=summaries)
-        for function in functions:
-            name = callees.symbol(function)
-            if not function.regions[0].blocks or wanted not in (None, name):
+    if _has_only_jumps(module):
+        bare = replace(bare, may_add_branches=False)
+    widths = index_widths(module)
+    tasks: list[Task] = []
+    defined = []
+    for table in symbol_tables(module, setup.dialects):
+        shared = replace(bare, index_width=widths[table.functions[0]])
+        shared = with_callees(shared, table, summarize=setup.uses_summaries)
+        for function in (f for f in table.functions if f.regions[0].blocks):
+            defined.append(function)
+            if wanted not in (None, name := symbol(function)):
                 continue
             if reason := reason_to_skip(function, setup.dialects):
                 result.functions.append(
@@ -95,8 +87,14 @@ def find_tasks(
                 )
             else:
                 counts = profile.block_counts(function) if profile else None
+                environment = replace(shared, index_width=widths[function])
                 tasks.append(Task(function, name, environment, counts))
-    return tasks
+    return tasks, find_obstacles(module, defined, (t.function for t in tasks), setup.dialects)
+
+
+def _has_only_jumps(module: Module) -> bool:
+    ops = list(module.walk())
+    return any(op.successors for op in ops) and not any(op.name.startswith("scf.") for op in ops)
 
 
 def _profile_for(module: Module, setup: Setup, is_part: bool) -> Profile | None:
@@ -121,7 +119,7 @@ def _batches(tasks: list[Task]) -> list[list[Task]]:
     room = 0
     for task in tasks:
         size = sum(1 for _ in task.function.walk())
-        if size > room:
+        if size > room or task.environment.index_width != batches[-1][0].environment.index_width:
             batches.append([])
             room = BATCH_OPS
         batches[-1].append(task)
@@ -139,12 +137,20 @@ def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: 
         result.functions.append(report)
         if outcome.optimized is not None:
             function.regions = outcome.optimized.regions
+        result.warnings += (
+            f"{where}: warning: in {task.name}, {each}" for each in outcome.mistakes
+        )
         if outcome.fault is not None:
             blame = "check your rules" if setup.options.rules else "please report this to egsink"
             message = f"could not optimize {task.name}: {outcome.fault}; {blame}"
             if setup.options.strict:
                 raise InternalError(f"{where}: error: {message}")
             result.warnings.append(f"{where}: warning: {message}. It is kept unchanged.")
+        elif report.stopped in WORK_LIMITS:
+            note = f"{task.name} reached the {report.stopped}; optimizing it again may gain more"
+            result.warnings.append(f"{where}: note: {note}")
+        elif report.stopped.startswith("no legal extraction"):
+            result.warnings.append(f"{where}: note: {task.name} was not finished: {report.stopped}")
         elif report.stopped == "timeout" or report.stopped in SIZE_LIMITS:
             note = f"{where}: note: {task.name} reached the {report.stopped}"
             if report.stopped == "memory limit":

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from egsink._emission.regions import emit
-from egsink._extraction.graph import Choice, Graph, IllegalChoiceError, Place
+from egsink._extraction.graph import Choice, Graph, IllegalChoiceError, IllTypedError, Place
 from egsink._extraction.pricing import expand_everything, size_of
 from egsink._extraction.search import Search
 from egsink._extraction.timeline import Alternatives, find_alternatives
@@ -44,7 +44,8 @@ class Round:
         self._pass = pass_
         self._phases = phases
         self.terms = Terms(sum(subject.current.size for subject in subjects))
-        self.catalog = Catalog(self.terms)
+        widths = {subject.environment.index_width for subject in subjects}
+        self.catalog = Catalog(self.terms, widths.pop() if len(widths) == 1 else None)
         self.lowered: dict[Subject, LoweredFunction] = {}
         self.limits: dict[Subject, Limits] = {}
         wanted = pass_.rulebook.read_in(phases)
@@ -99,8 +100,8 @@ class Round:
                 node.cost = policy(node) if policy else price(node, graph)
         return alternatives
 
-    def improve(self, subject: Subject, graph: Graph) -> tuple[Version, int]:
-        """The cheapest version that the search finds, and how many moves led there."""
+    def improve(self, subject: Subject, graph: Graph) -> tuple[Version, int, bool]:
+        """The cheapest version found, the moves that led there, and whether work ran out."""
         alternatives = self.alternatives(subject, graph)
         blocks = subject.current.weights
         if settled := [place for place in graph.settled if place.scope.block in blocks]:
@@ -108,7 +109,7 @@ class Round:
         if self._pass.extract is not None:
             choice = self._pass.extract(alternatives, graph)
             moves = sum(node is not alternatives.original.get(c) for c, node in choice.items())
-            return self.version(subject, graph, choice), moves
+            return self.version(subject, graph, choice), moves, False
         size = subject.size_before
         if self._pass.policy:
             max_size: float = FORCED_GROWTH * size + MIN_FORCED_GROWTH
@@ -117,13 +118,15 @@ class Round:
         search = Search(alternatives, max_size)
         choice = search.run()
         try:
-            return self.version(subject, graph, choice), search.moves
-        except IllegalChoiceError:
+            return self.version(subject, graph, choice), search.moves, search.out_of_budget
+        except IllegalChoiceError as error:
+            if isinstance(error, IllTypedError):
+                subject.mistakes[f"{error}, which was left out; check your rules"] = None
             if len(alternatives.nodes) > MAX_CHECKED_CLASSES:
                 raise
         search = Search(alternatives, max_size, lambda c: self._is_legal(subject, graph, c))
         choice = search.run()
-        return self.version(subject, graph, choice), search.moves
+        return self.version(subject, graph, choice), search.moves, search.out_of_budget
 
     def version(self, subject: Subject, graph: Graph, choice: Choice) -> Version:
         op, weights = emit(graph, self.lowered[subject], choice)

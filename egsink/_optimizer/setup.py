@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from egsink._optimizer.round import Round
     from egsink._optimizer.subject import Subject, Version
 
+MAX_FORCED_ROUNDS = 8
 MAX_COST = 1e100
 """Times any frequency, and summed over any function, it is still finite."""
 
@@ -43,6 +44,11 @@ class Pass:
     """Replaces the search."""
     watch: Callable[[Round, Subject, Graph, Choice, Version], None] | None = None
     """Sees what each round chose, while the subject still holds that round's input."""
+
+    @property
+    def max_rounds(self) -> int:
+        """Rounds that lower the cost must end. Under a policy, moves could go on forever."""
+        return 1 << 30 if self.policy is None else MAX_FORCED_ROUNDS
 
 
 class Setup:

@@ -7,6 +7,7 @@ from egsink._analysis.blocks import FlowGraph
 from egsink._analysis.effects import Environment, FunctionEffects
 from egsink._analysis.frequency import Weights
 from egsink._analysis.liveness import drop_unused
+from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
 from egsink._emission.ops import copy_op
 from egsink._extraction.pricing import Prices
@@ -44,6 +45,12 @@ class Subject:
         self.current = self.best = Version(copy, weights, environment, setup.prices)
         self.rounds = 0
         self.stopped = "saturated"
+        self.mistakes: dict[str, None] = {}
+        """What rules got wrong, for which their results were left out."""
+
+    def note_limit(self, limit: str) -> None:
+        if self.stopped == "saturated":
+            self.stopped = limit
 
     def correct(self, weights: Weights, prices: Prices) -> None:
         """Takes frequencies that rules proved. The input was mispriced by the same amount."""
@@ -56,11 +63,15 @@ class Subject:
 
 
 def reason_to_skip(function: Op, dialects: Dialects) -> str | None:
+    if marks.forbids_optimizing(function):
+        return "it is marked as not to be optimized"
     if not all(map(shapes.has_plain_terminator, function.regions[0].blocks)):
         return "a block ends in an op with results or regions"
     if shapes.captured_values(function):
         return "it reads values from outside"
     for op in function.walk():
+        if dialects.describe(op).labels_block:
+            return "other code may jump into it by address"
         for region in op.regions:
             if len(region.blocks) > 1 and (
                 op is function or shapes.is_transparent(op, dialects.describe(op))

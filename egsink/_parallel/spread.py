@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from egsink._analysis.effects import Effects, Environment
+from egsink._analysis.effects import Environment
 from egsink._optimizer.jobs import Done, Task, failed, is_callers, run_tasks
 from egsink._parallel.packing import Packed, pack, unpack
 from egsink._parallel.parcel import Parcel
@@ -19,7 +19,7 @@ from egsink_mlir.errors import Error
 if TYPE_CHECKING:
     from egsink._optimizer.setup import Setup
 
-_PackedTask = tuple[Packed, str, frozenset[str], dict[str, Effects]]
+_PackedTask = tuple[Packed, str, dict[str, Any]]
 _PackedDone = tuple[Done, list[Packed | None]]
 
 
@@ -114,10 +114,12 @@ def _pack_task(task: Task) -> _PackedTask:
     describe, known = environment.dialects.describe, environment.callees
     called = (describe(op).callee for op in task.function.walk() if op.properties or op.attributes)
     callees = {name: known[name] for name in called if name and name in known}
-    return pack(task.function, task.counts), task.name, environment.pin_attributes, callees
+    fields = vars(environment) | {"callees": callees}
+    del fields["dialects"]  # They travel with the setup.
+    return pack(task.function, task.counts), task.name, fields
 
 
 def _unpack_task(task: _PackedTask, setup: Setup) -> Task:
-    packed, name, pin_attributes, callees = task
+    packed, name, fields = task
     function, counts = unpack(packed)
-    return Task(function, name, Environment(setup.dialects, pin_attributes, callees), counts)
+    return Task(function, name, Environment(setup.dialects, **fields), counts)

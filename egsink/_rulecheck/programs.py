@@ -8,10 +8,9 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from egsink._analysis.callees import symbol
+from egsink._analysis.symbols import symbol, symbol_tables
 from egsink._checking.generator import FUNCTION, generate
 from egsink._dialects.registry import Dialects
-from egsink._optimizer.module import symbol_tables
 from egsink_mlir import parse, verify
 
 CORPUS = Path(__file__).with_name("corpus")
@@ -40,7 +39,7 @@ def given(file: str, text: str, dialects: Dialects) -> list[Program]:
     for part in _MARKER_LINE.split(text):
         module = parse(part, file, first_line=line)
         verify(module, text="\n" * (line - 1) + part)
-        functions = (op for table in symbol_tables(module, dialects) for op in table)
+        functions = (op for table in symbol_tables(module, dialects) for op in table.functions)
         names = dict.fromkeys(symbol(op) for op in functions if op.regions[0].blocks)
         programs += [Program(part, name) for name in names]
         line += part.count("\n") + 1

@@ -45,7 +45,7 @@ class EGraph:
         with _working():
             self._setup = setup = Setup(options)
             skipped = Result(text="")
-            self._tasks = find_tasks(module, setup, skipped)
+            self._tasks = find_tasks(module, setup, skipped)[0]
             if not self._tasks:
                 raise nothing_to_do(module.file, options, skipped)
             self._subjects = [

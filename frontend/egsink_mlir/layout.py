@@ -33,7 +33,7 @@ def _stated_width(op: Op, aliases: Mapping[str, str]) -> int | None:
     for text in (*op.properties.values(), *op.attributes.values()):
         if text.startswith(_SPEC):
             # The parser leaves aliases inside a dialect's attribute as they are.
-            pending, seen = [text], set()
+            pending, seen = [text], set[str]()
             for spec in pending:
                 for name in set(_ALIAS.findall(spec)) - seen:
                     seen.add(name)
