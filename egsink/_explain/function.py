@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
-from egsink._analysis import frequency, shapes
+from egsink._analysis import frequency
 from egsink._explain.census import Key, Site, describe_change, fate_of, key_of, take_census
 from egsink._explain.history import History, Trip
 from egsink._explain.inputs import Inputs
@@ -21,6 +21,7 @@ from egsink._explain.writers import Writers
 from egsink._lowering.terms import Tag
 from egsink._optimizer.batch import WORK_LIMITS
 from egsink._optimizer.jobs import Task
+from egsink._optimizer.obstacles import has_closed_body
 from egsink._optimizer.setup import Setup
 from egsink._workbench.queries import Snapshot
 from egsink_mlir.ir import Op
@@ -107,8 +108,6 @@ class FunctionExplainer:
         return note
 
     def _reasons(self, key: Key, *, has_stayed: bool) -> list[Reason]:
-        if has_stayed and (closed := self._undescribed(self.before[key][0])):
-            return [closed]
         reasons = [reason for refusals in self._refusals for reason in refusals.reasons(key)]
         if not has_stayed:
             # That it may not go back to where it came from is no news.
@@ -116,18 +115,17 @@ class FunctionExplainer:
             return [replace(r, minor=r.minor or left.issuperset(r.blame)) for r in reasons]
         if priced := next(filter(None, (trials.reason(key) for trials in self._trials)), None):
             reasons.insert(0, priced)
+        if closed := self._undescribed(self.before[key][0]):
+            reasons.insert(0, closed)
         if all(reason.minor for reason in reasons):
             reasons.insert(0, self._budget(self.before[key][0]) or _NO_RULE)
         return sorted(reasons, key=lambda reason: reason.minor)
 
     def _undescribed(self, site: Site) -> Reason | None:
-        """For an op that no dialect describes, or that stands in a body which is not entered."""
-        describe = self._prices.dialects.describe
-        for outer in reversed([each.op for each in site.around()]):
-            if not shapes.is_transparent(outer, describe(outer)):
-                text = f"the body of {name_op(outer)} is not entered"
-                return Reason(kind="undescribed", text=text, blame=(outer.line,))
-        if (facts := describe(site.op)).described:
+        facts = self._prices.dialects.describe(site.op)
+        if has_closed_body(site.op, facts):
+            return Reason(kind="undescribed", text="its body is not entered")
+        if facts.described:
             return None
         cause = f"its entry does not cover {facts.misfit}" if facts.misfit else "it may do anything"
         return Reason(kind="undescribed", text=f"{cause}; describe it with --dialect")

@@ -191,7 +191,7 @@ class Catalog:
             state("loads", kind.id, cell or kind.attributes, widen(effects.reads))
         elif description.effects <= _MEMORY_EFFECTS and effects.returns and is_simple:
             state("only-writes", kind.id, widen(effects.writes))
-        if description.access == "store" and not op.attributes:
+        if description.access == "store":
             cell = self._cell_format(op, op.operands[0], 1)
             state("stores", kind.id, cell, widen(effects.writes))
 
@@ -199,7 +199,7 @@ class Catalog:
         dialect = op.name.partition(".")[0]
         memory = op.operands[base].type
         # A load with attributes is replaced only by one that has the same.
-        marks = shapes.frozen(op.attributes)
+        marks = shapes.frozen(op.attributes) if op.results else ()
         number = self._number(("cell", dialect, content.type, memory, op.get("map"), marks))
         shaped = types.shaped(memory)
         if dialect == "memref" and shaped is not None and shaped.layout is None:

@@ -98,7 +98,7 @@ class _Runner:
     def run(self) -> None:
         watched = list(filter(self._is_watched, self._rulebook.rules))
         twins = dict(zip(self._after.walk(), self._before.walk(), strict=True))
-        for task in find_tasks(self._after, self._setup, Result(text="")):
+        for task in find_tasks(self._after, self._setup, Result(text=""))[0]:
             if task.name != self._name or self.trial.counterexample:
                 continue
             pair = twins[task.function], task.function
