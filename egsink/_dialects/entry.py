@@ -138,7 +138,7 @@ class Entry:
                 )
 
     def _updated_tensors(self, op: Op) -> tuple[int, ...]:
-        if not (self.only_memrefs and self.writes):
+        if not (self.only_memrefs and self.writes and "write" in self.effects):
             return ()
         return tuple(k for k in self.writes.operands(op) if is_tensor(op.operands[k].type))
 

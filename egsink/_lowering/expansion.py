@@ -84,6 +84,10 @@ def _hides_value(function: LoweredFunction, term: Term) -> bool:
     return is_value and not is_selectable(function.catalog.type_names[term.type])
 
 
+def _is_view(function: LoweredFunction, term: Term) -> bool:
+    return term.op is not None and function.effects.descriptions[term.op].view_of is not None
+
+
 def _disturbs_updates(function: LoweredFunction, term: Term) -> bool:
     return term.op in function.tensors.updating or term.op in function.tensors.early_readers
 
@@ -180,14 +184,14 @@ def _try_everything(function: LoweredFunction, branch: Term, position: int, limi
             break
         if term.tag is Tag.GAMMA and term.children[0] is branch:
             continue
-        if _disturbs_updates(function, term):
+        if _disturbs_updates(function, term) or _is_view(function, term):
             break
         if not limits.allows(term, branch.regions[0]) or not limits.spend(2 * _size(term)):
             break
         function.describe_term(term)
         _ask(function, "try-expand", branch, term)
     for term in reversed(terms[:position]):
-        if _disturbs_updates(function, term):
+        if _disturbs_updates(function, term) or _is_view(function, term):
             break
         if not limits.allows(term, branch.regions[0]) or not limits.spend(2 * _size(term)):
             break

@@ -299,3 +299,21 @@ func.func @matrix_load_in_both_arms(%m: memref<4x4xi32>, %k: index, %c: i1) {
   return
 }
 func.func private @use(i32)
+
+// -----
+
+// Behind a guard, a view or a vector would need a value for the arm that does not compute it.
+// guards: hoist-op-under-guard hoist-load-under-guard
+// never: hoist-op-under-guard hoist-load-under-guard
+func.func @view_in_loop_that_may_not_run(%m: memref<4xi32>, %v: memref<vector<2xi32>>, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %view = memref.cast %m : memref<4xi32> to memref<?xi32>
+    %size = memref.dim %view, %i : memref<?xi32>
+    %pair = memref.load %v[] : memref<vector<2xi32>>
+    vector.print %size : index
+    vector.print %pair : vector<2xi32>
+  }
+  return
+}
