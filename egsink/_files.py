@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import shutil
+import sys
 from pathlib import Path
 
 from egsink_mlir.errors import Error, SourceError
@@ -15,9 +16,22 @@ def read_text(path: str | os.PathLike[str]) -> str:
     try:
         return Path(path).read_text(encoding="utf-8-sig")
     except OSError as error:
-        raise Error(f"{os.fspath(path)}: error: cannot read: {error.strerror}") from None
+        raise Error(f"{os.fspath(path)}: error: cannot read: {cause_of(error)}") from None
     except UnicodeDecodeError as error:
         raise decoding_error(error, os.fspath(path)) from None
+
+
+def cause_of(error: OSError) -> str:
+    """The system's words, unless the file is a standard stream that was closed from the start."""
+    streams = (
+        (sys.__stdin__, "standard input", "/dev/stdin"),
+        (sys.__stdout__, "standard output", "/dev/stdout"),
+        (sys.__stderr__, "standard error", "/dev/stderr"),
+    )
+    for descriptor, (stream, name, device) in enumerate(streams):
+        if stream is None and str(error.filename) in (device, f"/dev/fd/{descriptor}"):
+            return f"{name} is closed"
+    return error.strerror or str(error)
 
 
 def decoding_error(error: UnicodeDecodeError, file: str) -> SourceError:
@@ -30,6 +44,9 @@ def decoding_error(error: UnicodeDecodeError, file: str) -> SourceError:
 def write_atomically(path: str | os.PathLike[str], data: str | bytes) -> None:
     """Writes all of `data` or leaves the file as it was. Text is written as UTF-8."""
     content = data.encode() if isinstance(data, str) else data
+    # Path drops a last `/` or `/.`, and would then name a file.
+    if os.path.basename(path) in ("", ".", ".."):
+        raise Error(f"{os.fspath(path)}: error: cannot write: this names a directory, not a file")
     target = Path(path)
     try:
         if _is_stream(target):
@@ -41,7 +58,7 @@ def write_atomically(path: str | os.PathLike[str], data: str | bytes) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise Error(f"{os.fspath(path)}: error: cannot write: {error.strerror}") from None
+        raise Error(f"{os.fspath(path)}: error: cannot write: {cause_of(error)}") from None
 
 
 def _is_stream(path: Path) -> bool:

@@ -6,7 +6,7 @@ import io
 import sys
 from contextlib import nullcontext
 
-from egsink._files import decoding_error
+from egsink._files import cause_of, decoding_error
 from egsink_mlir.errors import Error
 
 MAX_BYTES = 250_000_000
@@ -15,11 +15,13 @@ MAX_BYTES = 250_000_000
 def read_bytes(argument: str) -> tuple[str, bytes]:
     """The name to use in messages, and the contents. `-` is standard input."""
     file = "<stdin>" if argument == "-" else argument
+    if argument == "-" and sys.stdin is None:
+        raise Error(f"{file}: error: cannot read: standard input is closed")
     try:
         with nullcontext(sys.stdin.buffer) if argument == "-" else open(argument, "rb") as stream:
             data = stream.read(MAX_BYTES + 1)
     except OSError as error:
-        raise Error(f"{file}: error: cannot read: {error.strerror}") from None
+        raise Error(f"{file}: error: cannot read: {cause_of(error)}") from None
     if len(data) > MAX_BYTES:
         raise Error(f"{file}: error: the input is larger than the limit of {MAX_BYTES:,} bytes")
     return file, data

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import io
-import os
 import sys
 from collections.abc import Sequence
 
 from egsink import __version__
+from egsink._cli.streams import Messages, standard_streams
 from egsink._errors import InternalError, UsageError
 from egsink_mlir.errors import Error
 
@@ -26,30 +25,26 @@ _INTERRUPTED, _BROKEN_PIPE = 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        code = _dispatch(list(sys.argv[1:] if argv is None else argv))
-        sys.stdout.flush()
+        with standard_streams():
+            return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except Error as error:
-        print(error, file=sys.stderr)
-        return exit_code(error)
+        return _fail(str(error), exit_code(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except BrokenPipeError:
+        return _BROKEN_PIPE
     except OSError as error:
-        # Python flushes once more on its way out, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            return _BROKEN_PIPE
-        print(f"{error.filename or 'egsink'}: error: {error.strerror or error}", file=sys.stderr)
-        return 1
+        return _fail(f"{error.filename or 'egsink'}: error: {error.strerror or error}", 1)
     except Exception:
         import traceback
 
-        traceback.print_exc()
-        print("error: this is a fault of egsink's own; please report it", file=sys.stderr)
-        return 3
+        advice = "error: this is a fault of egsink's own; please report it"
+        return _fail(traceback.format_exc() + advice, 3)
+
+
+def _fail(message: str, code: int) -> int:
+    Messages(sys.stderr).write(message + "\n")
     return code
 
 

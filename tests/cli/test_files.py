@@ -83,6 +83,14 @@ def test_an_output_that_cannot_be_written_is_named(opt, sinkable):
     assert err.startswith("no/folder.mlir: error: cannot write")
 
 
+@pytest.mark.parametrize("name", ["new/", "new/.", "old.mlir/", "./"])
+def test_an_output_that_names_a_directory_is_refused(opt, write, sinkable, name):
+    old = Path(write("old.mlir", "kept"))
+    error = f"{name}: error: cannot write: this names a directory, not a file\n"
+    assert opt(sinkable(), "--no-rules", "-o", name) == (1, "", error)
+    assert (list(Path().iterdir()), old.read_text()) == ([old], "kept")
+
+
 def test_a_failing_part_leaves_its_section_empty(opt, sinkable, sunk):
     code, out, err = opt(MARKER.join([sinkable(), "oops\n", sinkable()]), "--split-input-file")
     first, second, third = out.split(MARKER)
