@@ -6,11 +6,11 @@ import math
 import re
 from itertools import pairwise
 
-from . import _floats, attributes, types
+from . import _floats, _integers, attributes, types
 from ._brackets import Fault
 
-_LONGEST_INTEGER = 4000
-"""In characters. Python converts no longer decimals."""
+_LONGEST_SHOWN = 50
+"""Of a number in a message, in characters."""
 _MOST_ELEMENTS = 100
 """Longer lists of elements keep their numbers as they were written."""
 
@@ -35,17 +35,19 @@ def bare_number(literal: str, type: str) -> str:
     match = _INTEGER_TYPE.fullmatch(type)
     if match is None or "." in literal:
         raise Fault(f"{literal} is not a value of type {type}")
-    if len(literal) > (_LONGEST_INTEGER if "x" not in literal else _LONGEST_INTEGER * 3 // 4):
+    value = int(literal == "true") if literal in ("true", "false") else _integers.read(literal)
+    if value is None:
         return literal
-    value = attributes.integer(literal) or 0
     width = int(match[2] or 64)
     is_signed = type == "index" or match[1] == "s"
     bits = (~value if value < 0 else value).bit_length()
     if (value and bits + (is_signed or value < 0) > width) or (value < 0 and match[1] == "u"):
-        raise Fault(f"{literal} does not fit in {type}")
+        shown = literal if len(literal) <= _LONGEST_SHOWN else literal[:_LONGEST_SHOWN] + "..."
+        raise Fault(f"{shown} does not fit in {type}")
     if type == "i1":
         return "true" if value else "false"
-    return str(value - (1 << width) if value > 0 and bits == width and not match[1] else value)
+    wraps = value > 0 and bits == width and not match[1]
+    return _integers.decimal(value - (1 << width) if wraps else value)
 
 
 def _float(literal: str, type: str) -> str:
@@ -135,7 +137,8 @@ def elements(literal: str, type: str) -> str:
         items = _ELEMENT.findall(body)
         count = math.prod(size or 0 for size in shaped.shape or ())
         if body.startswith("[") and None not in (shaped.shape or ()) and len(items) != count:
-            raise Fault(f"{type} has {count} elements, but {len(items)} are given")
+            wanted = _integers.decimal(count)
+            raise Fault(f"{type} has {wanted} elements, but {len(items)} are given")
         if len(set(items)) == 1:
             body = items[0]
     return f"dense<{body.replace(',', ', ')}> : {type}"

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 
-from . import _floats, types
+from . import _floats, _integers, types
 from ._brackets import STRING, Fault, closing
 
 __all__ = ["dense_array", "dense_elements", "floating", "integer", "string", "type_of"]
 
-# Python refuses to convert decimals of more than 4,300 digits.
-_INTEGER_LITERAL = re.compile(r"-?(?:0x[0-9a-fA-F]+|[0-9]{1,4300})")
+_INTEGER_LITERAL = re.compile(r"-?(?:0x[0-9a-fA-F]+|[0-9]+)")
 _INTEGER_TYPE = re.compile(r"index|[su]?i([0-9]{1,8})")
 _FLOAT_LITERAL = re.compile(r"-?[0-9]+\.[0-9]*(?:[eE][-+]?[0-9]+)?")
 _BIT_PATTERN = re.compile(r"0x[0-9a-fA-F]+")
@@ -29,7 +28,7 @@ def integer(text: str) -> int | None:
     if literal in ("true", "false"):
         return int(literal == "true")
     if _INTEGER_LITERAL.fullmatch(literal) and _INTEGER_TYPE.fullmatch(type or "i64"):
-        return int(literal, 16 if "x" in literal else 10)
+        return _integers.read(literal)
     return None
 
 
