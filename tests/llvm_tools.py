@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 
-def tool(name):
-    """The path of an LLVM 22 tool. Without it a test skips, except in CI, where it fails."""
-    path = shutil.which(f"{name}-22")
+def tool(name, version=22):
+    """The path of an LLVM tool. Without it a test skips, except in CI, where it fails."""
+    path = shutil.which(f"{name}-{version}")
     if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name}-22 is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name}-{version} is not installed")
     return path

@@ -26,14 +26,16 @@ class Argument(NamedTuple):
 class Draft:
     """An op in custom form, as far as it has been read."""
 
-    __slots__ = ("arguments", "op", "start", "syntax", "types", "uses")
+    __slots__ = ("arguments", "is_named", "op", "start", "syntax", "types", "uses")
 
-    def __init__(self, op: Op, syntax: Syntax, start: int) -> None:
+    def __init__(self, op: Op, syntax: Syntax, start: int, is_named: bool) -> None:
         self.op = op
         """Has everything but its operands and results."""
         self.syntax = syntax
         self.start = start
         """The offset of the op's name."""
+        self.is_named = is_named
+        """Whether names for results stand before it."""
         self.uses: dict[str, list[Use]] = {}
         self.types: dict[str, list[str]] = {}
         """By group. The types that follow from the signature need not be here."""

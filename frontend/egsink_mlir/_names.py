@@ -13,7 +13,9 @@ _is_valid = re.compile(SUFFIX, re.ASCII).fullmatch
 class Names:
     """A value gets its name when it is first printed, and frees it when its region ends."""
 
-    def __init__(self) -> None:
+    def __init__(self, unnumbered: set[Value]) -> None:
+        self._unnumbered = unnumbered
+        """The values that must not be called `%r#1`."""
         self._names: dict[Value, str] = {}
         self._labels: dict[Block, str] = {}
         self._taken: set[str] = set()
@@ -42,7 +44,7 @@ class Names:
             return self.of(values[0])
         stem = (values[0].name or "").partition("#")[0]
         is_run = all(value.name in (None, f"{stem}#{i}") for i, value in enumerate(values))
-        if not is_run or any(value in self._names for value in values):
+        if not is_run or any(value in self._names or value in self._unnumbered for value in values):
             return ", ".join(map(self.of, values))
         name = self._claim(stem)
         self._names.update({value: f"{name}#{i}" for i, value in enumerate(values)})

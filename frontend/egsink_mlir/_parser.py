@@ -112,7 +112,7 @@ class Parser(Scanner):
         start = self.position
         op = self._new_op(start)
         names = self._result_names()
-        types = self._generic(op) if self.at('"') else self._custom(op)
+        types = self._generic(op) if self.at('"') else self._custom(op, is_named=bool(names))
         op.location = self.location()
         if not names:
             op.results = [Value(type) for type in types]
@@ -185,7 +185,7 @@ class Parser(Scanner):
             syntax.normalize(op)
         return results
 
-    def _custom(self, op: Op) -> list[str]:
+    def _custom(self, op: Op, *, is_named: bool) -> list[str]:
         """Reads the op into `op`, and gives the types of its results."""
         start = self.position
         word = self.match(WORD) or self.fail("an op")
@@ -195,11 +195,13 @@ class Parser(Scanner):
         else:
             raise Fault(
                 f"the custom syntax of '{word}' is not known; "
-                "pass the file through `mlir-opt --mlir-print-op-generic` first",
+                "use the dialect's own opt tool (mlir-opt knows only upstream's dialects): "
+                "convert the file with `TOOL --mlir-print-op-generic`, "
+                "or run `egsink opt --via TOOL`",
                 start,
             )
         op.name = sys.intern(name)
-        draft = Draft(op, syntax, start)
+        draft = Draft(op, syntax, start, is_named)
         for element in syntax.elements:
             element.read(self, draft)
         if op.attributes or op.properties:

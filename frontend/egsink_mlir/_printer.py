@@ -13,7 +13,7 @@ from ._names import Names
 from ._parser import WHOLE_PROPERTIES
 from ._properties import Lossy
 from ._syntax import SEGMENTS, Syntax
-from .ir import Block, Module, Op
+from .ir import Block, Module, Op, Value
 
 _SHORT_NAMES = {
     ("builtin.module", "builtin.module"): "module",
@@ -45,15 +45,15 @@ def print_module_with_lines(module: Module, *, generic: bool = False) -> tuple[s
 
 def print_op(op: Op, *, generic: bool = False) -> str:
     """One op with all inside it, and no last newline."""
-    printer = _Printer(generic)
-    printer.run([op])
+    printer = _Printer([op], generic)
+    printer.run()
     return "".join(printer.chunks)[:-1]
 
 
 def _print(module: Module, generic: bool) -> tuple[list[str], dict[Op, int]]:
-    printer = _Printer(generic)
+    printer = _Printer(module.ops, generic)
     printer.chunks.append("")
-    printer.run(module.ops)
+    printer.run()
     folder = _aliases.Folder()
     definitions = _aliases.definitions(module.aliases, folder)
     chunks = list(map(folder.fold, printer.chunks)) if definitions else printer.chunks
@@ -66,17 +66,26 @@ def _print(module: Module, generic: bool) -> tuple[list[str], dict[Op, int]]:
     return chunks, printer.starts
 
 
+def _unnumbered(roots: list[Op]) -> set[Value]:
+    values: set[Value] = set()
+    for op in (op for root in roots for op in root.walk()):
+        if (syntax := syntax_of(op.name)) and syntax.unnumbered:
+            values.update(syntax.unnumbered(op))
+    return values
+
+
 class _Printer:
-    def __init__(self, generic: bool) -> None:
+    def __init__(self, roots: list[Op], generic: bool) -> None:
         self.chunks: list[str] = []
         """No type or attribute is split between two chunks."""
         self.starts: dict[Op, int] = {}
         """The first chunk of each op."""
         self._generic = generic
-        self._names = Names()
+        self._names = Names(_unnumbered(roots))
+        self._roots = roots
 
-    def run(self, ops: list[Op]) -> None:
-        tasks = [self._ops(ops, "", "builtin.module", outermost=True)]
+    def run(self) -> None:
+        tasks = [self._ops(self._roots, "", "builtin.module", outermost=True)]
         while tasks:
             inner = next(tasks[-1], None)
             if inner is None:
@@ -91,11 +100,13 @@ class _Printer:
             if outermost and op.regions:
                 names.start_function(op)
             text = f"{indent}{names.results(op.results)} = " if op.results else indent
-            syntax = None if self._generic else syntax_of(op.name)
-            pieces = self._custom(op, syntax, indent) if syntax else None
+            syntax = syntax_of(op.name)
+            pieces = None
+            if syntax and (not self._generic or (syntax.stays_custom and syntax.stays_custom(op))):
+                pieces = self._custom(op, syntax, indent)
             name = op.name if pieces is not None else ""
             if pieces is None:
-                pieces = self._generic_form(op)
+                pieces = self._generic_form(op, syntax)
             else:
                 text += _SHORT_NAMES.get((parent, name), name)
             self.starts[op] = len(chunks)
@@ -149,19 +160,23 @@ class _Printer:
             view.pieces[index] = prefix + _literals.entries(view.properties | view.attributes)
         return view.pieces
 
-    def _generic_form(self, op: Op) -> list[str | Body]:
+    def _generic_form(self, op: Op, syntax: Syntax | None) -> list[str | Body]:
         names = self._names
+        properties, attributes = op.properties.copy(), op.attributes.copy()
+        for name in syntax.were_attributes if syntax else ():
+            if name in properties and name not in attributes:
+                attributes[name] = properties.pop(name)
         text = f"{_literals.quoted(op.name)}({', '.join(map(names.of, op.operands))})"
         if op.successors:
             text += f"[{', '.join(map(names.label, op.successors))}]"
-        if op.properties:
-            text += f" <{op.properties.get(WHOLE_PROPERTIES) or _literals.entries(op.properties)}>"
+        if properties:
+            text += f" <{properties.get(WHOLE_PROPERTIES) or _literals.entries(properties)}>"
         pieces: list[str | Body] = [text]
         for region in op.regions:
             pieces += [" (" if len(pieces) == 1 else ", ", Body(region)]
         if op.regions:
             pieces.append(")")
-        if op.attributes:
-            pieces.append(" " + _literals.entries(op.attributes))
+        if attributes:
+            pieces.append(" " + _literals.entries(attributes))
         pieces.append(" : " + _literals.function_type(types_of(op.operands), types_of(op.results)))
         return pieces

@@ -165,6 +165,26 @@ class Numbered(Keywords):
         return text in self._keywords
 
 
+class Renumbered(Numbered):
+    """Keywords of which all but the first `stable` have other numbers in MLIR 19.
+
+    The text does not say which version wrote it, so a number must come back as a number and a
+    keyword as a keyword. A keyword is held as MLIR 22's number in hex, which tells it from a
+    number that was read: those are respelled in decimal.
+    """
+
+    def __init__(self, keywords: str, stable: int) -> None:
+        numbers = {word: i if i < stable else hex(i) for i, word in enumerate(keywords.split())}
+        Keywords.__init__(self, {word: f"{number} : i64" for word, number in numbers.items()})
+
+    def allows(self, text: str) -> bool:
+        return attributes.integer(text) in range(len(self.texts)) and text.endswith(" : i64")
+
+    def has_keyword(self, text: str | None) -> bool:
+        """Whether this attribute, or list of them, holds a keyword that no number can replace."""
+        return "0x" in (text or "")
+
+
 class Enum(Keywords):
     """`#vector.kind<add>`, written as `<add>`."""
 

@@ -46,6 +46,12 @@ class Traits(TypedDict, total=False):
     """Its one block needs no terminator, and may read a value before its definition."""
     ends_with: str
     """The terminator that its custom form may leave out."""
+    were_attributes: str
+    """The properties that MLIR 19 has only as plain attributes. MLIR 22 reads those too."""
+    stays_custom: Callable[[Op], bool]
+    """Whether only the op's custom form means the same to both versions."""
+    unnumbered: Callable[[Op], list[Value]]
+    """The operands that mlir-opt cannot read as `%r#1` in the custom form."""
 
 
 class Syntax:
@@ -67,6 +73,9 @@ class Syntax:
         self.isolated = traits.get("isolated", False)
         self.unterminated = traits.get("unterminated", False)
         self.ends_with = traits.get("ends_with")
+        self.were_attributes = traits.get("were_attributes", "").split()
+        self.stays_custom = traits.get("stays_custom")
+        self.unnumbered = traits.get("unnumbered")
         self.properties = {**properties, SEGMENTS: ATTRIBUTE} if self.segments else properties
 
     @cached_property

@@ -11,8 +11,8 @@ from llvm_tools import tool
 def mlir_opt():
     """Runs mlir-opt on a text, and gives what it prints."""
 
-    def run(text, *flags):
-        command = [tool("mlir-opt"), "--allow-unregistered-dialect", *flags]
+    def run(text, *flags, version=22):
+        command = [tool("mlir-opt", version), "--allow-unregistered-dialect", *flags]
         done = subprocess.run(
             command, input=text, capture_output=True, encoding="utf-8", check=False
         )

@@ -14,6 +14,7 @@ _ON_FLOATS = {
     "abs": "math.absf", "negf": "arith.negf", "powf": "math.powf",
     "add": "arith.addf", "sub": "arith.subf", "mul": "arith.mulf", "div": "arith.divf",
     "max_signed": "arith.maximumf", "min_signed": "arith.minimumf",
+    "max_unsigned": "arith.maximumf", "min_unsigned": "arith.minimumf",  # Only in MLIR 19.
     "exp": "math.exp", "log": "math.log", "ceil": "math.ceil", "floor": "math.floor",
     "round": "math.round", "sqrt": "math.sqrt", "rsqrt": "math.rsqrt", "tanh": "math.tanh",
     "erf": "math.erf",
@@ -147,7 +148,7 @@ def same_body(actual: Block, implied: Block) -> bool:
         return False
     twins = dict(zip(actual.arguments, implied.arguments, strict=True))
     for op, twin in zip(actual.ops, implied.ops, strict=True):
-        if op.attributes or op.regions or op.successors or op.location:
+        if op.attributes != twin.attributes or op.regions or op.successors or op.location:
             return False
         mine = op.name, op.properties, types_of(op.results), [twins.get(v) for v in op.operands]
         if mine != (twin.name, twin.properties, types_of(twin.results), twin.operands):

@@ -13,7 +13,7 @@ from .._forms import Draft, Element, View, type_list, types_of
 from .._properties import ATTRIBUTE, Integer, Lossy, Unit
 from .._scanner import SUFFIX, Use
 from .._syntax import Dialect
-from ..ir import Value
+from ..ir import Op, Value
 from ._maps import AffineMap, affine_map
 from .memref import ATOMIC_KIND, CELL, PREFETCH
 
@@ -33,6 +33,10 @@ def _printable_map(text: str, keyword: str = "affine_map") -> AffineMap:
     if map is None:
         raise Lossy
     return map
+
+
+def _counter(view: View, counter: Value) -> str:
+    return " ".join(filter(None, [view.names.of(counter), counter.location]))
 
 
 @dialect.directive
@@ -121,7 +125,7 @@ class ForHeader(Element):
         counter, *carried = view.name_arguments(
             ["index", *types_of(view.groups["inits"])], located=1
         )
-        view.write(" ".join(filter(None, [view.names.of(counter), counter.location, "= "])))
+        view.write(f"{_counter(view, counter)} = ")
         self.lower.write(view)
         view.write(" to ")
         self.upper.write(view)
@@ -167,7 +171,10 @@ def _written_expressions(view: View, map: AffineMap, values: list[Value]) -> lis
     in_order += [("s", str(i)) for i in range(map.symbols)]
     if sorted(seen, key=lambda variable: variable[0]) != in_order:
         raise Lossy
-    if not len(in_order) == len(values) == len(set(values)):
+    if len(in_order) != len(values):
+        raise Lossy
+    # A value that stands twice is read as one operand: the same meaning, but another map.
+    if len(set(values)) < len(values) and not _reduces_by_keyword(view.op):
         raise Lossy
 
     def operand(match: re.Match[str]) -> str:
@@ -283,7 +290,9 @@ class ParallelHeader(Element):
 
     def write(self, view: View) -> None:
         steps = split_list(view.take("steps")[1:-1])
-        view.write(f"({view.values(view.name_arguments(['index'] * len(steps)))})")
+        located = len(steps) if _reduces_by_keyword(view.op) else 0
+        counters = view.name_arguments(["index"] * len(steps), located=located)
+        view.write(f"({', '.join(_counter(view, counter) for counter in counters)})")
         rest = view.op.operands
         for side, keyword, before in self.sides:
             map = _printable_map(view.take(f"{side}BoundsMap"))
@@ -309,6 +318,10 @@ class ParallelHeader(Element):
             view.write(f" reduce ({', '.join(words)})")
 
 
+def _reduces_by_keyword(op: Op) -> bool:
+    return ATOMIC_KIND.has_keyword(op.get("reductions"))
+
+
 def _group_sizes(sizes: list[int]) -> str:
     return _literals.elements(f"dense<{sizes or ''}>", f"tensor<{len(sizes)}xi32>")
 
@@ -332,6 +345,7 @@ dialect.op(
     "inputs*: index -> results*",
     " @Applied(inputs, condition, affine_set)@Results() @NextRegion()@Else()$attrs",
     {"condition": ATTRIBUTE},
+    were_attributes="condition",
     ends_with="affine.yield",
 )
 dialect.op(
@@ -346,6 +360,8 @@ dialect.op(
         ],
         ATTRIBUTE,
     ),
+    stays_custom=_reduces_by_keyword,
+    unnumbered=lambda op: op.operands if _reduces_by_keyword(op) else [],
     ends_with="affine.yield",
 )
 dialect.op("load", f"{CELL} -> result: element(memref)", f" {ACCESS}$attrs : !memref", MAP)

@@ -71,6 +71,7 @@ dialect.op(
     BINARY,
     " $lhs, $rhs{ exact$isExact}$attrs : !result",
     {"isExact": UNIT},
+    were_attributes="isExact",
 )
 dialect.op(
     "andi ori xori remsi remui ceildivsi ceildivui floordivsi maxsi maxui minsi minui",
@@ -117,7 +118,13 @@ dialect.op(
     "in -> out",
     " $in$attrs : !in to !out",
 )
-dialect.op("trunci", "in -> out", " $in{ overflow$overflowFlags}$attrs : !in to !out", OVERFLOW)
+dialect.op(
+    "trunci",
+    "in -> out",
+    " $in{ overflow$overflowFlags}$attrs : !in to !out",
+    OVERFLOW,
+    were_attributes="overflowFlags",
+)
 dialect.op("extf", "in -> out", " $in{ fastmath$fastmath}$attrs : !in to !out", CAST_FASTMATH)
 dialect.op(
     "truncf",

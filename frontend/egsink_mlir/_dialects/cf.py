@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from .. import _literals, attributes
+from .. import _literals, attributes, types
 from .._elements import Successor, write_successor
 from .._forms import Draft, Element, View
 from .._properties import ATTRIBUTE, I32_ARRAY, STRING, Lossy
-from .._syntax import Dialect
+from .._syntax import SEGMENTS, Dialect
+from ..ir import Op, Value
 
 if TYPE_CHECKING:
     from .._parser import Parser
@@ -62,9 +63,17 @@ class Cases(Element):
         type = f"vector<{count}x{view.op.operands[0].type}>"
         if len(values) != count or attributes.type_of(text) != type:
             raise Lossy
-        if not all(-(2**63) <= value < 2**63 for value in values):
+        # MLIR 19 cannot read the least i64 here, and does not extend a sign past 64 bits.
+        is_wide = (types.integer_width(view.op.operands[0].type) or 0) > 64
+        least = 0 if is_wide else 1 - 2**63
+        if not all(least <= value < 2**63 for value in values):
             raise Lossy
         return values
+
+
+def _default_operands(op: Op) -> list[Value]:
+    sizes = attributes.dense_array(op.get(SEGMENTS) or "") or []
+    return op.operands[1 : sum(sizes[:2])]
 
 
 dialect.op("assert", "condition: i1 ->", " $condition, $msg$attrs", {"msg": STRING})
@@ -75,6 +84,7 @@ dialect.op(
     " $condition{ weights($branch_weights)}, @Successor(true_operands),"
     " @Successor(false_operands)$attrs",
     {"branch_weights": I32_ARRAY},
+    were_attributes="branch_weights",
     segments=True,
     terminator=True,
 )
@@ -83,6 +93,7 @@ dialect.op(
     "flag, default_operands*, case_operands* ->",
     " $flag : !flag, [@Cases()]$attrs",
     {"case_values": ATTRIBUTE, "case_operand_segments": ATTRIBUTE},
+    unnumbered=_default_operands,
     segments=True,
     terminator=True,
 )

@@ -121,6 +121,7 @@ dialect.op(
         **ANNOTATIONS,
     },
     isolated=True,
+    were_attributes="no_inline",
 )
 dialect.op("return", "values* ->", "$attrs{ $values : !values}", terminator=True)
 dialect.op(
@@ -128,11 +129,13 @@ dialect.op(
     "arguments* -> results*",
     " $callee($arguments)$attrs : @Signature()",
     {"callee": SYMBOL_REFERENCE, "no_inline": UNIT, **ANNOTATIONS},
+    were_attributes="no_inline arg_attrs res_attrs",
 )
 dialect.op(
     "call_indirect",
     "callee, arguments*: inputs(callee) -> results*: results(callee)",
     " $callee($arguments)$attrs : !callee",
     ANNOTATIONS,
+    were_attributes="arg_attrs res_attrs",
 )
 dialect.op("constant", "-> result", "$attrs $value : !result", {"value": SYMBOL_REFERENCE})

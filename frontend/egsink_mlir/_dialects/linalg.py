@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
-from .. import types
+from .. import _literals, types
 from .._brackets import Fault
 from .._elements import Attributes, NextRegion, read_typed_uses
 from .._forms import Draft, Element, View, type_list, types_of
@@ -207,7 +207,11 @@ def _adopt(op: Op, block: Block) -> None:
 
 @dialect.directive
 class ShortBody(Element):
-    """`{ arith.addf }`: the one op of the body. It is read, but the long form is written."""
+    """`{ arith.addf }`: the one op of the body.
+
+    A map is written this way where it can be, because its long form differs: the body has an
+    argument for the output in MLIR 22, and none in MLIR 19.
+    """
 
     def read(self, parser: Parser, draft: Draft) -> None:
         if not parser.accept("{"):
@@ -220,7 +224,27 @@ class ShortBody(Element):
         _adopt(draft.op, Block(ops=[payload, Op("linalg.yield")]))
 
     def write(self, view: View) -> None:
-        pass
+        if view.op.name == "linalg.map" and (payload := _payload(view.op)):
+            entries = payload.properties | payload.attributes
+            dictionary = f" {_literals.entries(entries)}" if entries else ""
+            view.write(f" {{ {payload.name}{dictionary} }}")
+            view.regions.pop()
+
+
+def _payload(map: Op) -> Op | None:
+    """The one op of a map's body, if the short form implies all the rest."""
+    blocks = [block for region in map.regions for block in region.blocks]
+    if len(map.regions) != 1 or len(blocks) != 1 or len(blocks[0].ops) != 2:
+        return None
+    payload = blocks[0].ops[0]
+    syntax = syntax_of(payload.name)
+    inherent = syntax.properties.keys() if syntax else set()
+    if not WORD.fullmatch(payload.name) or not inherent >= payload.properties.keys():
+        return None
+    *inputs, output = (Value(_scalar(value.type)) for value in map.operands)
+    twin = Op(payload.name, inputs, [Value(output.type)], payload.properties, payload.attributes)
+    implied = Block([*inputs, output], [twin, Op("linalg.yield", twin.results)])
+    return payload if bodies.same_body(blocks[0], implied) else None
 
 
 @dialect.directive
@@ -243,6 +267,8 @@ class LongBody(NextRegion):
         terminator.operands = list(payload.results)
 
     def write(self, view: View) -> None:
+        if view.op.regions and not view.regions:
+            return
         scalars = [_scalar(value.type) for value in view.op.operands]
         arguments = view.name_arguments(scalars, located=len(scalars))
         view.write(f" ({', '.join(map(view.names.declaration, arguments))}) ")
@@ -278,7 +304,7 @@ def _named(
 for function, arity in _ARITIES.items():
     if not function.startswith(("max_unsigned", "min_unsigned")):
         _named(function.removesuffix("_signed"), arity, bodies.elementwise(function))
-_named("fill", 1, bodies.identity)
+_named("fill", 1, bodies.copy)  # MLIR 19 casts the value.
 _named("copy", 1, bodies.copy, {**CAST, **CACHE})
 _named("fill_rng_2d", 3, bodies.random)
 _named(
@@ -378,8 +404,9 @@ dialect.op(
 dialect.op(
     "winograd_filter_transform winograd_input_transform winograd_output_transform",
     "input, output -> result",
-    f"$attrs fmr($fmr) {IN_AND_OUT} -> !result",
-    {"fmr": Numbered("F_2_3 F_4_3 F_2_5", "i32")},
+    # MLIR 19 has `m` and `r` in place of `fmr`.
+    f"$attrs{{ fmr($fmr)}}{{ m($m) r($r)}} {IN_AND_OUT} -> !result",
+    {"fmr": Numbered("F_2_3 F_4_3 F_2_5", "i32"), "m": I64, "r": I64},
 )
 dialect.op(
     "pack",

@@ -17,7 +17,7 @@ from .._properties import (
     Keywords,
     Kind,
     Lossy,
-    Numbered,
+    Renumbered,
 )
 from .._scanner import Scanner
 from .._syntax import Dialect
@@ -79,6 +79,17 @@ class SameResults(Element):
         if not view.op.operands or type_list(view.op.operands) != type_list(view.op.results):
             raise Lossy
         view.write(type_list(view.op.operands))
+
+
+@dialect.directive
+class ResultIfNamed(Element):
+    """Has no text. MLIR 19's op has no result, and both versions read one that names none."""
+
+    def read(self, parser: Parser, draft: Draft) -> None:
+        draft.types["result"] = draft.types["memref"] if draft.is_named else []
+
+    def write(self, view: View) -> None:
+        pass
 
 
 @dialect.directive
@@ -148,20 +159,27 @@ PREFETCH: dict[str, Kind] = {
     "localityHint": I32,
     "isDataCache": Keywords({"instr": "false", "data": "true"}),
 }
-ATOMIC_KIND = Numbered(
-    "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori xori"
+ATOMIC_KIND = Renumbered(
+    "addf addi andi assign maximumf maxnumf maxs maxu minimumf minnumf mins minu mulf muli ori "
+    "xori",
+    stable=2,
 )
 CELL = "memref, indices*: index"
 
 declare_shared_ops(dialect, slice="subview", casts="cast memory_space_cast")
 dialect.op(
-    "load", f"{CELL} -> result: element(memref)", " $memref[$indices]$attrs : !memref", ACCESS
+    "load",
+    f"{CELL} -> result: element(memref)",
+    " $memref[$indices]$attrs : !memref",
+    ACCESS,
+    were_attributes="alignment",
 )
 dialect.op(
     "store",
     f"value: element(memref), {CELL} ->",
     " $value, $memref[$indices]$attrs : !memref",
     ACCESS,
+    were_attributes="alignment",
 )
 dialect.op(
     "alloc alloca",
@@ -194,9 +212,10 @@ dialect.op(
 dialect.op("get_global", "-> result", " $name : !result$attrs", {"name": SYMBOL_REFERENCE})
 dialect.op(
     "assume_alignment",
-    "memref -> result: memref",
-    " $memref, $alignment$attrs : !memref",
+    "memref -> result?: memref",
+    " $memref, $alignment$attrs : !memref@ResultIfNamed()",
     {"alignment": I32},
+    stays_custom=lambda op: not op.results,
 )
 dialect.op("distinct_objects", "sources* -> results*", " $sources$attrs : @SameResults()")
 dialect.op(
@@ -229,6 +248,7 @@ dialect.op(
     f"value, {CELL} -> result",
     " $kind $value, $memref[$indices]$attrs : (!value, !memref) -> !result",
     {"kind": ATOMIC_KIND},
+    stays_custom=lambda op: ATOMIC_KIND.has_keyword(op.get("kind")),
 )
 dialect.op(
     "generic_atomic_rmw",

@@ -199,6 +199,7 @@ dialect.op(
     "lower, upper: lower, step: lower, inits* -> results*",
     "{ unsigned$unsignedCmp} @ForHeader() @NextRegion()$attrs",
     {"unsignedCmp": UNIT},
+    were_attributes="unsignedCmp",
     ends_with="scf.yield",
 )
 dialect.op(
@@ -212,6 +213,7 @@ dialect.op(
     "-> results*",
     "@Results(){ no_inline$no_inline} @NextRegion()$attrs",
     {"no_inline": UNIT},
+    were_attributes="no_inline",
 )
 dialect.op(
     "index_switch",

@@ -269,19 +269,33 @@ dialect.op(
     KIND_OR_ADD,
 )
 
-dialect.op("load", f"{CELL} -> result", " $base[$indices]$attrs : !base, !result", ACCESS)
-dialect.op("store", f"value, {CELL} ->", " $value, $base[$indices]$attrs : !base, !value", ACCESS)
+dialect.op(
+    "load",
+    f"{CELL} -> result",
+    " $base[$indices]$attrs : !base, !result",
+    ACCESS,
+    were_attributes="alignment",
+)
+dialect.op(
+    "store",
+    f"value, {CELL} ->",
+    " $value, $base[$indices]$attrs : !base, !value",
+    ACCESS,
+    were_attributes="alignment",
+)
 dialect.op(
     "maskedload expandload",
     f"{CELL}, mask, passthru -> result",
     " $base[$indices], $mask, $passthru$attrs : !base, !mask, !passthru into !result",
     ALIGNMENT,
+    were_attributes="alignment",
 )
 dialect.op(
     "maskedstore compressstore",
     f"{CELL}, mask, value ->",
     " $base[$indices], $mask, $value$attrs : !base, !mask, !value",
     ALIGNMENT,
+    were_attributes="alignment",
 )
 dialect.op(
     "gather",
@@ -289,12 +303,14 @@ dialect.op(
     " $base[$indices] [$lanes], $mask, $passthru$attrs"
     " : !base, !lanes, !mask, !passthru into !result",
     ALIGNMENT,
+    were_attributes="alignment",
 )
 dialect.op(
     "scatter",
     f"{CELL}, lanes, mask, value -> result?",
     " $base[$indices] [$lanes], $mask, $value$attrs : !base, !lanes, !mask, !value{ -> !result}",
     ALIGNMENT,
+    were_attributes="alignment",
 )
 dialect.op(
     "transfer_read",
