@@ -61,10 +61,10 @@ def run(arguments: argparse.Namespace) -> int:
     verify(module, text=text)
     machine = Machine(module, sys.stdout.write)
     function = _entry(machine, arguments.entry, file)
+    index_width = machine.index_width(function)
     try:
-        results = machine.call(
-            function, parse_arguments(function, arguments.values), arguments.max_steps
-        )
+        values = parse_arguments(function, arguments.values, index_width)
+        results = machine.call(function, values, arguments.max_steps)
     except Fault as fault:
         sys.stdout.flush()
         op = fault.op or function
@@ -75,7 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
     for value, type in zip(
         results, signature[1] if signature else [""] * len(results), strict=True
     ):
-        print(show_result(value, type))
+        print(show_result(value, type, index_width))
     if arguments.count:
         sys.stdout.flush()
         print(_count_report(machine, Dialects(costs=costs.ops)), file=sys.stderr)

@@ -9,10 +9,9 @@ from collections.abc import Callable, Sequence
 from egsink._interpreter.faults import Undefined, Unsupported
 from egsink._interpreter.memory import usable
 from egsink._interpreter.scalars import Meaning
-from egsink._interpreter.values import INDEX_WIDTH, Datum, signed
+from egsink._interpreter.values import Datum, signed
 from egsink_mlir.ir import Op
 
-_MASK = (1 << INDEX_WIDTH) - 1
 _TOKEN = re.compile(r"[\w$.]+|[<>=]=|\S")
 _DIVISIONS = ("mod", "floordiv", "ceildiv")
 _OPERATORS: dict[str, tuple[int, Callable[[int, int], int]]] = {
@@ -33,12 +32,13 @@ _OPERATORS: dict[str, tuple[int, Callable[[int, int], int]]] = {
 class AffineMap:
     """A map, or a set, whose results are then 1 for each constraint that holds."""
 
-    def __init__(self, op: Op, key: str) -> None:
+    def __init__(self, op: Op, key: str, index_width: int) -> None:
         text = op.get(key) or ""
         parts = re.fullmatch(r"affine_(?:map|set)<(.*?)(?:->|:)\s*\((.*)\)\s*>", text, re.DOTALL)
         if parts is None:
             raise Unsupported(f"the affine map or set {text}")
         self.inputs: list[str] = re.findall(r"[\w$.]+", parts[1])
+        self._width, self._mask = index_width, (1 << index_width) - 1
         self._postfix = _to_postfix(_TOKEN.findall(parts[2]))
 
     def __call__(self, operands: Sequence[Datum]) -> list[int] | None:
@@ -51,9 +51,10 @@ class AffineMap:
                 right = stack.pop()
                 if token in _DIVISIONS and right <= 0:
                     raise Undefined(f"affine {token} by {right}")
-                stack.append(signed(_OPERATORS[token][1](stack.pop(), right) & _MASK, INDEX_WIDTH))
+                whole = _OPERATORS[token][1](stack.pop(), right)
+                stack.append(signed(whole & self._mask, self._width))
             elif token in self.inputs:
-                stack.append(signed(operands[self.inputs.index(token)], INDEX_WIDTH))
+                stack.append(signed(operands[self.inputs.index(token)], self._width))
             else:
                 stack.append(int(token))
         return stack
@@ -62,11 +63,11 @@ class AffineMap:
         results = self(operands)
         if results is None:
             raise Undefined("an index is poison")
-        return [result & _MASK for result in results]
+        return [result & self._mask for result in results]
 
     def pick(self, choose: Callable[[list[int]], int], operands: Sequence[Datum]) -> int | None:
         results = self(operands)
-        return None if results is None else choose(results) & _MASK
+        return None if results is None else choose(results) & self._mask
 
 
 def _to_postfix(tokens: list[str]) -> list[str]:
@@ -93,11 +94,11 @@ def _to_postfix(tokens: list[str]) -> list[str]:
     return postfix
 
 
-def meaning_of_affine_op(op: Op) -> Meaning | None:
+def meaning_of_affine_op(op: Op, index_width: int) -> Meaning | None:
     name = op.name.removeprefix("affine.")
     if name not in ("apply", "min", "max", "load", "store"):
         return None
-    map = AffineMap(op, "map")
+    map = AffineMap(op, "map", index_width)
     if name == "load":
         return Meaning(lambda view, *at: usable(view).load(map.indices(at)), True)
     if name == "store":

@@ -10,14 +10,14 @@ from egsink._interpreter.faults import Undefined
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.layouts import is_memref, layout_of
 from egsink._interpreter.memory import View
-from egsink._interpreter.values import Datum, parse_scalar, show, width_of
+from egsink._interpreter.values import Datum, parse_integer, parse_scalar, show, width_of
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op
 
 MAX_SHOWN_CELLS = 10_000
 
 
-def parse_arguments(function: Op, texts: Sequence[str]) -> list[Datum]:
+def parse_arguments(function: Op, texts: Sequence[str], index_width: int) -> list[Datum]:
     types = [value.type for value in function.regions[0].blocks[0].arguments]
     if len(texts) != len(types):
         takes = f"{len(types)} argument{'s' * (len(types) != 1)} ({', '.join(types)})"
@@ -25,30 +25,27 @@ def parse_arguments(function: Op, texts: Sequence[str]) -> list[Datum]:
     values = []
     for position, (text, type) in enumerate(zip(texts, types, strict=True), 1):
         try:
-            values.append(_memref(text, type) if is_memref(type) else _scalar(text, type))
+            values.append((_memref if is_memref(type) else _scalar)(text, type, index_width))
         except (ValueError, OverflowError):
             raise Error(f"error: argument {position}, '{text}', is not a value of {type}") from None
     return values
 
 
-def _scalar(text: str, type: str) -> Datum:
+def _scalar(text: str, type: str, index_width: int) -> Datum:
     if text == "poison":
         return None
     if text in ("true", "false"):
         text = str(int(text == "true")) if type == "i1" else ""
-    value, width = parse_scalar(text, type), width_of(type)
-    if ":" in text or (width and not -(1 << width - 1) <= _whole(text) < 1 << width):
+    value, width = parse_scalar(text, type, index_width), width_of(type, index_width)
+    if ":" in text or (width and not -(1 << width - 1) <= parse_integer(text) < 1 << width):
         raise ValueError(text)
-    if type in FORMATS and "x" in text and not 0 <= _whole(text) < 1 << FORMATS[type].width:
+    format = FORMATS.get(type)
+    if format and "x" in text and not 0 <= parse_integer(text) < 1 << format.width:
         raise ValueError(text)
     return value
 
 
-def _whole(text: str) -> int:
-    return int(text, 16 if "x" in text else 10)
-
-
-def _memref(text: str, type: str) -> View:
+def _memref(text: str, type: str, index_width: int) -> View:
     """The elements in row-major order. One dimension may be dynamic."""
     layout, items = layout_of(type), re.findall(r"[^\s,\[\]]+", text)
     known = math.prod(size for size in layout.shape if size is not None)
@@ -57,17 +54,19 @@ def _memref(text: str, type: str) -> View:
         raise ValueError(text)
     view = layout.allocate(sizes, "caller")
     for indices, item in zip(view.all_indices(), items, strict=True):
-        view.store(indices, _scalar(item, layout.element))
+        view.store(indices, _scalar(item, layout.element, index_width))
     return view
 
 
-def show_result(value: Datum, type: str) -> str:
+def show_result(value: Datum, type: str, index_width: int) -> str:
     if not isinstance(value, View):
-        return show(value, type)
+        return show(value, type, index_width)
     if math.prod(value.sizes) > MAX_SHOWN_CELLS or is_memref(value.buffer.element):
         return f"a {type} of sizes {[*value.sizes]}"
     try:
-        cells = [show(value.load(at), value.buffer.element) for at in value.all_indices()]
+        cells = [
+            show(value.load(at), value.buffer.element, index_width) for at in value.all_indices()
+        ]
     except Undefined as fault:
         return f"a {type} that cannot be read: {fault.cause}"
     return f"[{', '.join(cells)}]"

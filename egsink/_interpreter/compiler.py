@@ -10,8 +10,9 @@ from egsink._interpreter.affine import AffineMap
 from egsink._interpreter.code import Call, Code, Exit, Registers, Segment, mover, reader, step_for
 from egsink._interpreter.faults import Fault, Undefined, Unsupported
 from egsink._interpreter.memory import View
+from egsink._interpreter.plain import is_plain, require_plain
 from egsink._interpreter.scalars import CONSTANTS, Meaning
-from egsink._interpreter.values import INDEX_WIDTH, Datum, number, numbers, signed, width_of
+from egsink._interpreter.values import Datum, decimal, number, numbers, signed, width_of
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Op, Region, Value
 
@@ -26,6 +27,9 @@ class Environment(Protocol):
 
     live_allocas: int
     peak_allocas: int
+
+    def index_width(self, op: Op) -> int:
+        """The bits of `index` at the op."""
 
     def meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         """What the op does, and to which values. Raises Unsupported."""
@@ -88,6 +92,7 @@ class _Compiler:
     def __init__(self, function: Op, environment: Environment) -> None:
         self.function = function
         self.environment = environment
+        self.index_width = environment.index_width(function)
         self.registers: Registers = []
         self.homes: dict[Value, int] = {}
         self.groups: dict[Block | Op, range] = {}
@@ -191,6 +196,7 @@ class _Compiler:
         return None
 
     def terminate(self, segment: Segment, op: Op, leave: Leave) -> None:
+        require_plain(op)
         match op.name:
             case "cf.br" | "llvm.br":
                 segment.exit = self.edge_to(op.successors[0], op.operands)
@@ -211,7 +217,7 @@ class _Compiler:
         _, to_default, to_cases = _split(op.operands, numbers(op, "operandSegmentSizes"))
         passed = _split(to_cases, numbers(op, "case_operand_segments"))
         values = attributes.dense_elements(op.get("case_values") or "") or []
-        mask = (1 << (width_of(op.operands[0].type) or 0)) - 1
+        mask = (1 << (width_of(op.operands[0].type, self.index_width) or 0)) - 1
         cases: dict[int, Exit] = {}
         for value, block, operands in zip(values, op.successors[1:], passed, strict=False):
             cases.setdefault(int(value) & mask, self.edge_to(block, operands))
@@ -220,22 +226,22 @@ class _Compiler:
 
     def compile_op(self, segment: Segment, op: Op, scope: int | None) -> Segment:
         """Add the op to the segment, and give the segment in which its block goes on."""
-        after = Segment()
-        if op.regions and (exit := self.region_op(op, after, scope)):
+        after, plain = Segment(), is_plain(op)
+        if plain and op.regions and (exit := self.region_op(op, after, scope)):
             segment.exit = exit
             return after
-        if callee := self.environment.callee(op):
+        if plain and (callee := self.environment.callee(op)):
             segment.passed = self.read(op.operands)
             segment.call = Call(callee, self.groups[op], after)
             self.open_ended.append(segment)
             return after
         meaning, operands = self.environment.meaning(op)
-        if op.name in CONSTANTS or op.name == "ub.poison":
+        if plain and (op.name in CONSTANTS or op.name == "ub.poison"):
             self.registers[self.groups[op].start] = meaning.function()
             return segment
         segment.steps.append(step_for(meaning, self.read(operands), self.groups[op]))
         segment.ops.append(op)
-        if op.name == "memref.alloca" and scope is not None:
+        if plain and op.name == "memref.alloca" and scope is not None:
             segment.steps.append(self.recorder(self.groups[op].start, scope))
             segment.ops.append(op)
         return segment
@@ -264,8 +270,8 @@ class _Compiler:
                 return _branch(self.homes[op.operands[0]], then, otherwise)
             case "scf.index_switch":
                 default, *others = arms()
-                values = numbers(op, "cases")
-                cases = {v % (1 << INDEX_WIDTH): a for v, a in zip(values, others, strict=True)}
+                values = [value % (1 << self.index_width) for value in numbers(op, "cases")]
+                cases = dict(zip(values, others, strict=True))
                 return _switch(self.homes[op.operands[0]], cases, default)
             case "scf.execute_region":
                 return arms()[0]
@@ -304,7 +310,7 @@ class _Compiler:
     ) -> Exit:
         block = op.regions[0].blocks[0]
         counter, carried = self.groups[block][0], self.groups[block][1:]
-        width = width_of(block.arguments[0].type) or INDEX_WIDTH
+        width = width_of(block.arguments[0].type, self.index_width) or self.index_width
         mask, is_unsigned = (1 << width) - 1, op.get("unsignedCmp") is not None
         remaining = self.reserve(1).start
 
@@ -335,7 +341,7 @@ class _Compiler:
                 raise Undefined("a loop's bound or step is poison")
             low, high, step = given if is_unsigned else (signed(n, width) for n in given)
             if step <= 0:
-                raise Undefined(f"a loop's step is {step}, and must be positive")
+                raise Undefined(f"a loop's step is {decimal(step)}, and must be positive")
             registers[remaining] = iter(range(low, high, step))
             return first_trip(registers)
 
@@ -343,7 +349,8 @@ class _Compiler:
 
     def affine_loop(self, op: Op, after: Segment) -> Exit:
         low, high, initial = _split(op.operands, numbers(op, "operandSegmentSizes"))
-        lower, upper = AffineMap(op, "lowerBoundMap"), AffineMap(op, "upperBoundMap")
+        lower = AffineMap(op, "lowerBoundMap", self.index_width)
+        upper = AffineMap(op, "upperBoundMap", self.index_width)
         read_low, read_high = reader(self.read(low)), reader(self.read(high))
         step = number(op, "step")
 
@@ -353,7 +360,8 @@ class _Compiler:
         return self.counted_loop(op, bounds, initial, after)
 
     def affine_branch(self, op: Op, then: Exit, otherwise: Exit) -> Exit:
-        constraints, read = AffineMap(op, "condition"), reader(self.read(op.operands))
+        constraints = AffineMap(op, "condition", self.index_width)
+        read = reader(self.read(op.operands))
         holds = self.reserve(1).start
         branch = _branch(holds, then, otherwise)
 

@@ -138,7 +138,13 @@ def arithmetic(name: str, format: Format) -> Function | None:
 
 
 def integer_power(format: Format, width: int) -> Function:
-    return lambda a, b: format.round(_power(a, signed(b, width)))
+    def power(a: float, b: int) -> float:
+        exponent = signed(b, width)
+        # Beyond this, the magnitude has long been 0, 1 or infinite, and a float cannot hold it.
+        magnitude = _power(abs(a), max(-(1 << 1000), min(exponent, 1 << 1000)))
+        return format.round(math.copysign(magnitude, a) if exponent & 1 else magnitude)
+
+    return power
 
 
 def narrow(format: Format, mode: Rounding) -> Function:

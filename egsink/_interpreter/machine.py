@@ -13,11 +13,13 @@ from egsink._interpreter.faults import Fault, Halted, TooLong, Undefined, Unsupp
 from egsink._interpreter.layouts import layout_of
 from egsink._interpreter.memory import View
 from egsink._interpreter.memref_ops import allocation, meaning_of_memref_op
+from egsink._interpreter.plain import is_plain, require_plain
 from egsink._interpreter.scalars import Meaning, meaning_of
 from egsink._interpreter.symbols import Symbols, has_body
-from egsink._interpreter.values import Datum, is_scalar, printed, width_of
+from egsink._interpreter.values import INDEX_WIDTH, Datum, is_scalar, printed, width_of
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Module, Op, Value
+from egsink_mlir.layout import index_widths
 
 MAX_CALL_DEPTH = 200_000
 _PUNCTUATION = {"newline": "\n", "comma": ", ", "open": "( ", "close": " )", "no_punctuation": ""}
@@ -29,6 +31,15 @@ class Machine:
     def __init__(self, module: Module, write: Callable[[str], object] = lambda _: None) -> None:
         self.write = write
         self.symbols = Symbols(module)
+        widths = index_widths(module)
+        self._index_widths = {
+            op: width
+            for owner, width in widths.items()
+            if width != INDEX_WIDTH
+            for region in owner.regions
+            for block in region.blocks
+            for op in block.ops
+        } | widths
         self.compiled: dict[Op, Code] = {}
         self.globals: dict[Op, View] = {}
         self.steps = 0
@@ -89,6 +100,9 @@ class Machine:
         registers[: len(arguments)] = arguments
         return code.entry, registers
 
+    def index_width(self, op: Op) -> int:
+        return self._index_widths.get(op, INDEX_WIDTH)
+
     def callee(self, op: Op) -> Op | None:
         if op.name not in ("func.call", "llvm.call"):
             return None
@@ -102,12 +116,16 @@ class Machine:
     def meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         if meaning := self.known_meaning(op):
             return meaning, op.operands
+        require_plain(op)
         if op.name == "func.call":
             raise Unsupported(f"a call to {op.get('callee')}, which has no body")
         types = dict.fromkeys(value.type for value in (*op.operands, *op.results))
         raise Unsupported(f"{op.name} on {', '.join(types)}" if types else op.name)
 
     def known_meaning(self, op: Op) -> Meaning | None:
+        if not is_plain(op):
+            return None
+        index_width = self.index_width(op)
         match op.name:
             case "ub.poison":
                 return Meaning(lambda: None)
@@ -116,15 +134,15 @@ class Machine:
             case "vector.print":
                 return self._printing(op)
             case "memref.alloca":
-                return Meaning(allocation(op, "stack"), sees_poison=True)
+                return Meaning(allocation(op, "stack", index_width), sees_poison=True)
             case "memref.get_global":
                 definition = self.symbols.find(op.get("name") or "", op)
                 return Meaning(lambda: self.global_view(definition)) if definition else None
         if op.name.startswith("memref."):
-            return meaning_of_memref_op(op)
+            return meaning_of_memref_op(op, index_width)
         if op.name.startswith("affine."):
-            return meaning_of_affine_op(op)
-        return meaning_of(op)
+            return meaning_of_affine_op(op, index_width)
+        return meaning_of(op, index_width)
 
     def global_view(self, definition: Op) -> View:
         if definition not in self.globals:
@@ -133,7 +151,7 @@ class Machine:
             view = layout.allocate(sizes, "constant" if definition.get("constant") else "global")
             initial = definition.get("initial_value") or "unit"
             if initial != "unit":
-                values = _dense_values(initial, layout.element)
+                values = _dense_values(initial, layout.element, self.index_width(definition))
                 view.buffer.cells.background = lambda position: values[position % len(values)]
             self.globals[definition] = view
         return self.globals[definition]
@@ -161,10 +179,10 @@ def _assertion(op: Op) -> Meaning:
 
 
 @lru_cache(maxsize=64)
-def _dense_values(attribute: str, element: str) -> list[Datum]:
+def _dense_values(attribute: str, element: str, index_width: int) -> list[Datum]:
     """The elements of a `dense<...>`, or just one if it is a splat."""
     values = attributes.dense_elements(attribute)
     if values is None or not is_scalar(element):
         raise Unsupported(f"the initial value {attribute[:40]}")
-    width = width_of(element)
+    width = width_of(element, index_width)
     return [value if width is None else int(value) % (1 << width) for value in values]

@@ -6,18 +6,18 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from egsink._interpreter.faults import TooLong, Undefined
 from egsink._interpreter.integer_ops import Function
 from egsink._interpreter.layouts import layout_of
 from egsink._interpreter.memory import Origin, View, row_major_strides, usable
 from egsink._interpreter.scalars import Meaning, meaning_of
-from egsink._interpreter.values import INDEX_WIDTH, Datum, number, numbers, signed
+from egsink._interpreter.values import Datum, number, numbers, signed
 from egsink_mlir.ir import Op, Value
 
 MAX_COPIED_CELLS = 1 << 22
 _DYNAMIC = -(1 << 63)
-_INDEX_MASK = (1 << INDEX_WIDTH) - 1
 # In the order of `memref.atomic_rmw`'s kinds.
 _ATOMIC_KINDS = (
     *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui"),
@@ -25,7 +25,7 @@ _ATOMIC_KINDS = (
 )
 
 
-def meaning_of_memref_op(op: Op) -> Meaning | None:
+def meaning_of_memref_op(op: Op, index_width: int) -> Meaning | None:
     """Ops that touch memory are undefined on poison; those that only make a view pass it on."""
     match op.name.removeprefix("memref."):
         case "load":
@@ -33,19 +33,19 @@ def meaning_of_memref_op(op: Op) -> Meaning | None:
         case "store":
             return Meaning(lambda value, view, *at: usable(view).store(at, value), True)
         case "alloc":
-            return Meaning(allocation(op, "heap"), True)
+            return Meaning(allocation(op, "heap", index_width), True)
         case "realloc":
-            return Meaning(_reallocation(op), True)
+            return Meaning(_reallocation(op, index_width), True)
         case "dealloc":
             return Meaning(_free, True)
         case "copy":
             return Meaning(_copy, True)
         case "atomic_rmw":
-            return _atomic_update(op)
+            return _atomic_update(op, index_width)
         case "prefetch":
             return Meaning(lambda *_: None)
         case "dim":
-            return Meaning(_dimension)
+            return Meaning(partial(_dimension, index_width))
         case "rank":
             return Meaning(lambda view: len(view.sizes))
         case "cast":
@@ -53,25 +53,25 @@ def meaning_of_memref_op(op: Op) -> Meaning | None:
         case "memory_space_cast" | "assume_alignment":
             return Meaning(lambda view: view)
         case "subview":
-            return Meaning(_subview(op))
+            return Meaning(_subview(op, index_width))
         case "reinterpret_cast":
-            return Meaning(_reinterpretation(op))
+            return Meaning(_reinterpretation(op, index_width))
         case "expand_shape":
-            return Meaning(_expansion(op))
+            return Meaning(_expansion(op, index_width))
         case "collapse_shape":
             return Meaning(_collapse(op))
         case "transpose":
             return Meaning(_transposition(op))
         case "extract_strided_metadata":
-            return Meaning(_metadata)
+            return Meaning(partial(_metadata, index_width))
     return None
 
 
-def allocation(op: Op, origin: Origin) -> Function:
+def allocation(op: Op, origin: Origin, index_width: int) -> Function:
     layout = layout_of(op.results[0].type)
 
     def allocate(*operands: Datum) -> View:
-        if any(size is None or signed(size, INDEX_WIDTH) < 0 for size in operands):
+        if any(size is None or signed(size, index_width) < 0 for size in operands):
             raise Undefined("allocation of a negative or poison size")
         dynamic = iter(operands)
         sizes = [next(dynamic) if size is None else size for size in layout.shape]
@@ -80,8 +80,8 @@ def allocation(op: Op, origin: Origin) -> Function:
     return allocate
 
 
-def _reallocation(op: Op) -> Function:
-    allocate = allocation(op, "heap")
+def _reallocation(op: Op, index_width: int) -> Function:
+    allocate = allocation(op, "heap", index_width)
 
     def reallocate(source: View | None, *size: Datum) -> View:
         old, new = usable(source), allocate(*size)
@@ -111,10 +111,10 @@ def _copy(source: View | None, target: View | None) -> None:
         target.store(indices, value)
 
 
-def _atomic_update(op: Op) -> Meaning | None:
+def _atomic_update(op: Op, index_width: int) -> Meaning | None:
     kind = _ATOMIC_KINDS[number(op, "kind")]
     value = Value(op.results[0].type)
-    combine = meaning_of(Op(f"arith.{kind}", [value, value], [value]))
+    combine = meaning_of(Op(f"arith.{kind}", [value, value], [value]), index_width)
     if combine is None and kind != "assign":
         return None
 
@@ -126,10 +126,10 @@ def _atomic_update(op: Op) -> Meaning | None:
     return Meaning(update, True)
 
 
-def _dimension(view: View, index: int) -> int:
+def _dimension(index_width: int, view: View, index: int) -> int:
     if index >= len(view.sizes):
         raise Undefined(f"a memref of rank {len(view.sizes)} has no dimension {index}")
-    return view.sizes[index] & _INDEX_MASK
+    return view.sizes[index] % (1 << index_width)
 
 
 def _cast(type: str) -> Function:
@@ -138,8 +138,8 @@ def _cast(type: str) -> Function:
     return lambda view: view if layout is None or layout.admits(view) else None
 
 
-def _mixed(static: Sequence[int], dynamic: Iterator[int]) -> tuple[int, ...]:
-    return tuple(signed(next(dynamic), INDEX_WIDTH) if n == _DYNAMIC else n for n in static)
+def _mixed(static: Sequence[int], dynamic: Iterator[int], index_width: int) -> tuple[int, ...]:
+    return tuple(signed(next(dynamic), index_width) if n == _DYNAMIC else n for n in static)
 
 
 def _static_lists(op: Op) -> list[Sequence[int]]:
@@ -156,13 +156,13 @@ def _kept_dimensions(op: Op, static_sizes: Sequence[int]) -> list[int]:
     return kept
 
 
-def _subview(op: Op) -> Function:
+def _subview(op: Op, index_width: int) -> Function:
     lists = _static_lists(op)
     kept = _kept_dimensions(op, lists[1])
 
     def cut(view: View, *operands: int) -> View | None:
         dynamic = iter(operands)
-        offsets, sizes, steps = (_mixed(static, dynamic) for static in lists)
+        offsets, sizes, steps = (_mixed(static, dynamic, index_width) for static in lists)
         for first, size, step, bound in zip(offsets, sizes, steps, view.sizes, strict=True):
             last = first + (size - 1) * step
             if size < 0 or (size and not (0 <= first < bound and 0 <= last < bound)):
@@ -174,12 +174,12 @@ def _subview(op: Op) -> Function:
     return cut
 
 
-def _reinterpretation(op: Op) -> Function:
+def _reinterpretation(op: Op, index_width: int) -> Function:
     lists = _static_lists(op)
 
     def reinterpret(view: View, *operands: int) -> View:
         dynamic = iter(operands)
-        offsets, sizes, strides = (_mixed(static, dynamic) for static in lists)
+        offsets, sizes, strides = (_mixed(static, dynamic, index_width) for static in lists)
         return View(view.buffer, offsets[0], sizes, strides)
 
     return reinterpret
@@ -190,11 +190,11 @@ def _groups(op: Op) -> list[list[int]]:
     return groups
 
 
-def _expansion(op: Op) -> Function:
+def _expansion(op: Op, index_width: int) -> Function:
     groups, static = _groups(op), numbers(op, "static_output_shape")
 
     def expand(view: View, *operands: int) -> View | None:
-        sizes, strides = _mixed(static, iter(operands)), list[int]()
+        sizes, strides = _mixed(static, iter(operands), index_width), list[int]()
         for group, size, stride in zip(groups, view.sizes, view.strides, strict=True):
             parts = [sizes[d] for d in group]
             if math.prod(parts) != size:
@@ -228,6 +228,6 @@ def _transposition(op: Op) -> Function:
     )
 
 
-def _metadata(view: View) -> tuple[Datum, ...]:
+def _metadata(index_width: int, view: View) -> tuple[Datum, ...]:
     numbers = (view.offset, *view.sizes, *view.strides)
-    return View(view.buffer, 0, (), ()), *(number & _INDEX_MASK for number in numbers)
+    return View(view.buffer, 0, (), ()), *(number % (1 << index_width) for number in numbers)

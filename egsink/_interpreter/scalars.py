@@ -10,6 +10,7 @@ from egsink._interpreter import float_ops, integer_ops
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.floats import FORMATS, Rounding
 from egsink._interpreter.integer_ops import Function
+from egsink._interpreter.plain import is_plain
 from egsink._interpreter.values import (
     INDEX_WIDTH,
     Datum,
@@ -103,7 +104,7 @@ def _on_floats(op: Op, name: str, index_width: int) -> Function | None:
         case "fptosi" | "fptoui":
             return float_ops.to_integer(width_of(target, index_width) or 0, name == "fptosi")
         case "fpowi":
-            return float_ops.integer_power(format, width_of(op.operands[1].type) or 0)
+            return float_ops.integer_power(format, width_of(op.operands[1].type, index_width) or 0)
         case "bitcast" if target in FORMATS:
             return lambda a: FORMATS[target].from_bits(format.to_bits(a))
         case "bitcast":
@@ -131,7 +132,7 @@ def constant_result(op: Op, operands: Sequence[str], index_width: int = INDEX_WI
     if len(op.results) != 1 or name in float_ops.APPROXIMATE or name == "fpowi":
         return None
     types = [value.type for value in (*op.operands, *op.results)]
-    if not all(map(is_scalar, types)):
+    if not all(map(is_scalar, types)) or not is_plain(op):
         return None
     result = _evaluate(op, operands, index_width)
     if result is None or result != result:

@@ -78,6 +78,59 @@ def test_failures_say_what_and_where(run, arguments, message):
         run(*arguments)
 
 
+def test_index_has_the_width_of_the_data_layout(run, tmp_path):
+    (tmp_path / "sum.mlir").write_text("""
+module attributes {dlti.dl_spec = #dlti.dl_spec<index = 8 : i32>} {
+  memref.global @g : memref<index> = dense<-2>
+  func.func @main(%x: index) -> (index, index, index, index, i32, index) {
+    %c1 = arith.constant 1 : index
+    %minus = arith.constant -1 : index
+    %size = index.sizeof
+    %sum = arith.addi %x, %c1 : index
+    %half = affine.apply affine_map<(d0) -> ((d0 + 3) floordiv 2)>(%x)
+    %last = scf.for %i = %minus to %c1 step %c1 iter_args(%seen = %x) -> index {
+      scf.yield %i : index
+    }
+    %g = memref.get_global @g : memref<index>
+    %cell = memref.load %g[] : memref<index>
+    %wide = arith.index_castui %cell : index to i32
+    %case = scf.index_switch %minus -> index
+    case -1 { scf.yield %c1 : index } default { scf.yield %x : index }
+    return %size, %sum, %half, %last, %wide, %case : index, index, index, index, i32, index
+  }
+}""")
+    assert run("127").out.split() == ["8", "-128", "-63", "0", "254", "1"]
+    with pytest.raises(Error, match="'256', is not a value of index"):
+        run("256")
+
+
+def test_integers_may_have_any_number_of_digits(run, tmp_path):
+    (tmp_path / "sum.mlir").write_text("""
+func.func @main(%x: i16384, %base: f64) -> (i16384, f64) {
+  vector.print %x : i16384
+  %power = math.fpowi %base, %x : f64, i16384
+  return %x, %power : i16384, f64
+}""")
+    digits = "9" * 4900
+    assert run(digits, "-0.5").out.split() == [digits, digits, "-0.0"]
+
+
+@pytest.mark.parametrize(
+    "op",
+    [
+        '%s = "arith.addf"(%x, %x) <{roundingmode = 2 : i32}> : (f32, f32) -> f32',
+        '%s = "arith.constant"() <{value = 1 : i32, novel}> : () -> i32',
+        '"scf.execute_region"() <{novel}> ({ scf.yield }) : () -> ()',
+        '"func.call"(%x) <{callee = @main, novel}> : (f32) -> ()',
+        '"cf.br"()[^next] <{novel}> : () -> () ^next:',
+    ],
+)
+def test_an_op_with_an_unknown_property_is_refused(run, tmp_path, op):
+    (tmp_path / "sum.mlir").write_text(f"func.func @main(%x: f32) {{\n{op}\nreturn }}")
+    with pytest.raises(Error, match=r"sum.mlir:2:1: .*cannot interpret .*(roundingmode|novel)"):
+        run("1.5")
+
+
 def test_a_profile_counts_the_entries_of_each_block(profile):
     function, unused = parse(PROGRAM).ops
     body = function.regions[0].blocks[0]
