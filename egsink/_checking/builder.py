@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 INTEGERS = ("i32", "i32", "i32", "i32", "i32", "index", "i8", "i64")
 SCALARS = (*INTEGERS, "i32", "i1", "i1", "f32")
-WIDTHS = {"i1": 1, "i8": 8, "i32": 32, "i64": 64, "index": 64}
+_WIDTHS = {"i1": 1, "i8": 8, "i32": 32, "i64": 64}
 _FLOATS = ("0.0", "1.0", "-0.0", "-1.0", "2.0", "0.1", "16777216.0", "0x7F800000", "0x7FC00000")
 
 
@@ -50,11 +50,12 @@ def declared(values: Sequence[Name]) -> str:
 class Builder:
     """Every draw is a `randrange` whose lowest answer is the simplest, which suits shrinking."""
 
-    def __init__(self, choices: Random, budget: int, runnable: bool) -> None:
+    def __init__(self, choices: Random, budget: int, runnable: bool, index_width: int = 64) -> None:
         self.choices = choices
         self.budget = budget
         """How many more ops to write."""
         self.runnable = runnable
+        self.widths = _WIDTHS | {"index": index_width}
         self.entry: list[str] = []
         """Constants for the top of the function."""
         self.lines: list[str] = []
@@ -121,8 +122,8 @@ class Builder:
             return self.literal(self.one_of(_FLOATS), type)
         if type == "i1":
             return self.literal(self.one_of((0, 1)), type)
-        top = 1 << (WIDTHS[type] - 1)
-        rare = (3, 4, 7, -2, 100, WIDTHS[type] - 1, top - 1, -top)
+        top = 1 << (self.widths[type] - 1)
+        rare = (3, 4, 7, -2, 100, self.widths[type] - 1, top - 1, -top)
         return self.literal(self.one_of(rare if self.chance(20) else (0, 1, -1, 2)), type)
 
     def pick(self, type: str, safe: bool = False, constants: int = 15) -> Name:

@@ -6,6 +6,7 @@ from random import Random
 
 from egsink._checking.builder import Builder, Memory, Name, declared, names, typed
 from egsink._checking.random_control import statement
+from egsink._checking.random_hazards import CALLEES
 from egsink._checking.random_ops import CELLS
 
 FUNCTION = "subject"
@@ -23,6 +24,8 @@ _SCALARS = [
 ]
 _MEMORIES = [Name("%a", CELLS), Name("%b", CELLS)]
 _CALLS_FROM_MAIN = 4
+_NARROW_PERCENT = 12
+_NARROW_MODULE = "module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i32>}"
 
 _DECLARATIONS = {
     "external": "func.func private @external(i32) -> i32",
@@ -96,8 +99,11 @@ def generate(choices: Random, *, size: int = 30, runnable: bool = False) -> str:
 
     If `runnable`, it has only ops that LLVM can compile, and a `@main` that calls `@subject` and
     prints its results and memory. Some runs are undefined or print poison; the interpreter says so.
+    Otherwise it may stand in a `module` whose data layout narrows `index`.
     """
-    b = Builder(choices, choices.randrange(size // 4, size + 1) or 1, runnable)
+    budget = choices.randrange(size // 4, size + 1) or 1
+    is_narrow = not runnable and choices.randrange(100) >= 100 - _NARROW_PERCENT
+    b = Builder(choices, budget, runnable, index_width=32 if is_narrow else 64)
     b.values += _SCALARS
     b.used.update(_SCALARS)
     b.memories += [Memory(name, 4) for name in _MEMORIES]
@@ -114,8 +120,9 @@ def generate(choices: Random, *, size: int = 30, runnable: bool = False) -> str:
         parts.append(_main(choices, [value.type for value in results]))
     if runnable or "tick" in b.callees:
         b.callees["cells"] = None
-    sources = _DEFINITIONS if runnable else _DEFINITIONS | _DECLARATIONS
-    return "\n\n".join([*(sources[name] for name in sorted(b.callees)), *parts]) + "\n"
+    sources = _DEFINITIONS if runnable else _DEFINITIONS | _DECLARATIONS | CALLEES
+    text = "\n\n".join([*(sources[name] for name in sorted(b.callees)), *parts]) + "\n"
+    return f"{_NARROW_MODULE} {{\n{text}}}\n" if is_narrow else text
 
 
 def _main(choices: Random, result_types: list[str]) -> str:

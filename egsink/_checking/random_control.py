@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from egsink._checking import random_hazards as hazards
 from egsink._checking import random_ops as ops
 from egsink._checking.builder import (
     INTEGERS,
@@ -17,6 +18,8 @@ from egsink._checking.builder import (
 )
 
 MAX_DEPTH = 5
+HAZARD_PERCENT = 7
+"""Most of them hold code in place, so more would leave the rules little to do."""
 _SWAPPED = str.maketrans("lg", "gl")
 _NEGATED = {"slt": "sge", "sle": "sgt", "ult": "uge", "ule": "ugt", "ne": "eq"}
 _NEGATED |= {negated: plain for plain, negated in _NEGATED.items()}
@@ -26,7 +29,9 @@ Arm = Callable[[], Sequence[Name]]
 
 
 def statement(b: Builder) -> None:
-    if b.budget < 3 or b.depth >= MAX_DEPTH or not b.chance(36 if b.depth == 1 else 25):
+    if not b.runnable and b.chance(HAZARD_PERCENT):
+        b.weighted(_HAZARDS)(b)
+    elif b.budget < 3 or b.depth >= MAX_DEPTH or not b.chance(36 if b.depth == 1 else 25):
         b.weighted(ops.SIMPLE)(b)
     else:
         # Blocks nest without indentation, so only the budget bounds them.
@@ -136,6 +141,15 @@ def guarded(b: Builder) -> None:
 
     result = "i32" if is_load else type
     b.values += write_if(b, flag, [result], unsafe, lambda: _picks(b, [result], constants=60))
+
+
+def convergent_call_after_branch(b: Builder) -> None:
+    """Copying the call into the arms would let the next op fold, or the loop be unswitched."""
+    flag, type = ops.condition(b), b.one_of(INTEGERS)
+    (value,) = write_if(b, flag, [type], lambda: [b.constant(type)], _arm(b, [type]))
+    hazards.convergent_call(b)
+    b.values.append(value)
+    branch(b, flag)
 
 
 def memory_branch(b: Builder) -> None:
@@ -458,3 +472,4 @@ _BLOCKS: list[tuple[int, Callable[[Builder], None]]] = [
     (2, block_loop),
     (1, block_switch),
 ]
+_HAZARDS = [*hazards.HAZARDS, (2, convergent_call_after_branch)]

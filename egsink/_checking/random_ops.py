@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from egsink._checking.builder import INTEGERS, SCALARS, WIDTHS, Builder, Memory, Name, names
+from egsink._checking.builder import INTEGERS, SCALARS, Builder, Memory, Name, names
 from egsink._interpreter.integer_ops import DIVISIONS, PREDICATES
 
 CELLS = "memref<4xi32>"
@@ -85,7 +85,7 @@ def arithmetic(b: Builder) -> None:
 def shift(b: Builder) -> None:
     type, name = b.one_of(INTEGERS), b.one_of(("shli", "shrui", "shrsi"))
     wild = b.chance(20)
-    amount = b.pick(type) if wild else b.literal(b.one_of((1, 0, 2, WIDTHS[type] - 1)), type)
+    amount = b.pick(type) if wild else b.literal(b.one_of((1, 0, 2, b.widths[type] - 1)), type)
     flag = b.one_of(("overflow<nsw>", "overflow<nuw>")) if name == "shli" else "exact"
     flag = flag if b.chance(15) else ""
     binary(b, name, b.pick(type), amount, flag, risky=wild or bool(flag))
@@ -117,7 +117,8 @@ def index_arithmetic(b: Builder) -> None:
 
 
 def cast(b: Builder) -> None:
-    narrow, wide = b.one_of((("i1", "i32"), ("i8", "i32"), ("i32", "i64"), ("i32", "index")))
+    pairs = (("i1", "i32"), ("i8", "i32"), ("i32", "i64"), ("i32", "index"), ("i64", "index"))
+    narrow, wide = b.one_of(pairs)
     widening = ("index_cast", "index_castui") if wide == "index" else ("extui", "extsi")
     steps = [
         (b.one_of(widening), wide),

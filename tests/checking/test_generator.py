@@ -29,6 +29,10 @@ def piped(command, text):
     return done.stdout
 
 
+def subject(module):
+    return next(op for op in module.walk() if op.get("sym_name") == f'"{FUNCTION}"')
+
+
 @settings(max_examples=30, deadline=None, derandomize=True, database=None)
 @given(st.randoms(use_true_random=False), st.booleans())
 def test_programs_verify_and_survive_printing(choices, generic):
@@ -50,7 +54,7 @@ def test_nearly_every_program_can_be_checked_and_agrees_with_itself():
     for seed in range(60):
         text = generate(Random(seed))
         a, b = parse(text), parse(text)
-        statuses.append(check_function(a, b, a.ops[-1], b.ops[-1], dialects, trials=6).status)
+        statuses.append(check_function(a, b, subject(a), subject(b), dialects, trials=6).status)
     assert "differs" not in statuses
     assert statuses.count("agreed") >= 55
 
@@ -96,6 +100,6 @@ def test_shrinking_leaves_little_but_the_cause():
         text = next(text for text in texts if op in text and has_store(text))
         small = parse(shrink(text, has_store))
         verify(small)
-        names = [op.name for op in small.ops[-1].walk() if op.name != "arith.constant"]
+        names = [op.name for op in subject(small).walk() if op.name != "arith.constant"]
         assert names.count("memref.store") == 1
         assert len(names) <= 4, "the function, the store, its buffer and the return"
