@@ -13,6 +13,7 @@ from collections.abc import Callable
 from random import Random
 
 from egsink._interpreter.floats import FORMATS
+from egsink._interpreter.plain import is_plain
 from egsink._interpreter.scalars import Meaning, meaning_of
 from egsink._interpreter.values import Datum, is_scalar, width_of
 from egsink_mlir import types
@@ -40,10 +41,10 @@ def spread_lane(source: Random, type: str) -> Datum:
     return source.getrandbits(width_of(type) or 1)
 
 
-def on_lanes(op: Op, wrap: Callable[[int], Datum]) -> Meaning | None:
+def on_lanes(op: Op, wrap: Callable[[int], Datum], index_width: int) -> Meaning | None:
     """The meaning of an elementwise op, or of a splat constant. `wrap` makes a value of a token."""
     lanes = [lane_type(value.type) for value in (*op.operands, *op.results)]
-    if len(op.results) != 1 or not all(lanes):
+    if len(op.results) != 1 or not all(lanes) or not is_plain(op):
         return None
     *inputs, output = (Value(lane or "") for lane in lanes)
     scalar = dataclasses.replace(op, operands=inputs, results=[output])
@@ -52,7 +53,7 @@ def on_lanes(op: Op, wrap: Callable[[int], Datum]) -> Meaning | None:
         if splat is None:
             return None
         scalar.properties = {"value": splat[1]}
-    meaning = meaning_of(scalar)
+    meaning = meaning_of(scalar, index_width)
     if meaning is None:
         return None
     decoders = [FORMATS[v.type].from_bits if v.type in FORMATS else int for v in inputs]

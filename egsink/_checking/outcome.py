@@ -105,6 +105,16 @@ def refines(old: Datum, new: Datum) -> bool:
     return bool(old == new)
 
 
+def changed_cells(cells: Cells) -> list[tuple[Any, Datum]]:
+    """A cell that was given its old value does not count, since such a store may be dropped."""
+    return [
+        (position, value)
+        for position, value in cells.items()
+        if (old := cells.background and cells.background(position)) is None
+        or not refines(old, value)
+    ]
+
+
 def _all_refine(old: Sequence[Seen], new: Sequence[Seen]) -> bool:
     return len(old) == len(new) and all(
         refines(a.value, b.value) for a, b in zip(old, new, strict=True)

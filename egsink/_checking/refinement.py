@@ -8,7 +8,7 @@ from typing import Literal
 
 from egsink._checking.arbitrary import Arbitrary, Landmarks
 from egsink._checking.outcome import Outcome, final_difference, trace_difference
-from egsink._checking.sandbox import Sandbox
+from egsink._checking.sandbox import Sandbox, sandboxes
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.faults import Halted, TooLong, Undefined, Unsupported
 from egsink._interpreter.fingerprint import fingerprint
@@ -51,15 +51,15 @@ def check_function(
     trials: int = TRIALS,
 ) -> Verdict:
     """Compare `original`, a function of `before`, with `optimized`, one of `after`."""
-    sandboxes = Sandbox(before, dialects), Sandbox(after, dialects)
-    return _Comparison(*sandboxes, original, optimized, seed).verdict(trials)
+    old, new = sandboxes(before, after, dialects)
+    return _Comparison(old, new, original, optimized, seed).verdict(trials)
 
 
 def check_modules(
     before: Module, after: Module, dialects: Dialects, *, seed: int = 0, trials: int = TRIALS
 ) -> list[tuple[str, Verdict]]:
     """A verdict for each function that changed, with its name, such as `@f` or `@module::@f`."""
-    old, new = Sandbox(before, dialects), Sandbox(after, dialects)
+    old, new = sandboxes(before, after, dialects)
     originals, optimized = _functions(before, dialects), _functions(after, dialects)
     if len(originals) != len(optimized):
         report = f"there are {len(optimized)} functions, not {len(originals)}"

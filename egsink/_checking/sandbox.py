@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Hashable, Sequence
+from functools import cached_property, partial
 
 from egsink._checking.arbitrary import Arbitrary
+from egsink._checking.exposure import allocation_sites, is_shared_between_threads
 from egsink._checking.outcome import Outcome
 from egsink._checking.uninterpreted import stand_in
 from egsink._checking.world import World
+from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.faults import Fault, Unsupported
 from egsink._interpreter.machine import Machine
-from egsink._interpreter.memory import usable
+from egsink._interpreter.memory import View, usable
 from egsink._interpreter.scalars import Meaning, depends_on_target
+from egsink._interpreter.symbols import has_body
 from egsink._interpreter.values import Datum, flags_of
 from egsink_mlir import types
 from egsink_mlir.ir import Module, Op, Value
@@ -29,12 +32,14 @@ class Sandbox(Machine):
     def __init__(self, module: Module, dialects: Dialects) -> None:
         super().__init__(module)
         self.dialects = dialects
+        self.twin = self
+        """The other program of a comparison."""
         self.global_definitions = [op for op in self.symbols.paths if op.name == "memref.global"]
 
     def observe(
         self, function: Op, arbitrary: Arbitrary, max_steps: int, halt_at: int | None
     ) -> Outcome:
-        world = self.world = World(arbitrary, max_steps, halt_at)
+        world = self.world = World(arbitrary, max_steps, halt_at, self.index_width(function))
         outcome, open_ended_before = world.outcome, self._open_ended_steps()
         self.globals, self.steps = {}, 0
         for definition in self.global_definitions:
@@ -60,7 +65,57 @@ class Sandbox(Machine):
     def _open_ended_steps(self) -> int:
         return sum(s.entries for code in self.compiled.values() for s in code.open_ended)
 
+    @cached_property
+    def sites(self) -> dict[Op, dict[Value, Hashable]]:
+        """The allocations of each function."""
+        return {f: allocation_sites(f, self.dialects) for f in self.symbols.paths if has_body(f)}
+
+    def callee(self, op: Op) -> Op | None:
+        function = super().callee(op)
+        if function is None or marks.is_replaceable(function) or self._returns_twice(op):
+            return None
+        return function
+
+    def _returns_twice(self, call: Op) -> bool:
+        symbol = call.get("callee")
+        callee = self.symbols.find(symbol, call) if symbol else None
+        return marks.has_mark(call, "returns_twice") or bool(callee and marks.returns_twice(callee))
+
     def meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
+        meaning, operands = self._own_meaning(op)
+        if self._returns_twice(op):
+            return self._with_second_return(op, meaning, operands)
+        is_exposed = len(op.results) == 1 and is_shared_between_threads(op.results[0].type)
+        if is_exposed and "allocate" in self.dialects.describe(op).effects:
+            return Meaning(partial(self._exposed, meaning), sees_poison=True), operands
+        return meaning, operands
+
+    def _exposed(self, allocation: Meaning, *operands: Datum) -> Datum:
+        view = allocation.apply(*operands)
+        if isinstance(view, View):
+            self.world.exposed.append(view.buffer)
+        return view
+
+    def _with_second_return(
+        self, call: Op, meaning: Meaning, operands: Sequence[Value]
+    ) -> tuple[Meaning, Sequence[Value]]:
+        """The call also takes the allocations of its function, and may overwrite them."""
+        sites = next((own for f, own in self.sites.items() if call in f.walk()), {})
+        ours, theirs = (
+            {site for own in sandbox.sites.values() for site in own.values()}
+            for sandbox in (self, self.twin)
+        )
+        # Programs that were parsed from two texts have no sites in common to tell buffers by.
+        labels = [site if ours <= theirs or theirs <= ours else "local" for site in sites.values()]
+
+        def run(*values: Datum) -> Datum:
+            results = meaning.apply(*values[: len(operands)])
+            self.world.return_again(zip(values[len(operands) :], labels, strict=True))
+            return results
+
+        return Meaning(run, sees_poison=True), [*operands, *sites]
+
+    def _own_meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         known = None if op.name == "vector.print" else self.known_meaning(op)
         meaning, operands = (known, op.operands) if known else self._stand_in(op)
         if known and op.name == "memref.copy":
@@ -81,7 +136,13 @@ class Sandbox(Machine):
         copy.function(source, target)
 
     def _stand_in(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
-        return stand_in(op, self.dialects, lambda: self.world)
+        return stand_in(op, self.dialects, lambda: self.world, self.index_width(op))
+
+
+def sandboxes(before: Module, after: Module, dialects: Dialects) -> tuple[Sandbox, Sandbox]:
+    old, new = Sandbox(before, dialects), Sandbox(after, dialects)
+    old.twin, new.twin = new, old
+    return old, new
 
 
 def _result_types(function: Op, count: int) -> Sequence[str]:

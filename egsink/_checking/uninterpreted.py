@@ -11,7 +11,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 
 from egsink._checking.lanes import on_lanes
-from egsink._checking.outcome import POISONED, Background, Seen, refines
+from egsink._checking.outcome import POISONED, Background, Seen, changed_cells
 from egsink._checking.world import Opaque, World
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
@@ -20,7 +20,7 @@ from egsink._interpreter.fingerprint import blocks_of, fingerprint, outer_uses
 from egsink._interpreter.layouts import is_memref, layout_of
 from egsink._interpreter.memory import Buffer, Cells, View
 from egsink._interpreter.scalars import Meaning
-from egsink._interpreter.values import Datum, is_scalar, parse_scalar
+from egsink._interpreter.values import MAX_DECIMAL_BITS, Datum, is_scalar, parse_scalar
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op, Value
 
@@ -35,16 +35,16 @@ _COMMUTATIVE = frozenset(
 
 
 def stand_in(
-    op: Op, dialects: Dialects, world: Callable[[], World]
+    op: Op, dialects: Dialects, world: Callable[[], World], index_width: int
 ) -> tuple[Meaning, Sequence[Value]]:
     """The op's meaning in whichever world is current, and the values that it applies to."""
-    if elementwise := on_lanes(op, lambda token: Opaque(token, world().heap)):
+    if elementwise := on_lanes(op, lambda token: Opaque(token, world().heap), index_width):
         return elementwise, op.operands
     description = _with_regions(op, dialects)
     if description.constant and len(op.results) == 1 and is_scalar(op.results[0].type):
         text = op.get("value") or ""
         if attributes.integer(text) is not None or attributes.floating(text) is not None:
-            value = parse_scalar(text, op.results[0].type)
+            value = parse_scalar(text, op.results[0].type, index_width)
             return Meaning(lambda: value), ()
     model = _Model(op, description)
 
@@ -75,19 +75,17 @@ def _with_regions(op: Op, dialects: Dialects) -> Description:
 def _key(value: Datum) -> object:
     if isinstance(value, View):
         return value.offset, value.sizes, value.strides
-    return value.token if isinstance(value, Opaque) else value
+    plain = value.token if isinstance(value, Opaque) else value
+    # Keys are hashed as text, and Python limits the digits of a decimal.
+    return hex(plain) if isinstance(plain, int) and plain.bit_length() > MAX_DECIMAL_BITS else plain
 
 
 def _contents_key(buffer: Buffer) -> object:
-    """None if poison was written. A cell that was given its old value counts as unwritten."""
+    """None if poison was written."""
     background = buffer.cells.background
     if background is POISONED or None in buffer.cells.values():
         return None
-    changed = [
-        ascii((position, _key(value)))
-        for position, value in buffer.cells.items()
-        if (old := background and background(position)) is None or not refines(old, value)
-    ]
+    changed = [ascii((position, _key(value))) for position, value in changed_cells(buffer.cells)]
     return background.label if isinstance(background, Background) else "", sorted(changed)
 
 
@@ -145,7 +143,7 @@ class _Model:
         if base is None or None in indices:
             raise Undefined("access to a poison address")
         if isinstance(base, Opaque):
-            position: object = (base.token, *map(_key, indices), type)
+            position: object = (_key(base), *map(_key, indices), type)
         elif isinstance(base, View) and (len(base.sizes), base.buffer.element) == (
             len(indices),
             type,

@@ -8,7 +8,15 @@ from typing import Any
 
 from egsink._checking.arbitrary import Arbitrary
 from egsink._checking.lanes import lane_type, spread_lane, token_of
-from egsink._checking.outcome import Background, Contents, Event, Outcome, Seen, Snapshot
+from egsink._checking.outcome import (
+    Background,
+    Contents,
+    Event,
+    Outcome,
+    Seen,
+    Snapshot,
+    changed_cells,
+)
 from egsink._interpreter.faults import Halted, TooLong, Unsupported
 from egsink._interpreter.layouts import extent, is_memref, layout_of
 from egsink._interpreter.memory import Buffer, Cells, View
@@ -29,13 +37,18 @@ class Opaque:
 
 
 class World:
-    def __init__(self, arbitrary: Arbitrary, max_work: int, halt_at: int | None) -> None:
+    def __init__(
+        self, arbitrary: Arbitrary, max_work: int, halt_at: int | None, index_width: int
+    ) -> None:
+        self.index_type = f"i{index_width}"
         self.halt_at = halt_at
         """The position in the trace of the effect that does not return."""
         self.arbitrary = arbitrary
         self.outcome = Outcome()
         self.shared: dict[Buffer, str] = {}
         """The buffers that outsiders can reach, with names that both programs agree on."""
+        self.exposed: list[Buffer] = []
+        """Those that other threads can reach, and that have no name yet."""
         self.heap = self._outside_buffer("", "outside memory")
         self.work = 0
         self.max_work = max_work
@@ -47,15 +60,23 @@ class World:
         if self.is_running and self.work > self.max_work:
             raise TooLong("it touches too much memory")
 
+    def sized(self, type: str) -> str:
+        """The integer type that `index` stands for here, or any other type as it is."""
+        return self.index_type if type == "index" else type
+
     def value(self, type: str, *label: object) -> Datum:
         """An arbitrary value that owes nothing to the state of the run."""
         self.charge(WORK_PER_VALUE)
         if is_scalar(type):
-            return self.arbitrary.scalar(type, *label)
+            return self.arbitrary.scalar(self.sized(type), *label)
         if is_memref(type):
             raise Unsupported(f"a {type} of unknown origin")
         source, lane = self.arbitrary.source(*label), lane_type(type)
-        token = token_of(spread_lane(source, lane), lane) if lane else source.getrandbits(32)
+        token = (
+            token_of(spread_lane(source, self.sized(lane)), lane)
+            if lane
+            else source.getrandbits(32)
+        )
         return Opaque(token, self.heap)
 
     def incoming(self, type: str, *label: object) -> Datum:
@@ -98,7 +119,7 @@ class World:
             value, consulted = self.value(type, label, position), self.outcome.consulted
             if self.is_running and len(consulted) < SHOWN_CELLS and is_scalar(type):
                 cell = f"{self.shared.get(buffer, 'a local buffer')}[{position}]"
-                consulted[label, position] = f"{cell} = {show(value, type)}{when}"
+                consulted[label, position] = f"{cell} = {show(value, self.sized(type))}{when}"
             return value
 
         buffer.cells = Cells(Background(label, read))
@@ -129,7 +150,8 @@ class World:
         return f"<{name} at {value.offset}, sizes {[*value.sizes]}, strides {[*value.strides]}>"
 
     def see(self, values: Sequence[Datum], types: Iterable[str]) -> list[Seen]:
-        seen = [Seen(self._describe(v), type) for v, type in zip(values, types, strict=True)]
+        pairs = zip(values, map(self.sized, types), strict=True)
+        seen = [Seen(self._describe(value), type) for value, type in pairs]
         if any(value is None and is_memref(type) for value, type in seen):
             # Refining it would share one more buffer, and so rename the later ones.
             raise Unsupported("a poison memref that leaves the function")
@@ -143,7 +165,7 @@ class World:
                 cells = buffer.cells.copy()
                 if not is_scalar(buffer.element):
                     self._describe_cells(cells)
-                snapshot[name] = Contents(buffer.element, cells, buffer.ended)
+                snapshot[name] = Contents(self.sized(buffer.element), cells, buffer.ended)
                 self.charge(1 + len(cells) // 4)
         return snapshot
 
@@ -156,11 +178,32 @@ class World:
     def record(self, name: str, code: str, operands: Sequence[Seen], touches_memory: bool) -> int:
         """Add an effect to the trace, and give its position."""
         events = self.outcome.events
+        if touches_memory:
+            self._name_exposed()
         events.append(Event(name, code, operands, self.snapshot() if touches_memory else {}))
         if touches_memory and self.arbitrary.source("writes", len(events)).random() < 0.5:
-            for buffer, buffer_name in self.shared.items():
+            unnamed = dict.fromkeys(self.exposed, "unwritten")
+            for buffer, buffer_name in (unnamed | self.shared).items():
                 self.overwrite(buffer, (buffer_name, len(events)), f" after effect {len(events)}")
         return len(events)
+
+    def _name_exposed(self) -> None:
+        """Only the written ones: an unused buffer may be dropped, which would rename the rest."""
+        self.charge(len(self.exposed))
+        for buffer in self.exposed:
+            if not buffer.ended and changed_cells(buffer.cells):
+                self.shared.setdefault(buffer, f"buffer {len(self.shared)}")
+        self.exposed = [b for b in self.exposed if not b.ended and b not in self.shared]
+
+    def return_again(self, allocations: Iterable[tuple[Datum, object]]) -> None:
+        """The last effect may be a second return, after any stores to these labelled values."""
+        position = len(self.outcome.events)
+        if self.arbitrary.source("returns again", position).random() < 0.5:
+            for value, label in allocations:
+                if isinstance(value, View | Opaque):
+                    # A shared buffer's contents are compared by their label.
+                    name = self.shared.get(value.buffer, label)
+                    self.overwrite(value.buffer, (name, position), f" after effect {position}")
 
     def maybe_halt(self, name: str, position: int) -> None:
         if position == self.halt_at:

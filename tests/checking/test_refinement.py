@@ -12,6 +12,14 @@ DIALECTS = Dialects()
 TEMPLATE = """
 memref.global "private" @g : memref<4xi32> = dense<0>
 func.func private @external(i32) -> i32
+func.func private @setjmp() -> i32
+func.func private @checkpoint() -> i32 attributes {passthrough = ["returns_twice"]}
+func.func @weak() attributes {llvm.linkage = #llvm.linkage<weak>} { return }
+func.func @internal() attributes {llvm.linkage = #llvm.linkage<internal>} { return }
+func.func private @wait() {
+  "other.wait"() : () -> ()
+  return
+}
 func.func private @square(%x: i32) -> i32 {
   %r = arith.muli %x, %x : i32
   return %r : i32
@@ -28,19 +36,22 @@ func.func @f(%x: i32, %y: i32, %p: i1, %n: index, %u: f32, %v: f32,
 """
 
 
-def module(body):
+def module(body, layout=None):
     """`load a` and `store x a` use the first cell. Unless the body defines %r, it is 0."""
     body = re.sub(r"\bload (\w+)", r"memref.load %\1[%c0] : memref<4xi32>", body)
     body = re.sub(r"\bstore (\w+) (\w+)", r"memref.store %\1, %\2[%c0] : memref<4xi32>", body)
+    if space := re.search(r"%s = memref.alloc\(\) : (memref<.*?>+)", body):
+        body = body.replace("%s[%c0] : memref<4xi32>", f"%s[%c0] : {space[1]}")
     if "%r =" not in body:
         body += "; %r = arith.constant 0 : i32"
-    parsed = parse(TEMPLATE.replace("BODY", body.replace(";", "\n")))
+    text = TEMPLATE.replace("BODY", body.replace(";", "\n"))
+    parsed = parse(f"module attributes {{dlti.dl_spec = {layout}}} {{{text}}}" if layout else text)
     verify(parsed)
     return parsed
 
 
-def verdict(before, after):
-    ((name, result),) = check_modules(module(before), module(after), DIALECTS)
+def verdict(before, after, layout=None):
+    ((name, result),) = check_modules(module(before, layout), module(after, layout), DIALECTS)
     assert name == "@f"
     return result
 
@@ -66,6 +77,20 @@ SPIN = """%stuck = arith.cmpi eq, %x, %one : i32
 scf.while : () -> () { scf.condition(%stuck) } do { scf.yield }"""
 LONG_LOOP = "%many = arith.constant 90000 : index; scf.for %i = %c0 to %many step %c1 {}"
 FLOAT_BITS = "%r = arith.bitcast %w : f32 to i32"
+WAIT = "func.call @wait() : () -> ()"
+SETJMP = "%e = func.call @setjmp() : () -> i32"
+CHECKPOINT = "%e = func.call @checkpoint() : () -> i32"
+WORKGROUP = "%s = memref.alloc() : memref<4xi32, #gpu.address_space<workgroup>>"
+SPAWN = '"other.spawn"() ({ store y m; "other.end"() : () -> () }) : () -> ()'
+RETURN_X = "%r = arith.addi %x, %zero : i32"
+ROUNDED_UP = '%w = "arith.addf"(%u, %v) <{roundingmode = 2 : i32}> : (f32, f32) -> f32'
+WIDE = "%wide = arith.extsi %x : i32 to i16384; %big = arith.constant 16000 : i16384"
+
+
+def forwarded(allocation, between):
+    """A store of %x and a later load, and the same with %x in place of the load."""
+    start = f"{allocation}; store x {allocation[1]}; {between}"
+    return f"{start}; %r = load {allocation[1]}", f"{start}; {RETURN_X}"
 
 
 def counting(before, inside):
@@ -146,6 +171,46 @@ MISCOMPILES = {
         f"{VECTOR_LOAD}; store x a; {VECTOR_STORE}",
         f"store x a; {VECTOR_LOAD}; {VECTOR_STORE}",
     ),
+    "weak callee dropped": ("func.call @weak() : () -> ()", ""),
+    "local kept across setjmp": forwarded(ALLOCA, SETJMP),
+    "local kept across a call marked to return twice": forwarded(ALLOCA, CHECKPOINT),
+    "local read after setjmp in place of its copy": tuple(
+        f"{ALLOCA}; %o = memref.alloca() : memref<4xi32>; store x m; store x o; {SETJMP};"
+        f"%r = load {source}"
+        for source in "om"
+    ),
+    "workgroup memory kept across a barrier": forwarded(WORKGROUP, BARRIER),
+    "workgroup memory kept across a helper": forwarded(WORKGROUP, WAIT),
+    "numbered address space kept across a call": forwarded(
+        "%s = memref.alloc() : memref<4xi32, 3>", CALL
+    ),
+    "workgroup store dropped": (
+        f"{WORKGROUP}; store x s; {WAIT}; store y s",
+        f"{WORKGROUP}; {WAIT}; store y s",
+    ),
+    "workgroup load before another thread's store": (
+        f"{WORKGROUP}; {WAIT}; %r = load s",
+        f"{WORKGROUP}; %r = load s; {WAIT}",
+    ),
+    "buffer of an unknown region kept across a helper": forwarded(f"{ALLOC}; {SPAWN}", WAIT),
+    "rounding mode ignored": (
+        f"{ROUNDED_UP}; {FLOAT_BITS}",
+        f"%w = arith.addf %u, %v : f32; {FLOAT_BITS}",
+    ),
+    "rounding mode ignored on a vector": (
+        "%k = arith.constant dense<0.1> : vector<2xf32>;"
+        '%w = "arith.mulf"(%k, %k) <{roundingmode = 2 : i32}>'
+        " : (vector<2xf32>, vector<2xf32>) -> vector<2xf32>",
+        "",
+    ),
+    "call with an unknown property dropped": (
+        '%s = "func.call"(%x) <{callee = @square, novel}> : (i32) -> i32',
+        "",
+    ),
+    "wide integer": tuple(
+        f"{WIDE}; %w = arith.{shift} %wide, %big : i16384; vector.print %w : i16384"
+        for shift in ("shli", "shrsi")
+    ),
 }
 
 REFINEMENTS = {
@@ -173,6 +238,24 @@ REFINEMENTS = {
         f"{POINTER_STORE}; {POINTER_LOAD}",
         f"{POINTER_STORE}; %r = arith.addi %x, %zero : i32",
     ),
+    "final callee dropped": ("func.call @internal() : () -> ()", ""),
+    "local kept across a helper": forwarded(ALLOCA, WAIT),
+    "private address space kept across a helper": forwarded(
+        WORKGROUP.replace("workgroup", "private"), WAIT
+    ),
+    "unused workgroup buffer dropped": (
+        f"%o{WORKGROUP[2:]}; {WORKGROUP}; store x s; {WAIT}; %r = load s",
+        f"{WORKGROUP}; store x s; {WAIT}; %r = load s",
+    ),
+    "unused local dropped before setjmp": (
+        f"%o = memref.alloca() : memref<4xi32>; {ALLOCA}; store x m; {SETJMP}; %r = load m",
+        f"{ALLOCA}; store x m; {SETJMP}; %r = load m",
+    ),
+    "wide operand of an uninterpreted op": tuple(
+        f'{WIDE}; %w = arith.shli %wide, %big : i16384; %k = "llvm.xor"(%w, %big)'
+        f" : (i16384, i16384) -> i16384; %r = arith.trunci %k : i16384 to i32; {dead}"
+        for dead in ("%d = arith.addi %x, %x : i32", "")
+    ),
     "NaN payload": (
         f"%s = arith.negf %u : f32; %w = arith.subf %v, %s : f32; {FLOAT_BITS}",
         f"%w = arith.addf %u, %v : f32; {FLOAT_BITS}",
@@ -190,6 +273,21 @@ def test_a_refinement_is_accepted(name):
     result = verdict(*REFINEMENTS[name])
     assert result.status == "agreed", result
     assert result.runs >= 20
+
+
+@pytest.mark.parametrize(
+    ("layout", "status"), [(None, "agreed"), ("#dlti.dl_spec<index = 16 : i32>", "differs")]
+)
+def test_a_round_trip_through_index_loses_what_the_layout_has_no_room_for(layout, status):
+    round_trip = "%i = arith.index_cast %x : i32 to index; %r = arith.index_cast %i : index to i32"
+    assert verdict(round_trip, RETURN_X, layout).status == status
+
+
+def test_an_index_argument_fits_the_layout():
+    widened = "%k = arith.index_castui %n : index to i32"
+    masked = f"{widened}; %mask = arith.constant 65535 : i32; %r = arith.andi %k, %mask : i32"
+    result = verdict(widened.replace("%k", "%r"), masked, "#dlti.dl_spec<index = 16 : i32>")
+    assert result.status == "agreed", result
 
 
 def test_a_counted_loop_that_runs_early_is_slow_but_not_wrong():
