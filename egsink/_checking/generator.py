@@ -6,7 +6,7 @@ from random import Random
 
 from egsink._checking.builder import Builder, Memory, Name, declared, names, typed
 from egsink._checking.random_control import statement
-from egsink._checking.random_hazards import CALLEES
+from egsink._checking.random_hazards import CALLEES, through_index
 from egsink._checking.random_ops import CELLS
 
 FUNCTION = "subject"
@@ -24,7 +24,7 @@ _SCALARS = [
 ]
 _MEMORIES = [Name("%a", CELLS), Name("%b", CELLS)]
 _CALLS_FROM_MAIN = 4
-_NARROW_PERCENT = 12
+_NARROW_PERCENT = 15
 _NARROW_MODULE = "module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i32>}"
 
 _DECLARATIONS = {
@@ -109,6 +109,8 @@ def generate(choices: Random, *, size: int = 30, runnable: bool = False) -> str:
     b.memories += [Memory(name, 4) for name in _MEMORIES]
     while b.budget > 0:
         statement(b)
+    if is_narrow and b.chance(40):
+        through_index(b)
     # The rest stay unused, as dead code.
     unused = [value for value in reversed(b.values) if value not in b.used]
     results = unused[: b.one_of((3, 1, 2, 5))] or [b.pick("i32")]

@@ -249,6 +249,22 @@ def for_loop(b: Builder) -> None:
     b.values += results
 
 
+def invariant_load(b: Builder) -> None:
+    """Hoisting it needs a guard against zero trips, and a value for the guard's other arm."""
+    low, high, step = b.literal(0, "index"), ops.small(b, "index", 7), b.literal(1, "index")
+    counter, total, cells = b.fresh("index"), b.fresh("i32"), ops.memory(b).name
+    head = f"scf.for {counter} = {low} to {high} step {step}"
+    results = _open(b, ["i32"], f"{head} iter_args({total} = {b.pick('i32')}) -> (i32) {{")
+
+    def body() -> list[Name]:
+        loaded = b.define(f"memref.load {cells}[{low}] : {cells.type}", "i32")
+        return [ops.binary(b, "addi", total, loaded)]
+
+    _yielding(b, body, [counter, total])
+    b.line("}")
+    b.values += results
+
+
 class _Counting:
     """The start, test and step of a counter, chosen so that its loop soon ends."""
 
@@ -472,4 +488,4 @@ _BLOCKS: list[tuple[int, Callable[[Builder], None]]] = [
     (2, block_loop),
     (1, block_switch),
 ]
-_HAZARDS = [*hazards.HAZARDS, (2, convergent_call_after_branch)]
+_HAZARDS = [*hazards.HAZARDS, (2, convergent_call_after_branch), (1, invariant_load)]

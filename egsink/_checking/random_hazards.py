@@ -112,6 +112,12 @@ def unknown_property(b: Builder) -> None:
     b.define(f'"arith.addf"({x}, {y}) {mode} : (f32, f32) -> f32', "f32")
 
 
+def through_index(b: Builder) -> None:
+    """The round trip loses nothing, unless the layout narrows `index`."""
+    name = b.one_of(("index_cast", "index_castui"))
+    ops.convert(b, name, ops.convert(b, name, b.pick("i64", constants=0), "index"), "i64")
+
+
 def tagged(b: Builder) -> None:
     """An op with a discardable attribute, and often its twin with another or none."""
     type, name = b.one_of(INTEGERS), b.one_of(("addi", "muli"))
@@ -122,11 +128,11 @@ def tagged(b: Builder) -> None:
 
 
 HAZARDS: list[tuple[int, Callable[[Builder], None]]] = [
-    (3, tagged),
+    (2, tagged),
     (2, weak_call),
     (2, unknown_property),
     (2, workgroup_buffer),
     (2, captured_buffer),
-    (1, second_return),
+    (2, second_return),
     (1, convergent_call),
 ]
