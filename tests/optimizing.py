@@ -1,18 +1,28 @@
 """What the optimizer's tests share: running it, and describing where ops end up."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import egsink
-from egsink._checking.refinement import check_modules
+from egsink._analysis import frequency
+from egsink._checking.arbitrary import Arbitrary, Landmarks
+from egsink._checking.random_hazards import CONVERGENT_CALLEES
+from egsink._checking.refinement import STEPS_PER_RUN, check_modules
+from egsink._checking.sandbox import Sandbox
 from egsink._dialects.registry import Dialects
 from egsink._extraction.pricing import at_random
 from egsink._optimize import Part, optimize_part
+from egsink._optimizer.module import find_tasks
 from egsink._optimizer.setup import Pass, Setup
+from egsink._optimizer.subject import Subject
 from egsink_mlir import parse, verify
 
 ROOT = Path(__file__).parent.parent
 FORCED = ["control-flow-sink", "expand-if-regions", "while-if-down"]
+CHECKED_SHARE = 0.75
+"""Of the functions that changed. A comparison that ran none of them shows nothing."""
+TOO_FEW_CHECKED = "too few functions were checked"
 _IGNORED = re.compile(r"(constant|poison|yield|return|condition|[._]br)$")
 
 
@@ -28,12 +38,72 @@ def optimize_at_random(text, seed, **options):
     return optimize_part(Part(text, "<string>"), options, setup)
 
 
-def differences(before, after, dialects=()):
-    """How the functions of `after` fail to refine those of `before`."""
+def differences(before, after, dialects=(), checked_share=CHECKED_SHARE):
+    """How the functions of `after` fail to refine those of `before`, or could not be run."""
     optimized = parse(after)
     verify(optimized)
     verdicts = check_modules(parse(before), optimized, Dialects(dialects), trials=40)
-    return [f"{name}: {v.report}" for name, v in verdicts if v.status == "differs"]
+    found = [f"{name}: {v.report}" for name, v in verdicts if v.status == "differs"]
+    unchecked = [f"{name}: {v.report}" for name, v in verdicts if v.status == "unchecked"]
+    if len(unchecked) > (1 - checked_share) * len(verdicts):
+        found.append(f"{TOO_FEW_CHECKED}, of {len(verdicts)} not {'; '.join(unchecked)}")
+    return found
+
+
+def dearer(before, after, **options):
+    """The functions that cost more in the text `after` than in `before` without its dead code.
+
+    A fresh estimate and the interpreter must both say so. The estimate alone rises when folding
+    reveals a trip count, and runs alone may take a branch that was rightly thought unlikely.
+    `options` decide which calls count as dead.
+    """
+    setup, old, new = Setup(egsink.Options(**options)), parse(before), parse(after)
+    tasks = [find_tasks(module, setup, egsink.Result(text=""))[0] for module in (old, new)]
+    for task in tasks[0]:
+        task.function.regions = Subject(task.function, task.environment, setup).best.op.regions
+
+    def estimate(function):
+        weights = frequency.estimate(function, setup.dialects, setup.costs)
+        return setup.prices.of_function(function, weights)[0]
+
+    found = []
+    for a, b in zip(*tasks, strict=True):
+        if estimate(b.function) > estimate(a.function) + 1e-6:
+            was, now = _executed_costs((old, a.function), (new, b.function), setup.dialects)
+            if now > was:
+                found.append(f"{a.name} costs {now:g} to run, not {was:g}")
+    return found
+
+
+def _executed_costs(old, new, dialects):
+    """Each is a module and its function. The sums are over inputs on which the old one returns."""
+    trials = [Arbitrary(Landmarks.of(old[1]), 0, trial) for trial in range(40)]
+    probe = Sandbox(old[0], dialects)
+    trials = [t for t in trials if not probe.observe(old[1], t, STEPS_PER_RUN, None).fault]
+    for module, function in (old, new):
+        sandbox = Sandbox(module, dialects)
+        for trial in trials:
+            sandbox.observe(function, trial, 10 * STEPS_PER_RUN, None)
+        counts = sandbox.block_counts().get(function, {})
+        yield sum(n * dialects.describe(op).cost for block, n in counts.items() for op in block.ops)
+
+
+def surprises(before, after):
+    """What running cannot show: a new dialect, or a copy of a generated convergent call."""
+    found, convergent = [], {f"@{name}" for name in CONVERGENT_CALLEES}
+    for pair in zip(_programs(before), _programs(after), strict=True):
+        old, new = ({op.name.partition(".")[0] for op in ops} for ops in pair)
+        found += [f"the dialect {name} is new" for name in sorted(new - old - {"arith", "scf"})]
+        old, new = (Counter(op.get("callee") for op in ops) for ops in pair)
+        found += [f"a call to {name} was copied" for name in new - old if name in convergent]
+    return found
+
+
+def _programs(text):
+    """The ops of each top-level module, or of the whole text if it is not made of modules."""
+    module = parse(text)
+    parts = module.ops if all(op.name == "builtin.module" for op in module.ops) else [module]
+    return [list(part.walk()) for part in parts]
 
 
 def outline(region):

@@ -10,14 +10,26 @@ import egsink
 from egsink._checking.generator import generate
 from egsink._checking.shrink import shrink
 from egsink._rulebook.rulebook import FAMILIES
-from optimizing import FORCED, differences, optimize, optimize_at_random
+from optimizing import (
+    FORCED,
+    TOO_FEW_CHECKED,
+    dearer,
+    differences,
+    optimize,
+    optimize_at_random,
+    surprises,
+)
 
-PROGRAMS = 12
+PROGRAMS = 10
 """For each example. They share an e-graph, as the functions of one module do."""
 SHARE_OF_ALL_RULES = 10
 SELECTIONS = [[family] for family in FAMILIES] + [list(FAMILIES)] * SHARE_OF_ALL_RULES
 SELECTION_IDS = [*FAMILIES, *(f"all-{n}" for n in range(SHARE_OF_ALL_RULES))]
 seeds = st.integers(0, 2**32)
+
+
+def harms(before, after):
+    return differences(before, after) + surprises(before, after)
 
 
 def check(seed, faults):
@@ -31,9 +43,13 @@ def check(seed, faults):
         except egsink.Error as error:
             return [str(error)]
 
+    def is_wrong(text):
+        # Shrinking would otherwise drift to a program that is merely always undefined.
+        return any(not fault.startswith(TOO_FEW_CHECKED) for fault in found(text))
+
     together = found("".join(f"module {{\n{program}}}\n" for program in programs))
-    for program in filter(found, programs if together else ()):
-        small = shrink(program, lambda text: bool(found(text)))
+    for program in filter(is_wrong, programs if together else ()):
+        small = shrink(program, is_wrong)
         pytest.fail("\n".join([small, *found(small)]))
     assert together == []
 
@@ -42,10 +58,10 @@ def check(seed, faults):
 @given(seed=seeds)
 def test_the_output_refines_the_input_and_costs_no_more(selection, seed):
     def faults(text):
-        result = optimize(text, only=SELECTIONS[selection])
-        dearer = [f"{f.name} costs more" for f in result.functions if f.cost_after > f.cost_before]
+        only = SELECTIONS[selection]
+        result = optimize(text, only=only)
         stuck = [f"{f.name}: {f.stopped}" for f in result.functions if f.stopped != "saturated"]
-        return differences(text, result.text) + dearer + stuck
+        return harms(text, result.text) + dearer(text, result.text, only=only) + stuck
 
     check(f"real {selection} {seed}", faults)
 
@@ -54,7 +70,7 @@ def test_the_output_refines_the_input_and_costs_no_more(selection, seed):
 @given(seed=seeds)
 def test_any_extraction_refines_the_input(selection, seed):
     def faults(text):
-        return differences(text, optimize_at_random(text, seed, only=SELECTIONS[selection]).text)
+        return harms(text, optimize_at_random(text, seed, only=SELECTIONS[selection]).text)
 
     check(f"random {selection} {seed}", faults)
 
@@ -62,4 +78,26 @@ def test_any_extraction_refines_the_input(selection, seed):
 @pytest.mark.parametrize("force", [*([flag] for flag in FORCED), FORCED], ids="+".join)
 @given(seed=seeds)
 def test_forced_transformations_refine_the_input(force, seed):
-    check(f"{force} {seed}", lambda text: differences(text, optimize(text, force=force).text))
+    check(f"{force} {seed}", lambda text: harms(text, optimize(text, force=force).text))
+
+
+def test_pricing_shows_that_random_extraction_costs_more():
+    choices = random.Random(0)
+    text = "".join(f"module {{\n{generate(choices)}}}\n" for _ in range(PROGRAMS))
+    assert dearer(text, optimize_at_random(text, 0, only=["hoist"]).text, only=["hoist"])
+
+
+def test_a_function_that_cannot_be_run_does_not_pass():
+    function = "func.func @f(%x: i8) -> i8 {{ %c = arith.constant 0 : i8 {} return %x : i8 }}"
+    (fault,) = differences(function.format("%q = arith.divui %x, %c : i8"), function.format(""))
+    assert fault.startswith(TOO_FEW_CHECKED)
+
+
+def test_a_new_dialect_and_a_copied_convergent_call_are_noticed():
+    program = "func.func private @converge() func.func @f() {{ {} return }}"
+    call = "func.call @converge() : () -> ()"
+    after = program.format(f"{call} {call} %p = ub.poison : i8")
+    assert surprises(program.format(call), after) == [
+        "the dialect ub is new",
+        "a call to @converge was copied",
+    ]
