@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from egsink._checking import random_hazards as hazards
 from egsink._checking import random_ops as ops
 from egsink._checking.builder import (
     INTEGERS,
@@ -17,6 +18,8 @@ from egsink._checking.builder import (
 )
 
 MAX_DEPTH = 5
+HAZARD_PERCENT = 7
+"""Most of them hold code in place, so more would leave the rules little to do."""
 _SWAPPED = str.maketrans("lg", "gl")
 _NEGATED = {"slt": "sge", "sle": "sgt", "ult": "uge", "ule": "ugt", "ne": "eq"}
 _NEGATED |= {negated: plain for plain, negated in _NEGATED.items()}
@@ -26,7 +29,9 @@ Arm = Callable[[], Sequence[Name]]
 
 
 def statement(b: Builder) -> None:
-    if b.budget < 3 or b.depth >= MAX_DEPTH or not b.chance(36 if b.depth == 1 else 25):
+    if not b.runnable and b.chance(HAZARD_PERCENT):
+        b.weighted(_HAZARDS)(b)
+    elif b.budget < 3 or b.depth >= MAX_DEPTH or not b.chance(36 if b.depth == 1 else 25):
         b.weighted(ops.SIMPLE)(b)
     else:
         # Blocks nest without indentation, so only the budget bounds them.
@@ -138,6 +143,15 @@ def guarded(b: Builder) -> None:
     b.values += write_if(b, flag, [result], unsafe, lambda: _picks(b, [result], constants=60))
 
 
+def convergent_call_after_branch(b: Builder) -> None:
+    """Copying the call into the arms would let the next op fold, or the loop be unswitched."""
+    flag, type = ops.condition(b), b.one_of(INTEGERS)
+    (value,) = write_if(b, flag, [type], lambda: [b.constant(type)], _arm(b, [type]))
+    hazards.convergent_call(b)
+    b.values.append(value)
+    branch(b, flag)
+
+
 def memory_branch(b: Builder) -> None:
     def choose() -> list[Name]:
         return [ops.whole_memory(b)]
@@ -231,6 +245,22 @@ def for_loop(b: Builder) -> None:
         return _next_values(b, carried, initial)
 
     _yielding(b, body, [counter, *carried])
+    b.line("}")
+    b.values += results
+
+
+def invariant_load(b: Builder) -> None:
+    """Hoisting it needs a guard against zero trips, and a value for the guard's other arm."""
+    low, high, step = b.literal(0, "index"), ops.small(b, "index", 7), b.literal(1, "index")
+    counter, total, cells = b.fresh("index"), b.fresh("i32"), ops.memory(b).name
+    head = f"scf.for {counter} = {low} to {high} step {step}"
+    results = _open(b, ["i32"], f"{head} iter_args({total} = {b.pick('i32')}) -> (i32) {{")
+
+    def body() -> list[Name]:
+        loaded = b.define(f"memref.load {cells}[{low}] : {cells.type}", "i32")
+        return [ops.binary(b, "addi", total, loaded)]
+
+    _yielding(b, body, [counter, total])
     b.line("}")
     b.values += results
 
@@ -458,3 +488,4 @@ _BLOCKS: list[tuple[int, Callable[[Builder], None]]] = [
     (2, block_loop),
     (1, block_switch),
 ]
+_HAZARDS = [*hazards.HAZARDS, (2, convergent_call_after_branch), (1, invariant_load)]
