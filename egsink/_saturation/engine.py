@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-import importlib.machinery
-import importlib.util
-import os
-import sys
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 from egsink_mlir.errors import Error
@@ -17,27 +12,14 @@ class EngineError(Error):
     """egglog refused a command."""
 
 
-@cache
-def _bindings() -> Any:
-    """The extension module alone. The package around it takes 0.2 s to import, and is not used."""
-    name = "egglog.bindings"
-    if name not in sys.modules:
-        # Threads would make the order of rows, and so the output, differ between runs.
-        os.environ.setdefault("RAYON_NUM_THREADS", "1")
-        package = importlib.util.find_spec("egglog")
-        assert package is not None, "egglog is not installed"
-        spec = importlib.machinery.PathFinder.find_spec(name, package.submodule_search_locations)
-        assert spec is not None and spec.loader is not None
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-    return sys.modules[name]
-
-
 class Engine:
     """One e-graph. `(input ...)` commands read from `fact_directory`."""
 
     def __init__(self, fact_directory: str | None = None) -> None:
-        self._egraph = _bindings().EGraph(fact_directory=fact_directory)
+        # Imported here, since it is slow and many commands need no e-graph.
+        from egglog.bindings import EGraph
+
+        self._egraph: Any = EGraph(fact_directory=fact_directory)
         self.integer = self._egraph.value_to_i64
         self.string = self._egraph.value_to_string
 
@@ -74,3 +56,13 @@ class Tables:
         """The columns and the output of each row."""
         function = self._functions.get(name)
         return ((row.inputs, row.output) for row in (function.rows if function else ()))
+
+    def sorts(self) -> dict[str, list[str]]:
+        """For each table, the sorts of its columns and then that of its output."""
+        return {name: [*f.input_sorts, f.output_sort] for name, f in self._functions.items()}
+
+    def cells(self, name: str) -> Iterator[Any]:
+        """Row after row, each with its output last."""
+        for row in self._functions[name].rows:
+            yield from row.inputs
+            yield row.output

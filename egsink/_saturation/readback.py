@@ -2,61 +2,48 @@
 
 from __future__ import annotations
 
-from typing import Any
+from itertools import chain
 
 from egsink._analysis.frequency import MAX_FREQUENCY
 from egsink._extraction.graph import Graph, IllegalChoiceError, Node, Place
 from egsink._lowering.catalog import Catalog
 from egsink._lowering.terms import TUPLE, Kind, Role, Tag, Terms
+from egsink._saturation.canonical import CanonicalTables
 from egsink._saturation.engine import Engine
 
 
 def read_graph(engine: Engine, terms: Terms, catalog: Catalog) -> Graph:
-    return _Reader(engine, terms, catalog).graph()
-
-
-class _Numbers(dict[Any, int]):
-    """Numbers classes as they appear."""
-
-    def __missing__(self, value: Any) -> int:
-        number = self[value] = len(self)
-        return number
+    return _Reader(CanonicalTables(engine), terms, catalog).graph()
 
 
 class _Reader:
-    def __init__(self, engine: Engine, terms: Terms, catalog: Catalog) -> None:
-        self._rows = engine.tables().rows
-        self._integer = engine.integer
-        self._string = engine.string
+    def __init__(self, tables: CanonicalTables, terms: Terms, catalog: Catalog) -> None:
+        self._rows = tables.rows
+        self._numbers = tables.classes("Term")
         self._terms = terms
         self._catalog = catalog
-        self._classes = _Numbers({value: 0 for _, value in self._rows("None")})
         self._nodes: list[Node] = []
         self._places = self._read_places()
         self._kinds = self._read_kinds()
         self._home: dict[int, Place] = {}
-        self._lists: dict[int, tuple[int, int]] = {}
+        self._lists = {eclass: (item, rest) for item, rest, eclass in self._rows("Cons")}
 
     def graph(self) -> Graph:
-        classes, integer = self._classes, self._integer
-        inputs = {integer(number): value for (number,), value in self._rows("Input")}
-        # Numbering in the input's order makes the result independent of egglog's own ids.
-        class_of = [classes[inputs[number]] for number in range(len(self._terms.all))]
-        for (item, rest), value in self._rows("Cons"):
-            self._lists[classes[value]] = classes[item], classes[rest]
+        class_of = [eclass for _, eclass in self._rows("Input")]
+        copies = [(copy, original) for _, original, copy in self._rows("Via")]
+        stand_ins = [(other, eclass) for eclass, other in self._rows("may-use")]
         self._read_leaves()
         self._read_ops()
         self._read_regions()
         inner_views = self._read_views()
-        self._read_results()
-        copied_from = {
-            classes[value]: classes[original]
-            for (_, original), value in self._rows("Via")
-            if value != original
-        }
+        self._read_results(stand_ins)
+        copied_from = {copy: original for copy, original in copies if copy != original}
         graph = Graph(self._by_class(), class_of, [], copied_from, self._catalog.type_names)
-        graph.numbers = classes
-        graph.stands_for = self._read_stand_ins(inner_views)
+        graph.numbers = self._numbers
+        results = [(node.operands[0], node.owner) for node in self._nodes if node.tag is Tag.GET]
+        for eclass, source in chain(copies, inner_views.items(), stand_ins, results):
+            if eclass and source:
+                graph.stands_for.setdefault(eclass, []).append(source)
         graph.settled = [
             place
             for place in self._places.values()
@@ -67,41 +54,39 @@ class _Reader:
             graph.terms[class_of[term.id]].append(term)
         return graph
 
-    def _read_places(self) -> dict[Any, Place]:
-        scopes, integer = self._terms.scopes, self._integer
+    def _read_places(self) -> dict[int, Place]:
+        scopes = self._terms.scopes
         places = {
-            value: Place(scopes[integer(number)], None, 1.0, 1.0, 0, is_input=True)
-            for (number,), value in self._rows("Root")
+            region: Place(scopes[number], None, 1.0, 1.0, 0, is_input=True)
+            for number, region in self._rows("Root")
         }
-        children: dict[Any, list[tuple[Any, int]]] = {}
-        for (parent, number), value in self._rows("Scope"):
-            children.setdefault(parent, []).append((value, integer(number)))
-        settled = {scope: float(integer(runs)) for (scope, runs), _ in self._rows("settled")}
+        children: dict[int, list[tuple[int, int]]] = {}
+        for outer, number, region in self._rows("Scope"):
+            children.setdefault(outer, []).append((region, number))
+        settled = {region: float(runs) for region, runs in self._rows("settled")}
         pending = list(places)
         while pending:
             parent = places[outer := pending.pop()]
-            for value, number in children.pop(outer, ()):
-                if not 0 < number < len(scopes) or value in places:
+            for region, number in children.pop(outer, ()):
+                if not 0 < number < len(scopes) or region in places:
                     raise IllegalChoiceError("a rule made a scope that stands for no region")
                 scope = scopes[number]
-                weight = settled.get(value, scope.weight)
+                weight = settled.get(region, scope.weight)
                 frequency = min(parent.frequency * weight, MAX_FREQUENCY)
                 is_input = parent.is_input and scope.parent is parent.scope and not scope.is_spare
-                places[value] = Place(scope, parent, weight, frequency, parent.depth + 1, is_input)
-                pending.append(value)
+                places[region] = Place(scope, parent, weight, frequency, parent.depth + 1, is_input)
+                pending.append(region)
         return places
 
-    def _read_kinds(self) -> dict[Any, Kind]:
+    def _read_kinds(self) -> dict[int, Kind]:
         known = {_key(kind): kind for kind in self._catalog.kinds if kind.template is None}
         known |= {_key(kind): kind for kind in self._catalog.kinds if kind.template is not None}
         kinds = {}
-        for (text, *columns), value in self._rows("Kind"):
-            name = self._string(text)
-            type, operand_type, variant, attributes = map(self._integer, columns)
+        for name, type, operand_type, variant, attributes, k in self._rows("Kind"):
             kind = known.get((name, type, operand_type, variant, attributes))
             if kind is None and attributes:
                 raise IllegalChoiceError(f"a rule gave '{name}' the attributes of another op")
-            kinds[value] = kind or Kind(-1, name, type, operand_type, variant, 0, Role.VALUE, None)
+            kinds[k] = kind or Kind(-1, name, type, operand_type, variant, 0, Role.VALUE, None)
         return kinds
 
     def _add(self, node: Node) -> None:
@@ -110,11 +95,10 @@ class _Reader:
             if self._home.setdefault(node.owner, node.place) is not node.place:
                 raise IllegalChoiceError("a rule made values of two scopes equal")
 
-    def _spread(self, *slots: Any) -> tuple[int, ...]:
-        classes, lists = self._classes, self._lists
+    def _spread(self, *slots: int) -> tuple[int, ...]:
+        lists = self._lists
         found = []
-        for slot in slots:
-            item = classes[slot]
+        for item in slots:
             while item in lists:
                 first, item = lists[item]
                 found.append(first)
@@ -125,50 +109,41 @@ class _Reader:
         return tuple(found)
 
     def _read_leaves(self) -> None:
-        classes, places, integer = self._classes, self._places, self._integer
-        for (s, type, number), value in self._rows("Const"):
-            self._add(
-                Node(Tag.CONST, classes[value], places[s], integer(type), 0, (), integer(number))
-            )
-        for (s, type), value in self._rows("Poison"):
-            self._add(Node(Tag.POISON, classes[value], places[s], integer(type)))
-        for (s, number, type), value in self._rows("Arg"):
-            self._add(
-                Node(Tag.ARG, classes[value], places[s], integer(type), 0, (), integer(number))
-            )
+        places = self._places
+        for s, type, number, eclass in self._rows("Const"):
+            self._add(Node(Tag.CONST, eclass, places[s], type, 0, (), number))
+        for s, type, eclass in self._rows("Poison"):
+            self._add(Node(Tag.POISON, eclass, places[s], type))
+        for s, number, type, eclass in self._rows("Arg"):
+            self._add(Node(Tag.ARG, eclass, places[s], type, 0, (), number))
 
     def _read_ops(self) -> None:
-        classes, places, kinds, spread = self._classes, self._places, self._kinds, self._spread
-        for (s, k, anchor, a, b, c), value in self._rows("Op"):
-            kind, operands = kinds[k], spread(a, b, c)
-            self._add(
-                Node(
-                    Tag.OP, classes[value], places[s], kind.type, classes[anchor], operands, 0, kind
-                )
-            )
+        places, kinds, spread = self._places, self._kinds, self._spread
+        for s, k, anchor, a, b, c, eclass in self._rows("Op"):
+            kind = kinds[k]
+            self._add(Node(Tag.OP, eclass, places[s], kind.type, anchor, spread(a, b, c), 0, kind))
 
     def _read_regions(self) -> None:
-        classes, places, integer = self._classes, self._places, self._integer
-        for (t, e, anchor, selector, type, case), value in self._rows("Branch"):
+        places = self._places
+        for t, e, anchor, selector, type, case, eclass in self._rows("Branch"):
             arms = places[t], places[e]
             if arms[0].parent is None or arms[0].parent is not arms[1].parent:
                 raise IllegalChoiceError("a rule made a branch whose arms are no siblings")
-            node = Node(Tag.BRANCH, classes[value], arms[0].parent, integer(type), classes[anchor])
-            node.operands, node.number, node.arms = (classes[selector],), integer(case), arms
+            node = Node(Tag.BRANCH, eclass, arms[0].parent, type, anchor)
+            node.operands, node.number, node.arms = (selector,), case, arms
             self._add(node)
-        for (s, kind, anchor, operands, exits), value in self._rows("Nest"):
-            node = Node(Tag.NEST, classes[value], places[s], TUPLE, classes[anchor])
+        for s, kind, anchor, operands, exits, eclass in self._rows("Nest"):
+            node = Node(Tag.NEST, eclass, places[s], TUPLE, anchor)
             node.operands, node.kind = self._spread(operands), self._kinds[kind]
             node.number = len(node.operands)
             node.operands += self._spread(exits)
             self._add(node)
-        for (s, state, end, below), value in self._rows("Exit"):
-            operands = self._spread(end, below)
-            self._add(Node(Tag.EXIT, classes[value], places[s], TUPLE, classes[state], operands))
+        for s, state, end, below, eclass in self._rows("Exit"):
+            self._add(Node(Tag.EXIT, eclass, places[s], TUPLE, state, self._spread(end, below)))
 
     def _read_views(self) -> dict[int, int]:
         """In nodes. Their type, and that of Use nodes, is their operand's, and is left at 0."""
-        classes, places = self._classes, self._places
+        places = self._places
         hidden = {0, *self._lists}
         hidden.update(
             node.owner
@@ -177,51 +152,27 @@ class _Reader:
             or (node.kind is not None and node.kind.role is Role.STATEMENT)
         )
         inner_views = {}
-        for (s, outer), value in self._rows("In"):
-            operand, owner = classes[outer], classes[value]
-            if operand not in hidden and owner not in hidden:
-                inner_views[operand] = owner
-                self._add(Node(Tag.IN, owner, places[s], 0, 0, (operand,)))
+        for s, outer, eclass in self._rows("In"):
+            if outer not in hidden and eclass not in hidden:
+                inner_views[outer] = eclass
+                self._add(Node(Tag.IN, eclass, places[s], 0, 0, (outer,)))
         return inner_views
 
-    def _read_results(self) -> None:
-        classes, home, integer = self._classes, self._home, self._integer
-        for (whole, number, type), value in self._rows("Get"):
-            if place := home.get(operand := classes[whole]):
-                self._add(
-                    Node(
-                        Tag.GET,
-                        classes[value],
-                        place,
-                        integer(type),
-                        0,
-                        (operand,),
-                        integer(number),
-                    )
-                )
-        for (branch, type, a, b), value in self._rows("Gamma"):
-            operands = classes[branch], classes[a], classes[b]
-            if place := home.get(operands[0]):
-                self._add(Node(Tag.GAMMA, classes[value], place, integer(type), 0, operands))
-        for (value, other), _ in self._rows("may-use"):
-            if place := home.get(operand := classes[other]):
-                self._add(Node(Tag.USE, classes[value], place, 0, 0, (operand,)))
-
-    def _read_stand_ins(self, inner_views: dict[int, int]) -> dict[int, list[int]]:
-        number = self._classes.get
-        pairs = [(number(copy), number(original)) for (_, original), copy in self._rows("Via")]
-        pairs += inner_views.items()
-        pairs += [(number(other), number(value)) for (value, other), _ in self._rows("may-use")]
-        pairs += [(n.operands[0], n.owner) for n in self._nodes if n.tag is Tag.GET]
-        stands_for: dict[int, list[int]] = {}
-        for eclass, source in pairs:
-            if eclass and source:
-                stands_for.setdefault(eclass, []).append(source)
-        return stands_for
+    def _read_results(self, stand_ins: list[tuple[int, int]]) -> None:
+        home = self._home
+        for whole, number, type, eclass in self._rows("Get"):
+            if place := home.get(whole):
+                self._add(Node(Tag.GET, eclass, place, type, 0, (whole,), number))
+        for branch, type, a, b, eclass in self._rows("Gamma"):
+            if place := home.get(branch):
+                self._add(Node(Tag.GAMMA, eclass, place, type, 0, (branch, a, b)))
+        for other, eclass in stand_ins:
+            if place := home.get(other):
+                self._add(Node(Tag.USE, eclass, place, 0, 0, (other,)))
 
     def _by_class(self) -> list[list[Node]]:
         """A class that holds a constant is that constant: its other nodes may be poison."""
-        nodes: list[list[Node]] = [[] for _ in self._classes]
+        nodes: list[list[Node]] = [[] for _ in self._numbers]
         for node in self._nodes:
             siblings = nodes[node.owner]
             if siblings and siblings[0].tag in (Tag.CONST, Tag.POISON):
