@@ -21,9 +21,11 @@ def run(arguments: argparse.Namespace) -> int:
     from egsink._dialects.tblgen import dialect_file
     from egsink._files import read_text, write_atomically
 
-    text = dialect_file(read_text(arguments.file), arguments.file)
+    text, warnings = dialect_file(read_text(arguments.file), arguments.file)
     if arguments.output == "-":
         sys.stdout.buffer.write(text.encode())
     else:
         write_atomically(arguments.output, text)
+    for warning in warnings:
+        print(warning, file=sys.stderr)
     return 0

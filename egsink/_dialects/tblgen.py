@@ -1,30 +1,31 @@
 """Writes a dialect file from the records that `llvm-tblgen --dump-json` prints.
 
 It claims only what an op's traits promise. Nothing but a constant is speculatable, since upstream
-marks trapping ops Pure, and no region gets bounds.
+marks trapping ops Pure, and no region gets bounds. hazards.toml overrules the traits.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from egsink._dialects.reader import OP_NAME
+from egsink._dialects.hazards import DialectHazards, Hazards, read_hazards
+from egsink._dialects.reader import FORMAT, OP_NAME
 from egsink._dialects.registry import built_in_entries
 from egsink._toml import quote
 from egsink_mlir.errors import Error, SourceError
 
 _Record = dict[str, Any]
 
-_HEADER = """\
+_HEADER = f"""\
 # Written by `egsink dialect from-tblgen`. Traits do not tell these, so add them yourself:
 #   pinned = true        on convergent or cross-lane ops, even if they are marked Pure
 #   speculatable = true  on ops that no operand values make undefined
 #   regions = [...]      with bounds, to let code move into an op's regions
 #   cost = ...           on costly ops
-format = 1
+format = {FORMAT}
 """
 _HINT = "expected the output of 'llvm-tblgen --dump-json' for a dialect's .td file"
 
@@ -45,39 +46,106 @@ _CONTAINER = _Kind("Only the effects of their regions. They may not end.", ("eff
 _READER = _Kind("These read memory.", ('effects = ["read"]', "returns = true", "cost = 4"))
 _WRITER = _Kind("These write memory.", ('effects = ["read", "write"]', "cost = 4"))
 _UNKNOWN = _Kind("Their traits promise too little, so these stay as they are.")
-_KINDS = (_FUNCTION, _CONSTANT, _VALUE, _TERMINATOR, _CONTAINER, _READER, _WRITER, _UNKNOWN)
+_PINNED = _Kind(
+    "These may be collective, convergent or atomic, or use hidden state.", ("pinned = true",)
+)
+_TRUSTED = (_VALUE, _CONTAINER, _READER, _WRITER)
+"""On the word of their traits, these move or let other ops pass."""
+_KINDS = (_FUNCTION, _CONSTANT, _TERMINATOR, *_TRUSTED, _PINNED, _UNKNOWN)
 
 _READ, _WRITE = "::mlir::MemoryEffects::Read", "::mlir::MemoryEffects::Write"
 _ORDINARY_MEMORY = "::mlir::SideEffects::DefaultResource"
 
 
-def dialect_file(dump: str, file: str) -> str:
+class DialectFile(NamedTuple):
+    text: str
+    warnings: list[str]
+
+
+class _Op(NamedTuple):
+    name: str
+    dialect: str
+    kind: _Kind
+    keys: tuple[str, ...]
+    """The lines of its entry, beyond those of its kind."""
+
+
+def dialect_file(dump: str, file: str) -> DialectFile:
     """The TOML for each op in `dump` that egsink has no description of."""
+    hazards = read_hazards()
     try:
         records = json.loads(dump)
-        kinds = dict(_classify_all(records))
+        found = [_read_op(key, records, hazards) for key in records["!instanceof"].get("Op", ())]
     except json.JSONDecodeError as error:
         raise SourceError.at(f"not JSON ({error.msg}); {_HINT}", file, dump, error.pos) from None
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
         raise Error(f"{file}: error: these are not TableGen's records; {_HINT}") from None
-    if not kinds:
+    if not found:
         raise Error(f"{file}: error: it defines no ops; dump the .td file that holds them")
     # A built-in entry knows more than the traits do, so it must not be overridden.
-    names = sorted(name for name in kinds if name not in built_in_entries(name.partition(".")[0]))
+    by_name = {op.name: op for op in found if op.name not in built_in_entries(op.dialect)}
+    ops = [by_name[name] for name in sorted(by_name)]
+    unchecked = {op.dialect for op in ops if op.kind in _TRUSTED} - hazards.dialects.keys()
+    return DialectFile(_text(ops), [_warning(dialect, file) for dialect in sorted(unchecked)])
+
+
+def _warning(dialect: str, file: str) -> str:
+    return (
+        f"{file}: warning: the movable ops of '{dialect}' were not checked for being collective,"
+        " convergent or cross-lane, or for using hidden state, which traits do not show. Before you"
+        " use the file, move each such op to an entry with 'pinned = true' and no 'effects'."
+    )
+
+
+def _text(ops: list[_Op]) -> str:
     lines = [_HEADER]
     for kind in _KINDS:
-        if listed := [f"  {quote(name)}," for name in names if kinds[name] is kind]:
-            lines += [f"# {kind.comment}", "[[op]]", "names = [", *listed, "]", *kind.keys, ""]
+        entries: dict[tuple[str, ...], list[str]] = {}
+        for op in ops:
+            if op.kind is kind:
+                entries.setdefault(op.keys, []).append(f"  {quote(op.name)},")
+        if entries:
+            lines.append(f"# {kind.comment}")
+        for keys, names in entries.items():
+            lines += ["[[op]]", "names = [", *names, "]", *kind.keys, *keys, ""]
     return "\n".join(lines)
 
 
-def _classify_all(records: dict[str, Any]) -> Iterator[tuple[str, _Kind]]:
-    for key in records["!instanceof"].get("Op", ()):
-        op = records[key]
-        name = f"{records[op['opDialect']['def']]['name']}.{op['opName']}"
-        if not (OP_NAME.fullmatch(name) and name.isprintable()):
-            raise Error(f"error: the record {key!r} has the op name {name!r}, which is not valid")
-        yield name, _classify(op, records)
+def _read_op(key: str, records: dict[str, Any], hazards: Hazards) -> _Op:
+    op = records[key]
+    dialect = records[op["opDialect"]["def"]]["name"]
+    name = f"{dialect}.{op['opName']}"
+    if not (OP_NAME.fullmatch(name) and name.isprintable()):
+        raise Error(f"error: the record {key!r} has the op name {name!r}, which is not valid")
+    known = hazards.dialects.get(dialect, DialectHazards())
+    kind = _classify(op, records)
+    if kind in (*_TRUSTED, _UNKNOWN) and known.pins(op["opName"]):
+        kind = _PINNED
+    keys = _property_keys(sorted(_properties(op, records)), hazards)
+    return _Op(name, dialect, kind, (*keys, *(["device = true"] if known.device else ())))
+
+
+def _properties(op: _Record, records: dict[str, Any]) -> Iterator[str]:
+    """The names of the arguments that are no operands."""
+    for variable, name in op["arguments"]["args"]:
+        argument = records[variable["def"]]
+        if "OpVariable" in argument["!superclasses"]:
+            argument = records[argument["constraint"]["def"]]
+        if name and {"Attr", "Property"}.intersection(argument["!superclasses"]):
+            yield name
+
+
+def _property_keys(declared: list[str], hazards: Hazards) -> Iterator[str]:
+    if plain := [name for name in declared if name not in (*hazards.pinned_by, *hazards.refused)]:
+        yield f"properties = {_array(plain)}"
+    if pinning := [name for name in declared if name in hazards.pinned_by]:
+        yield f"pinned_by = {_array(pinning)}"
+    # Unlike leaving it out, this also holds where it is written as an attribute.
+    yield from (f"values.{name} = []" for name in declared if name in hazards.refused)
+
+
+def _array(names: Iterable[str]) -> str:
+    return f"[{', '.join(map(quote, names))}]"
 
 
 def _classify(op: _Record, records: dict[str, Any]) -> _Kind:

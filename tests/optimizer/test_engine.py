@@ -1,0 +1,86 @@
+"""egglog leaves no trace in the output, and egsink none in the process that hosts it."""
+
+import os
+import random
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+import egsink
+from egsink._checking.generator import generate
+from egsink._saturation.engine import Tables
+from optimizing import ROOT, optimize
+
+
+def programs(seed, count):
+    choices = random.Random(seed)
+    return "".join(f"module {{\n{generate(choices)}}}\n" for _ in range(count))
+
+
+def python(script, text, threads=None):
+    """What a script prints for this input, in a new process."""
+    environment = {key: value for key, value in os.environ.items() if key != "RAYON_NUM_THREADS"}
+    environment |= {"RAYON_NUM_THREADS": str(threads)} if threads else {}
+    command = [sys.executable, "-c", script]
+    done = subprocess.run(command, input=text, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def shuffle_rows(monkeypatch):
+    """From its call on, egglog lists its tables and their rows in a random order."""
+    chance, create = random.Random(0), Tables.__init__
+
+    def shuffled(items):
+        return chance.sample(items, len(items))
+
+    def create_shuffled(self, functions):
+        tables = {
+            name: SimpleNamespace(
+                input_sorts=table.input_sorts,
+                output_sort=table.output_sort,
+                rows=shuffled(table.rows),
+            )
+            for name, table in shuffled(list(functions.items()))
+        }
+        create(self, tables)
+
+    return lambda: monkeypatch.setattr(Tables, "__init__", create_shuffled)
+
+
+def test_the_order_of_rows_does_not_change_the_output(shuffle_rows):
+    text = programs(1, 8)
+    expected = optimize(text).text
+    shuffle_rows()
+    assert optimize(text).text == expected
+
+
+def test_the_order_of_rows_does_not_change_the_classes_or_their_nodes(shuffle_rows):
+    def exported():
+        egraph = egsink.EGraph(programs(2, 3), egsink.Options())
+        egraph.run()
+        return egraph.export("json")
+
+    expected = exported()
+    shuffle_rows()
+    assert exported() == expected
+
+
+def test_the_threads_of_a_host_that_uses_egglog_do_not_change_the_output():
+    text = programs(1, 8)
+    script = "import egglog, egsink, sys; print(egsink.optimize(sys.stdin.read()).text, end='')"
+    assert python(script, text, threads=4) == python(script, text, threads=1)
+
+
+def test_the_host_keeps_its_environment_and_can_use_egglog():
+    script = """
+import os, sys, egsink
+before = dict(os.environ)
+egsink.optimize(sys.stdin.read())
+import egglog.bindings
+print(egglog.bindings.EGraph.__name__, dict(os.environ) == before)
+"""
+    assert python(script, (ROOT / "examples/lifted.mlir").read_text()) == "EGraph True\n"
