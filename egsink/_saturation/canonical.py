@@ -10,7 +10,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from egsink._saturation.engine import Engine
@@ -18,7 +18,6 @@ from egsink._saturation.engine import Engine
 _INPUT_TABLES = ("None", "Input", "InputScope", "InputKind")
 """In this order, `(None)` is class 0."""
 
-_Column = list[Any]
 _Recipe = tuple[str, tuple[Any, ...], tuple[int, ...], int]
 """A row as a way to build a class: its table, its numbers and strings, its operands, the class."""
 
@@ -26,41 +25,40 @@ _Recipe = tuple[str, tuple[Any, ...], tuple[int, ...], int]
 class CanonicalTables:
     """Numbers and strings are decoded, and each sort numbers its classes from 0."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._tables = engine.tables()
-        self._sorts = self._tables.sorts()
-        self._decoders: dict[str, Callable[[Any], Any]] = {
-            "i64": engine.integer,
-            "String": engine.string,
-        }
+    def __init__(self, engine: Engine, relations: Collection[str]) -> None:
+        """Reads every constructor, and these relations."""
+        tables = engine.tables()
+        self._sorts = tables.sorts()
+        decoders: dict[str, Callable[[Any], Any]] = {"i64": engine.integer, "String": engine.string}
         serial = itertools.count()
         read = {sort for sorts in self._sorts.values() for sort in sorts[:-1]}
         self._serials: dict[str, dict[Any, int]] = {
-            sort: defaultdict(serial.__next__) for sort in read - self._decoders.keys()
+            sort: defaultdict(serial.__next__) for sort in read - decoders.keys()
         }
         """By sort, each value's place in the order of reading. Integers hash faster than values."""
-        self._decoders |= {sort: found.__getitem__ for sort, found in self._serials.items()}
-        self._constructors = {
-            name: self._columns(name)
+        decoders |= {sort: serials.__getitem__ for sort, serials in self._serials.items()}
+        constructors = [name for name, sorts in self._sorts.items() if sorts[-1] in self._serials]
+        self._columns = {
+            name: _decode(tables.cells(name), [decoders.get(sort) for sort in sorts])
             for name, sorts in self._sorts.items()
-            if sorts[-1] in self._serials
+            if name in constructors or name in relations
         }
+        del tables  # It is as large as the e-graph.
         self._numbers: list[int | None] = [None] * next(serial)
         """By serial."""
         self._next = {sort: itertools.count() for sort in self._serials}
         for name in _INPUT_TABLES:
-            for *_, eclass in sorted(zip(*self._constructors.get(name, ()), strict=True)):
+            for *_, eclass in sorted(zip(*self._columns.get(name, ()), strict=True)):
                 self._number(name, eclass)
-        self._number_in_waves([r for name in self._constructors for r in self._recipes(name)])
+        self._number_in_waves([recipe for name in constructors for recipe in self._recipes(name)])
 
-    def rows(self, name: str) -> list[tuple[Any, ...]]:
-        """Sorted. A constructor's rows end with their class."""
+    def take(self, name: str) -> list[tuple[Any, ...]]:
+        """A table's rows, sorted, which frees it. A constructor's rows end with their class."""
         if name not in self._sorts:
             return []
-        columns = self._constructors.get(name) or self._columns(name)
         numbered = [
             map(self._numbers.__getitem__, column) if sort in self._serials else column
-            for sort, column in zip(self._sorts[name], columns, strict=False)
+            for sort, column in zip(self._sorts[name], self._columns.pop(name), strict=False)
         ]
         return sorted(zip(*numbered, strict=True))
 
@@ -69,21 +67,13 @@ class CanonicalTables:
         serials = self._serials[sort]
         return dict(zip(serials, map(self._numbers.__getitem__, serials.values()), strict=True))
 
-    def _columns(self, name: str) -> list[_Column]:
-        """Decoded without a loop in Python, since a large function has millions of cells."""
-        sorts = self._sorts[name]
-        # The output of a relation has no decoder, and says nothing.
-        decoders = [self._decoders.get(sort, bool) for sort in sorts]
-        cells = list(map(operator.call, itertools.cycle(decoders), self._tables.cells(name)))
-        return [cells[i :: len(sorts)] for i, sort in enumerate(sorts) if sort in self._decoders]
-
     def _number(self, table: str, eclass: int) -> None:
         if self._numbers[eclass] is None:
             self._numbers[eclass] = next(self._next[self._sorts[table][-1]])
 
     def _recipes(self, name: str) -> Iterator[_Recipe]:
         """For the classes that have no number yet."""
-        *columns, classes = self._constructors[name]
+        *columns, classes = self._columns[name]
         is_new = [self._numbers[eclass] is None for eclass in classes]
         literals: list[Iterator[Any]] = []
         operands: list[Iterator[int]] = []
@@ -112,6 +102,13 @@ class CanonicalTables:
             for row in sorted(wave):
                 self._number(row[0], row[-1])
                 recipes += waiting.pop(row[-1], ())
+
+
+def _decode(cells: Iterator[Any], decoders: list[Callable[[Any], Any] | None]) -> list[list[Any]]:
+    """The columns that have a decoder. A loop in Python would be slow on millions of cells."""
+    each = itertools.cycle([decode or bool for decode in decoders])
+    flat = list(map(operator.call, each, cells))
+    return [flat[i :: len(decoders)] for i, decode in enumerate(decoders) if decode]
 
 
 def _tuples(columns: list[Iterator[Any]]) -> Iterator[tuple[Any, ...]]:

@@ -1,9 +1,15 @@
-"""The only module that talks to egglog. It hides the differences between 13.2 and 14."""
+"""The only module that talks to egglog. It hides the differences between 13.2 and 14.
+
+egglog is slow to import, so this module is imported only when an e-graph is needed. Importing it
+inside `Engine` would never free the first e-graph: egglog keeps the frames that import it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import Any
+
+from egglog.bindings import EGraph
 
 from egsink_mlir.errors import Error
 
@@ -16,9 +22,6 @@ class Engine:
     """One e-graph. `(input ...)` commands read from `fact_directory`."""
 
     def __init__(self, fact_directory: str | None = None) -> None:
-        # Imported here, since it is slow and many commands need no e-graph.
-        from egglog.bindings import EGraph
-
         self._egraph: Any = EGraph(fact_directory=fact_directory)
         self.integer = self._egraph.value_to_i64
         self.string = self._egraph.value_to_string

@@ -13,12 +13,12 @@ from egsink._saturation.engine import Engine
 
 
 def read_graph(engine: Engine, terms: Terms, catalog: Catalog) -> Graph:
-    return _Reader(CanonicalTables(engine), terms, catalog).graph()
+    return _Reader(CanonicalTables(engine, ("may-use", "settled")), terms, catalog).graph()
 
 
 class _Reader:
     def __init__(self, tables: CanonicalTables, terms: Terms, catalog: Catalog) -> None:
-        self._rows = tables.rows
+        self._take = tables.take
         self._numbers = tables.classes("Term")
         self._terms = terms
         self._catalog = catalog
@@ -26,12 +26,12 @@ class _Reader:
         self._places = self._read_places()
         self._kinds = self._read_kinds()
         self._home: dict[int, Place] = {}
-        self._lists = {eclass: (item, rest) for item, rest, eclass in self._rows("Cons")}
+        self._lists = {eclass: (item, rest) for item, rest, eclass in self._take("Cons")}
 
     def graph(self) -> Graph:
-        class_of = [eclass for _, eclass in self._rows("Input")]
-        copies = [(copy, original) for _, original, copy in self._rows("Via")]
-        stand_ins = [(other, eclass) for eclass, other in self._rows("may-use")]
+        class_of = [eclass for _, eclass in self._take("Input")]
+        copies = [(copy, original) for _, original, copy in self._take("Via")]
+        stand_ins = [(other, eclass) for eclass, other in self._take("may-use")]
         self._read_leaves()
         self._read_ops()
         self._read_regions()
@@ -58,12 +58,12 @@ class _Reader:
         scopes = self._terms.scopes
         places = {
             region: Place(scopes[number], None, 1.0, 1.0, 0, is_input=True)
-            for number, region in self._rows("Root")
+            for number, region in self._take("Root")
         }
         children: dict[int, list[tuple[int, int]]] = {}
-        for outer, number, region in self._rows("Scope"):
+        for outer, number, region in self._take("Scope"):
             children.setdefault(outer, []).append((region, number))
-        settled = {region: float(runs) for region, runs in self._rows("settled")}
+        settled = {region: float(runs) for region, runs in self._take("settled")}
         pending = list(places)
         while pending:
             parent = places[outer := pending.pop()]
@@ -82,7 +82,7 @@ class _Reader:
         known = {_key(kind): kind for kind in self._catalog.kinds if kind.template is None}
         known |= {_key(kind): kind for kind in self._catalog.kinds if kind.template is not None}
         kinds = {}
-        for name, type, operand_type, variant, attributes, k in self._rows("Kind"):
+        for name, type, operand_type, variant, attributes, k in self._take("Kind"):
             kind = known.get((name, type, operand_type, variant, attributes))
             if kind is None and attributes:
                 raise IllegalChoiceError(f"a rule gave '{name}' the attributes of another op")
@@ -110,35 +110,35 @@ class _Reader:
 
     def _read_leaves(self) -> None:
         places = self._places
-        for s, type, number, eclass in self._rows("Const"):
+        for s, type, number, eclass in self._take("Const"):
             self._add(Node(Tag.CONST, eclass, places[s], type, 0, (), number))
-        for s, type, eclass in self._rows("Poison"):
+        for s, type, eclass in self._take("Poison"):
             self._add(Node(Tag.POISON, eclass, places[s], type))
-        for s, number, type, eclass in self._rows("Arg"):
+        for s, number, type, eclass in self._take("Arg"):
             self._add(Node(Tag.ARG, eclass, places[s], type, 0, (), number))
 
     def _read_ops(self) -> None:
         places, kinds, spread = self._places, self._kinds, self._spread
-        for s, k, anchor, a, b, c, eclass in self._rows("Op"):
+        for s, k, anchor, a, b, c, eclass in self._take("Op"):
             kind = kinds[k]
             self._add(Node(Tag.OP, eclass, places[s], kind.type, anchor, spread(a, b, c), 0, kind))
 
     def _read_regions(self) -> None:
         places = self._places
-        for t, e, anchor, selector, type, case, eclass in self._rows("Branch"):
+        for t, e, anchor, selector, type, case, eclass in self._take("Branch"):
             arms = places[t], places[e]
             if arms[0].parent is None or arms[0].parent is not arms[1].parent:
                 raise IllegalChoiceError("a rule made a branch whose arms are no siblings")
             node = Node(Tag.BRANCH, eclass, arms[0].parent, type, anchor)
             node.operands, node.number, node.arms = (selector,), case, arms
             self._add(node)
-        for s, kind, anchor, operands, exits, eclass in self._rows("Nest"):
+        for s, kind, anchor, operands, exits, eclass in self._take("Nest"):
             node = Node(Tag.NEST, eclass, places[s], TUPLE, anchor)
             node.operands, node.kind = self._spread(operands), self._kinds[kind]
             node.number = len(node.operands)
             node.operands += self._spread(exits)
             self._add(node)
-        for s, state, end, below, eclass in self._rows("Exit"):
+        for s, state, end, below, eclass in self._take("Exit"):
             self._add(Node(Tag.EXIT, eclass, places[s], TUPLE, state, self._spread(end, below)))
 
     def _read_views(self) -> dict[int, int]:
@@ -152,7 +152,7 @@ class _Reader:
             or (node.kind is not None and node.kind.role is Role.STATEMENT)
         )
         inner_views = {}
-        for s, outer, eclass in self._rows("In"):
+        for s, outer, eclass in self._take("In"):
             if outer not in hidden and eclass not in hidden:
                 inner_views[outer] = eclass
                 self._add(Node(Tag.IN, eclass, places[s], 0, 0, (outer,)))
@@ -160,10 +160,10 @@ class _Reader:
 
     def _read_results(self, stand_ins: list[tuple[int, int]]) -> None:
         home = self._home
-        for whole, number, type, eclass in self._rows("Get"):
+        for whole, number, type, eclass in self._take("Get"):
             if place := home.get(whole):
                 self._add(Node(Tag.GET, eclass, place, type, 0, (whole,), number))
-        for branch, type, a, b, eclass in self._rows("Gamma"):
+        for branch, type, a, b, eclass in self._take("Gamma"):
             if place := home.get(branch):
                 self._add(Node(Tag.GAMMA, eclass, place, type, 0, (branch, a, b)))
         for other, eclass in stand_ins:

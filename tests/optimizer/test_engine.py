@@ -13,6 +13,9 @@ from egsink._checking.generator import generate
 from egsink._saturation.engine import Tables
 from optimizing import ROOT, optimize
 
+TIED = (ROOT / "benchmarks/programs/lifted-gcd.mlir").read_text()
+"""The search has choices of equal cost here, which print differently."""
+
 
 def programs(seed, count):
     choices = random.Random(seed)
@@ -52,15 +55,14 @@ def shuffle_rows(monkeypatch):
 
 
 def test_the_order_of_rows_does_not_change_the_output(shuffle_rows):
-    text = programs(1, 8)
-    expected = optimize(text).text
+    expected = optimize(TIED).text
     shuffle_rows()
-    assert optimize(text).text == expected
+    assert optimize(TIED).text == expected
 
 
 def test_the_order_of_rows_does_not_change_the_classes_or_their_nodes(shuffle_rows):
     def exported():
-        egraph = egsink.EGraph(programs(2, 3), egsink.Options())
+        egraph = egsink.lower(egsink.parse(programs(2, 3)))
         egraph.run()
         return egraph.export("json")
 
@@ -70,9 +72,8 @@ def test_the_order_of_rows_does_not_change_the_classes_or_their_nodes(shuffle_ro
 
 
 def test_the_threads_of_a_host_that_uses_egglog_do_not_change_the_output():
-    text = programs(1, 8)
     script = "import egglog, egsink, sys; print(egsink.optimize(sys.stdin.read()).text, end='')"
-    assert python(script, text, threads=4) == python(script, text, threads=1)
+    assert python(script, TIED, threads=4) == python(script, TIED, threads=1)
 
 
 def test_the_host_keeps_its_environment_and_can_use_egglog():
@@ -83,4 +84,14 @@ egsink.optimize(sys.stdin.read())
 import egglog.bindings
 print(egglog.bindings.EGraph.__name__, dict(os.environ) == before)
 """
-    assert python(script, (ROOT / "examples/lifted.mlir").read_text()) == "EGraph True\n"
+    assert python(script, TIED) == "EGraph True\n"
+
+
+def test_importing_egglog_keeps_no_egraph_alive():
+    script = """
+import gc, sys, egsink
+egsink.optimize(sys.stdin.read())
+gc.collect()
+print(sum(type(found).__name__ == "Engine" for found in gc.get_objects()))
+"""
+    assert python(script, TIED) == "0\n"
