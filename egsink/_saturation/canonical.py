@@ -89,7 +89,7 @@ class CanonicalTables:
         numbers = self._numbers
         waiting: dict[int, list[_Recipe]] = defaultdict(list)
         while recipes:
-            wave = []
+            wave: list[tuple[Any, ...]] = []
             for recipe in recipes:
                 table, literals, operands, eclass = recipe
                 if numbers[eclass] is None:
