@@ -3,11 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from egsink._errors import InternalError, VerificationError
+from egsink._api.api import lower, optimize, parse
+from egsink._base.errors import InternalError, VerificationError
+from egsink._base.plugins import ChoiceError
 from egsink._options import CostModel, Extractor, MoveFilter, Options
 from egsink._result import FunctionReport, Result
-from egsink._workbench.api import lower, optimize, parse
-from egsink._workbench.plugins import ChoiceError
 from egsink_mlir.errors import Error, SourceError
 from egsink_mlir.ir import Module, Op
 
@@ -36,15 +36,19 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from egsink._workbench.egraph import EGraph
-    from egsink._workbench.graph import Graph, Node
+    from egsink._api.egraph import EGraph
+    from egsink._extraction.view import Graph, Node
 else:
-    _IMPORTED_ON_USE = {"EGraph": "egraph", "Graph": "graph", "Node": "graph"}
+    _IMPORTED_ON_USE = {
+        "EGraph": "_api.egraph",
+        "Graph": "_extraction.view",
+        "Node": "_extraction.view",
+    }
 
     def __getattr__(name: str) -> object:
         if name not in _IMPORTED_ON_USE:
             raise AttributeError(f"module 'egsink' has no attribute '{name}'")
-        return getattr(importlib.import_module(f"egsink._workbench.{_IMPORTED_ON_USE[name]}"), name)
+        return getattr(importlib.import_module(f"egsink.{_IMPORTED_ON_USE[name]}"), name)
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

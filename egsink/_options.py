@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 from egsink_mlir.errors import Error
 
 if TYPE_CHECKING:
-    from egsink._workbench.graph import Graph
+    from egsink._extraction.view import Graph
     from egsink_mlir.ir import Op
 
 File = str | os.PathLike[str]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from egsink._optimizer.obstacles import Obstacles
+    from egsink._driver.obstacles import Obstacles
 
 
 @dataclass(kw_only=True)

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import egsink
 from egsink._analysis import frequency
+from egsink._api.text import Part, optimize_part
 from egsink._checking.arbitrary import Arbitrary, Landmarks
 from egsink._checking.random_hazards import CONVERGENT_CALLEES
 from egsink._checking.refinement import STEPS_PER_RUN, check_modules
 from egsink._checking.sandbox import Sandbox
 from egsink._dialects.registry import Dialects
+from egsink._driver.module import find_tasks
+from egsink._driver.setup import Pass, Setup
+from egsink._driver.subject import Subject
 from egsink._extraction.pricing import at_random
-from egsink._optimize import Part, optimize_part
-from egsink._optimizer.module import find_tasks
-from egsink._optimizer.setup import Pass, Setup
-from egsink._optimizer.subject import Subject
 from egsink_mlir import parse, verify
 
 ROOT = Path(__file__).parent.parent

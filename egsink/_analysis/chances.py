@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op, Value
 
@@ -22,7 +22,7 @@ def number_attribute(op: Op, key: str) -> float | None:
 
 
 class Chances:
-    def __init__(self, defined_by: shapes.Definitions, default: float) -> None:
+    def __init__(self, defined_by: control.Definitions, default: float) -> None:
         self._defined_by = defined_by
         self._default = default
         self._expected: dict[object, float] = {}
@@ -105,22 +105,22 @@ class Chances:
     def counted_trips(self, loop: Op, condition: Value) -> int | None:
         """The trips of a while loop that counts a variable between constants, if it does."""
         test = self._defined_by.get(condition)
-        variables = shapes.body(loop).arguments
+        variables = control.body(loop).arguments
         if test is None or test.name != "arith.cmpi" or _predicate(test) != _SLT:
             return None
         if test.operands[0] not in variables:
             return None
         position = variables.index(test.operands[0])
         lower, upper = self._constant(loop.operands[position]), self._constant(test.operands[1])
-        step = self._step(loop, shapes.body(loop, 1).ops[-1].operands[position])
+        step = self._step(loop, control.body(loop, 1).ops[-1].operands[position])
         if lower is None or upper is None or step is None or step <= 0:
             return None
         return max(0, -((lower - upper) // step))
 
     def _step(self, loop: Op, next_value: Value) -> int | None:
-        forwarded = shapes.body(loop, 1).arguments
+        forwarded = control.body(loop, 1).arguments
         if next_value in forwarded:
-            next_value = shapes.body(loop).ops[-1].operands[1 + forwarded.index(next_value)]
+            next_value = control.body(loop).ops[-1].operands[1 + forwarded.index(next_value)]
         pending = [next_value]
         while pending:
             value = pending.pop()

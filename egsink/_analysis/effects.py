@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from egsink._analysis.control import Definitions
 from egsink._analysis.footprints import EVERYTHING, SHARED, Footprints
-from egsink._analysis.shapes import Definitions
 from egsink._analysis.termination import surely_ends
 from egsink._dialects.conditions import is_tensor
 from egsink._dialects.description import Description

@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Mapping
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._dialects.description import Description
 from egsink_mlir import types
 from egsink_mlir.ir import Op, Value
@@ -98,8 +98,8 @@ class Footprints:
             if not _keeps_address(op, description, position)
         ]
         for op, description in descriptions.items():
-            if op.regions and not shapes.is_transparent(op, description):
-                given += shapes.captured_values(op)
+            if op.regions and not control.is_transparent(op, description):
+                given += control.captured_values(op)
         return set(map(self._root, given))
 
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._analysis.blocks import FlowGraph, successors
 from egsink._analysis.chances import Chances, number_attribute
-from egsink._costfile import Costs
+from egsink._dialects.costfile import Costs
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink_mlir import attributes
@@ -27,7 +27,7 @@ def estimate(function: Op, dialects: Dialects, costs: Costs) -> Weights:
 def measured(function: Op, counts: Mapping[Block, int], estimated: Weights) -> Weights:
     """Weights from a profile. Inside code that never ran, the estimates stand."""
     weights = dict(estimated)
-    pending = [(function, counts.get(shapes.body(function), 0))]
+    pending = [(function, counts.get(control.body(function), 0))]
     while pending:
         op, runs = pending.pop()
         for block in (block for region in op.regions for block in region.blocks if runs):
@@ -40,7 +40,7 @@ def measured(function: Op, counts: Mapping[Block, int], estimated: Weights) -> W
 class _Estimator:
     def __init__(self, function: Op, dialects: Dialects, costs: Costs) -> None:
         self._costs = costs
-        self._defined_by = shapes.Definitions(function.walk(), DEFAULT_INDEX_WIDTH)
+        self._defined_by = control.Definitions(function.walk(), DEFAULT_INDEX_WIDTH)
         self._chances = Chances(self._defined_by, costs.branch_probability)
         self.weights: Weights = {}
         for op in function.walk():
@@ -60,7 +60,7 @@ class _Estimator:
             trips = self._while_trips(op)
             return [trips + 1, trips]
         given = number_attribute(op, "egsink.trips")
-        counted = shapes.trip_count(op, self._defined_by) if description.described else None
+        counted = control.trip_count(op, self._defined_by) if description.described else None
         trips = next(n for n in (given, counted, self._costs.trip_count) if n is not None)
         optional = sum(region.upper == 1 and not region.lower for region in description.regions)
         return [
@@ -79,7 +79,7 @@ class _Estimator:
         return [1 / len(op.regions)] * len(op.regions)
 
     def _while_trips(self, loop: Op) -> float:
-        tests = list(self._chances.loop_tests(shapes.body(loop).ops[-1].operands[0]))
+        tests = list(self._chances.loop_tests(control.body(loop).ops[-1].operands[0]))
         counted = [self._chances.counted_trips(loop, test) for test, stays in tests if stays]
         given = number_attribute(loop, "egsink.trips")
         trips = next(n for n in (given, *counted, self._costs.trip_count) if n is not None)

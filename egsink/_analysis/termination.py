@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op
 
@@ -22,9 +22,9 @@ _ORDERS = {
 }
 
 
-def surely_ends(loop: Op, defined_by: shapes.Definitions) -> bool:
+def surely_ends(loop: Op, defined_by: control.Definitions) -> bool:
     """For `while (i) { condition i < bound } do { i + step }`, if nothing inside it stops."""
-    before, after = shapes.body(loop), shapes.body(loop, 1)
+    before, after = control.body(loop), control.body(loop, 1)
     condition, *forwarded = before.ops[-1].operands
     test = defined_by.get(condition)
     if test is None or test.name != "arith.cmpi":

@@ -7,7 +7,7 @@ import gc
 from collections import Counter
 
 from egsink._cli.inputs import read_mlir
-from egsink._optimizer.setup import Setup
+from egsink._driver.setup import Setup
 from egsink._options import Options
 from egsink._rulecheck import programs
 from egsink._rulecheck.check import GENERATED_PROGRAMS, check_rules, checkable_rules

@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     # Imported here so that `--help` and the other commands do not pay for them.
+    from egsink._base.files import read_text, write_atomically
     from egsink._dialects.tblgen import dialect_file
-    from egsink._files import read_text, write_atomically
 
     text, warnings = dialect_file(read_text(arguments.file), arguments.file)
     if arguments.output == "-":

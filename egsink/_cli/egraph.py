@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 from egsink import ChoiceError, Graph, lower, parse
+from egsink._base.files import read_text, write_atomically
 from egsink._cli.flags import add_optimizer_flags, options_from
 from egsink._cli.inputs import read_mlir
-from egsink._files import read_text, write_atomically
 from egsink_mlir.errors import Error, SourceError
 
 _FORMATS = ("json", "dot", "egg")

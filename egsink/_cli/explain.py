@@ -7,12 +7,12 @@ import json
 import sys
 from dataclasses import asdict
 
+from egsink._base.files import write_atomically
 from egsink._cli.flags import add_optimizer_flags, options_from, positive
 from egsink._cli.inputs import read_mlir
 from egsink._explain.module import explain
 from egsink._explain.page import as_html
 from egsink._explain.text import as_text
-from egsink._files import write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import io
 import sys
 from contextlib import nullcontext
 
-from egsink._files import cause_of, decoding_error
+from egsink._base.files import cause_of, decoding_error
 from egsink_mlir.errors import Error
 
 MAX_BYTES = 250_000_000

@@ -8,8 +8,8 @@ import sys
 from collections.abc import Sequence
 
 from egsink import __version__
+from egsink._base.errors import InternalError, UsageError
 from egsink._cli.streams import Messages, standard_streams
-from egsink._errors import InternalError, UsageError
 from egsink_mlir.errors import Error
 
 _COMMANDS = {

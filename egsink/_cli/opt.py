@@ -8,13 +8,13 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
+from egsink._api.text import Part, optimize_part, prepare
+from egsink._base.errors import VerificationError
 from egsink._cli.flags import add_optimizer_flags, options_from, positive
 from egsink._cli.inputs import read_bytes, read_mlir
 from egsink._cli.main import exit_code
 from egsink._cli.progress import StatusLine
 from egsink._cli.statistics import describe
-from egsink._errors import VerificationError
-from egsink._optimize import Part, optimize_part, prepare
 from egsink._options import Options
 from egsink._result import Result
 from egsink_mlir.errors import Error
@@ -76,11 +76,11 @@ def _optimize(arguments: argparse.Namespace, options: Options) -> tuple[str, lis
         status = cleanup.enter_context(StatusLine(sys.stderr))
         pool = None
         if arguments.jobs > 1:
-            from egsink._parallel.pool import Pool
+            from egsink._workers.pool import Pool
 
             pool = cleanup.enter_context(Pool(arguments.jobs))
         if arguments.split_input_file:
-            from egsink._parallel.parts import optimize_parts
+            from egsink._cli.parts import optimize_parts
 
             count = status.counter("parts")
             outcomes = optimize_parts(_split(text, file), options, setup, pool, count)
@@ -126,7 +126,7 @@ def _check_reach(file: str, results: list[Result], options: Options) -> None:
 def _read(arguments: argparse.Namespace) -> tuple[str, str]:
     if arguments.via is None:
         return read_mlir(arguments.file)
-    from egsink._via import read_via
+    from egsink._cli.via import read_via
 
     file, data = read_bytes(arguments.file)
     return file, read_via(arguments.via, data, file, split=arguments.split_input_file)
@@ -134,13 +134,13 @@ def _read(arguments: argparse.Namespace) -> tuple[str, str]:
 
 def _write(text: str, arguments: argparse.Namespace) -> None:
     if arguments.via is not None:
-        from egsink._via import print_via
+        from egsink._cli.via import print_via
 
         generic = arguments.mlir_print_op_generic
         text = print_via(arguments.via, text, split=arguments.split_input_file, generic=generic)
     if arguments.output == "-":
         sys.stdout.write(text)
     else:
-        from egsink._files import write_atomically
+        from egsink._base.files import write_atomically
 
         write_atomically(arguments.output, text)

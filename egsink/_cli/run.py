@@ -46,13 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from egsink._costfile import Costs, load_costs
+    from egsink._base.files import write_atomically
+    from egsink._dialects.costfile import Costs, load_costs
     from egsink._dialects.registry import Dialects
-    from egsink._files import write_atomically
     from egsink._interpreter.arguments import parse_arguments, show_result
     from egsink._interpreter.faults import Fault, TooLong
     from egsink._interpreter.machine import Machine
-    from egsink._profile import Profile
+    from egsink._interpreter.profile import Profile
     from egsink_mlir import parse, types, verify
 
     costs = load_costs(arguments.costs) if arguments.costs else Costs()

@@ -6,14 +6,14 @@ import re
 from collections.abc import Callable
 from typing import Any, get_args
 
-from egsink import _toml
-from egsink._costfile import MAX_COST
+from egsink._base import toml
+from egsink._base.toml import Node
 from egsink._dialects.conditions import CONDITIONS
+from egsink._dialects.costfile import MAX_COST
 from egsink._dialects.description import Effect, RegionDescription
 from egsink._dialects.entry import Entry
 from egsink._dialects.scaling import UNITS, Reduction
 from egsink._dialects.selection import Selection, read_selection
-from egsink._toml import Node
 
 FORMAT = 2
 _SINCE_FORMAT_2 = ("properties", "values", "device", "labels_block")
@@ -23,7 +23,7 @@ OP_NAME = re.compile(r"[^\s.*]+\.[^\s*,]+")
 
 def read_entries(text: str, file: str) -> dict[str, Entry]:
     """The entry of each op that the file names."""
-    top = _toml.parse(text, file, FORMAT, ("dialect", "defaults", "op"))
+    top = toml.parse(text, file, FORMAT, ("dialect", "defaults", "op"))
     prefix = _prefix(top["dialect"]) if "dialect" in top else ""
     version = top["format"].value
     defaults = top["defaults"].table(_READERS) if "defaults" in top else {}

@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import cache
 from importlib import resources
 
+from egsink._base.files import read_text
 from egsink._dialects.description import Description
 from egsink._dialects.entry import UNKNOWN_REGION, Entry, pin
 from egsink._dialects.marks import is_convergent, returns_twice
 from egsink._dialects.reader import read_entries
 from egsink._dialects.scaling import MAX_COUNT, repetitions
 from egsink._dialects.selection import MismatchError
-from egsink._files import read_text
 from egsink_mlir.ir import Op, Region
 
 _BUILT_IN = resources.files("egsink._dialects") / "builtin"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from egsink._toml import Node
+from egsink._base.toml import Node
 from egsink_mlir.ir import Op
 
 SEGMENTS = "operandSegmentSizes"

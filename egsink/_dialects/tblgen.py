@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from egsink._base.toml import quote
 from egsink._dialects.hazards import DialectHazards, Hazards, read_hazards
 from egsink._dialects.reader import FORMAT, OP_NAME
 from egsink._dialects.registry import built_in_entries
-from egsink._toml import quote
 from egsink_mlir.errors import Error, SourceError
 
 _Record = dict[str, Any]

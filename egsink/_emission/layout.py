@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from egsink._extraction.graph import Choice, Graph, IllegalChoiceError, Node, Place
 from egsink._lowering.function import LoweredFunction
-from egsink._lowering.terms import STATE, Kind, Role, Tag, Term
+from egsink._terms.graph import Choice, Graph, IllegalChoiceError, Node, Place
+from egsink._terms.terms import STATE, Kind, Role, Tag, Term
 
 
 class Layout:

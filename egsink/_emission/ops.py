@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from egsink._analysis import shapes
-from egsink._extraction.graph import IllTypedError
+from egsink._analysis import control
 from egsink._lowering.catalog import PREDICATED, bits_float
-from egsink._lowering.terms import Kind
 from egsink._rulebook.signatures import signature_of
+from egsink._terms.graph import IllTypedError
+from egsink._terms.terms import Kind
 from egsink_mlir import types
 from egsink_mlir.ir import Block, Op, Region, Value
 
@@ -37,7 +37,7 @@ def from_kind(kind: Kind, operands: list[Value], origin: Op | None, type: str) -
         op.results = [Value(result.type) for result in template.results]
         if template.regions:
             own = len(template.operands)
-            captured = dict(zip(shapes.captured_values(template), operands[own:], strict=True))
+            captured = dict(zip(control.captured_values(template), operands[own:], strict=True))
             op.operands, op.regions = operands[:own], copy_regions(template, captured)
     if origin is not None and len(origin.results) == len(op.results):
         for result, named in zip(op.results, origin.results, strict=True):
@@ -51,7 +51,7 @@ def check_operands(kind: Kind, operands: list[Value]) -> None:
     if not kind.attributes and signature_of(kind.name).shape != "unknown":
         return
     if template is not None:
-        known = template.operands + (shapes.captured_values(template) if template.regions else [])
+        known = template.operands + (control.captured_values(template) if template.regions else [])
         expected, found = ([value.type for value in values] for values in (known, operands))
         if found != expected:
             cause = f"a rule gave '{template.name}' the operands ({', '.join(found)})"

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._analysis.frequency import Weights
 from egsink._emission import ops
 from egsink._emission.values import Values
-from egsink._extraction.graph import Choice, Graph, IllegalChoiceError, Node, Place
 from egsink._lowering.function import LoweredFunction
-from egsink._lowering.terms import STATE, TOKEN, Role, Tag
+from egsink._terms.graph import Choice, Graph, IllegalChoiceError, Node, Place
+from egsink._terms.terms import STATE, TOKEN, Role, Tag
 from egsink_mlir.ir import Block, Op, Region, Value
 
 
@@ -33,7 +33,7 @@ class _Emitter:
         op.results = source.results
         op.regions = [self._region(self._choice[self._graph.class_of[self._function.exit.id]])]
         constants = sorted(self._values.constants.values(), key=lambda c: c.line or 1 << 62)
-        shapes.body(op).ops[:0] = constants
+        control.body(op).ops[:0] = constants
         return op, self._weights
 
     def _region_op(self, node: Node) -> None:
@@ -149,7 +149,7 @@ class _Emitter:
         assert source is not None
         op = ops.like(source, "scf.for", operands)
         op.attributes = dict(source.attributes)
-        variables = list(zip(shapes.body(source).arguments, operands[3:], strict=True))
+        variables = list(zip(control.body(source).arguments, operands[3:], strict=True))
         blanks = [old for old, init in variables if init.type == operands[0].type and not init.name]
         counter = Value(operands[0].type, blanks[0].name if blanks else None)
         arguments = [counter, *(Value(old.type, old.name, old.location) for old, _ in variables)]
@@ -166,7 +166,7 @@ class _Emitter:
         before, after = self._block(exit.place), Block()
         self._enter(exit.place, before)
         values.of(test.anchor)
-        condition = ops.like(shapes.body(source).ops[-1], "scf.condition", [])
+        condition = ops.like(control.body(source).ops[-1], "scf.condition", [])
         condition.operands = [values.one(test.operands[0])]
         for place in test.arms:
             values.of_all(tuple(self._layout.outer_reads[place]))
@@ -196,7 +196,7 @@ class _Emitter:
             values.emit_scope(arm.place, block)
             ends.append(values.of_all(choice[arm.operands[0]].operands))
             values.require_state(arm.anchor)
-        after.ops.append(ops.like(shapes.body(source, 1).ops[-1], "scf.yield", ends[0]))
+        after.ops.append(ops.like(control.body(source, 1).ops[-1], "scf.yield", ends[0]))
         for result, named in zip(ends[1], source.results, strict=True):
             if result in loop.results and result.name is None:
                 result.name = named.name
@@ -259,7 +259,7 @@ class _Emitter:
             op = ops.like(kind.template, kind.name, [values.one(condition)])
             jumps = [self._terminator(self._choice[self._layout.source(w)], blocks) for w in ways]
             op.successors = [jump.successors[0] for jump in jumps]
-            shapes.set_branch_operands(op, [jump.operands for jump in jumps])
+            control.set_branch_operands(op, [jump.operands for jump in jumps])
             return op
         op = ops.like(kind.template, kind.template.name, values.of_all(node.operands))
         if not kind.template.successors and kind.template is source:

@@ -10,9 +10,9 @@ from collections.abc import Callable
 
 from egsink._emission import ops
 from egsink._emission.layout import Layout
-from egsink._extraction.graph import Choice, Graph, IllegalChoiceError, Node, Place
 from egsink._lowering.function import LoweredFunction
-from egsink._lowering.terms import STATE, TOKEN, Role, Tag
+from egsink._terms.graph import Choice, Graph, IllegalChoiceError, Node, Place
+from egsink._terms.terms import STATE, TOKEN, Role, Tag
 from egsink_mlir.ir import Block, Op, Value
 
 State = object

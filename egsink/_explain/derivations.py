@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 
 from egsink._explain.census import Key, key_of
 from egsink._explain.reading import is_transformation
-from egsink._extraction.graph import Choice, Graph, Node
-from egsink._lowering.terms import Kind, Tag, outermost
+from egsink._extraction.choices import origin_of_node
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook
 from egsink._rulebook.sexp import Expression, head, show
+from egsink._saturation.queries import Bindings, Snapshot, ask, is_variable
 from egsink._saturation.saturate import Saturation
-from egsink._workbench.choices import origin_of_node
-from egsink._workbench.queries import Bindings, Snapshot, ask, is_variable
+from egsink._terms.graph import Choice, Graph, Node
+from egsink._terms.terms import Kind, Tag, outermost
 from egsink_mlir.ir import Op
 
 Row = tuple[str, tuple[Hashable, ...]]

@@ -7,6 +7,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from egsink._analysis import frequency
+from egsink._driver.batch import WORK_LIMITS
+from egsink._driver.jobs import Task
+from egsink._driver.obstacles import has_closed_body
+from egsink._driver.setup import Setup
 from egsink._explain.census import Key, Site, describe_change, fate_of, key_of, take_census
 from egsink._explain.history import History, Trip
 from egsink._explain.inputs import Inputs
@@ -18,12 +22,8 @@ from egsink._explain.refusals import Refusals
 from egsink._explain.regions import Regions
 from egsink._explain.trials import Trials
 from egsink._explain.writers import Writers
-from egsink._lowering.terms import Tag
-from egsink._optimizer.batch import WORK_LIMITS
-from egsink._optimizer.jobs import Task
-from egsink._optimizer.obstacles import has_closed_body
-from egsink._optimizer.setup import Setup
-from egsink._workbench.queries import Snapshot
+from egsink._saturation.queries import Snapshot
+from egsink._terms.terms import Tag
 from egsink_mlir.ir import Op
 
 _NO_RULE = Reason(kind="no-rule", text="no rule matched that would move or change it")

@@ -6,14 +6,14 @@ import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
+from egsink._driver.jobs import Outcome, Task, run_tasks
+from egsink._driver.round import Round
+from egsink._driver.setup import Setup
+from egsink._driver.subject import Subject, Version
 from egsink._explain.derivations import Derivations
-from egsink._extraction.graph import Choice, Graph
 from egsink._lowering.function import LoweredFunction
-from egsink._optimizer.jobs import Outcome, Task, run_tasks
-from egsink._optimizer.round import Round
-from egsink._optimizer.setup import Setup
-from egsink._optimizer.subject import Subject, Version
 from egsink._rulebook.rulebook import Rulebook
+from egsink._terms.graph import Choice, Graph
 
 
 @dataclass

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Hashable
 
 from egsink._lowering.function import LoweredFunction
-from egsink._lowering.terms import Scope, Tag, Term, outermost
-from egsink._workbench.queries import Snapshot
+from egsink._saturation.queries import Snapshot
+from egsink._terms.terms import Scope, Tag, Term, outermost
 
 
 class Inputs:

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from egsink._api.api import parse
+from egsink._api.egraph import nothing_to_do
+from egsink._base.depth import deep_recursion
+from egsink._base.plugins import plugin_errors
+from egsink._driver.module import find_tasks
+from egsink._driver.setup import Setup
 from egsink._explain.census import Census, Key, tell_apart
 from egsink._explain.function import FunctionExplainer
 from egsink._explain.history import record
 from egsink._explain.model import Explanation, FunctionNotes, Listing, OpNote
 from egsink._explain.reading import Reading
-from egsink._optimizer.depth import deep_recursion
-from egsink._optimizer.module import find_tasks
-from egsink._optimizer.setup import Setup
 from egsink._options import Options
 from egsink._result import FunctionReport, Result
-from egsink._workbench.api import parse
-from egsink._workbench.egraph import nothing_to_do
-from egsink._workbench.plugins import plugin_errors
 from egsink_mlir import print_module_with_lines
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from egsink._lowering.terms import Scope
+from egsink._terms.terms import Scope
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Op
 

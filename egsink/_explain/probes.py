@@ -11,8 +11,7 @@ from egsink._explain.reading import changes_program
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE
 from egsink._rulebook.sexp import head
-from egsink._saturation.saturate import Budget, Saturation, Stop
-from egsink._workbench.queries import (
+from egsink._saturation.queries import (
     Bindings,
     Snapshot,
     WholeRulebook,
@@ -22,6 +21,7 @@ from egsink._workbench.queries import (
     is_variable,
     recorded,
 )
+from egsink._saturation.saturate import Budget, Saturation, Stop
 
 MIN_ROWS = 100_000
 ROWS_PER_ROW = 4

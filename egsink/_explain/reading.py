@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook
 from egsink._rulebook.sexp import head, show
-from egsink._workbench.queries import calls, is_variable
+from egsink._saturation.queries import calls, is_variable
 
 _EVERYWHERE = ("fold", "memory")
 """The rules of these families look at nearly every op, and are nearly always refused."""

@@ -14,10 +14,10 @@ from egsink._explain.naming import line_of_scope, name_op, name_ops, name_scope
 from egsink._explain.probes import Refusal
 from egsink._explain.reading import Reading
 from egsink._explain.writers import Writers
-from egsink._lowering.sinking import encloses
-from egsink._lowering.terms import STATE, TOKEN, Scope, Tag, Term
+from egsink._hints.sinking import encloses
 from egsink._rulebook.sexp import Expression, head, show
-from egsink._workbench.queries import calls, variables
+from egsink._saturation.queries import calls, variables
+from egsink._terms.terms import STATE, TOKEN, Scope, Tag, Term
 from egsink_mlir.ir import Op
 
 # What it means that a guard fails. `{}` is the first thing that the guard names.

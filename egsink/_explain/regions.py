@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._explain.inputs import Inputs
 from egsink._explain.model import RegionNote
 from egsink._explain.naming import block_label, region_label
@@ -66,11 +66,11 @@ class Regions:
         ]
 
     def _of_region(self, op: Op, index: int) -> Bounds:
-        block = shapes.body(op, index)
+        block = control.body(op, index)
         if block not in self._bounds:
             described = self._function.effects.descriptions[op].regions[index : index + 1]
             return (described[0].lower, described[0].upper) if described else (0, None)
         if block in self._never:
             return 0, 0
-        trips = shapes.trip_count(op, self._function.defined_by)
+        trips = control.trip_count(op, self._function.defined_by)
         return self._bounds[block] if trips is None else (trips, trips)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 
+from egsink._driver.subject import Version
 from egsink._emission.regions import emit
 from egsink._explain.census import Key, describe_change, fate_of, key_of, take_census
 from egsink._explain.history import Trip
 from egsink._explain.model import Reason
 from egsink._explain.naming import number
-from egsink._extraction.graph import IllegalChoiceError, Node
+from egsink._extraction.choices import origin_of_node, steered
 from egsink._extraction.pricing import Prices
-from egsink._lowering.terms import Tag
-from egsink._optimizer.subject import Version
-from egsink._workbench.choices import origin_of_node, steered
+from egsink._terms.graph import IllegalChoiceError, Node
+from egsink._terms.terms import Tag
 
 CLASSES_IN_ALL_TRIALS = 100_000
 MIN_TRIALS = 4

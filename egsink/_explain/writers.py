@@ -7,8 +7,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from egsink._explain.inputs import Inputs
-from egsink._lowering.sinking import encloses
-from egsink._lowering.terms import Scope, Tag, Term, items, outermost
+from egsink._hints.sinking import encloses
+from egsink._terms.terms import Scope, Tag, Term, items, outermost
 from egsink_mlir.ir import Block, Op
 
 

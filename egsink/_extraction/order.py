@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from egsink._extraction.selection import Selection
-from egsink._lowering.terms import Role, Tag
+from egsink._terms.terms import Role, Tag
 
 
 def conflict(selection: Selection, states: Iterable[int]) -> list[int]:

@@ -6,13 +6,13 @@ import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._analysis.frequency import MAX_FREQUENCY, Weights
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink._emission.ops import sample_op
-from egsink._extraction.graph import Graph, Node
-from egsink._lowering.terms import Kind, Role, Tag
+from egsink._terms.graph import Graph, Node
+from egsink._terms.terms import Kind, Role, Tag
 from egsink_mlir.ir import Op, Value
 
 Policy = Callable[[Node], float]
@@ -66,7 +66,7 @@ class Prices:
                     description = describe(op)
                     cost += frequency * self.adjust(op, description.cost)
                     size += not description.constant and op is not block.ops[-1]
-                    if op.regions and shapes.is_transparent(op, description):
+                    if op.regions and control.is_transparent(op, description):
                         pending.append((op, frequency))
         return cost + size * self.size_price, size
 
@@ -110,7 +110,7 @@ class Prices:
     def _of_branch(self, node: Node) -> float:
         source = node.arms[0].scope.op
         if source is not None and source.name == "scf.while":
-            return self.op_cost(shapes.body(source).ops[-1])
+            return self.op_cost(control.body(source).ops[-1])
         if source is None or (source.name != "scf.if" and node.type == 1):
             return self._if
         return self.op_cost(source) if node.size else 0.0

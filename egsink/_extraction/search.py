@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from egsink._extraction.graph import Choice, Node
 from egsink._extraction.order import conflict
 from egsink._extraction.selection import Mark, Selection
 from egsink._extraction.timeline import Alternatives
-from egsink._lowering.terms import Role, Tag
+from egsink._terms.graph import Choice, Node
+from egsink._terms.terms import Role, Tag
 
 MIN_GAIN = 1e-9
 MAX_PASSES = 4

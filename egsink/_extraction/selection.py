@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from egsink._extraction.graph import Choice, Node
 from egsink._extraction.timeline import Alternatives
+from egsink._terms.graph import Choice, Node
 
 
 class Mark(NamedTuple):

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from egsink._extraction.graph import Choice, Graph, Node
 from egsink._lowering.function import LoweredFunction
-from egsink._lowering.terms import STATE, Role, Tag, Term, items
+from egsink._terms.graph import Choice, Graph, Node
+from egsink._terms.terms import STATE, Role, Tag, Term, items
 
 _NEVER = 1 << 62
 

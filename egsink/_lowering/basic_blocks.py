@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._analysis.blocks import FlowGraph, successors
 from egsink._analysis.footprints import EVERYTHING
 from egsink._lowering.function import Cursor
-from egsink._lowering.terms import TRUE, Role, Scope, Term
 from egsink._lowering.walk import UNBOUNDED, Walk
+from egsink._terms.terms import TRUE, Role, Scope, Term
 from egsink_mlir.ir import Block, Op, Region
 
 
@@ -73,7 +73,7 @@ def _state_only_edge(walk: Walk, block: Block, scope: Scope, graph: FlowGraph) -
     if len(graph.predecessors[block]) != 1 or scope.parent is None:
         return
     jump = graph.predecessors[block][0].ops[-1]
-    passed = shapes.branch_operands(jump)
+    passed = control.branch_operands(jump)
     if passed is None or walk.effects.own[jump].pinned:
         return
     read, side = walk.function.read, jump.successors.index(block)
@@ -88,7 +88,7 @@ def _state_only_edge(walk: Walk, block: Block, scope: Scope, graph: FlowGraph) -
 
 def _terminator(walk: Walk, op: Op, scope: Scope, scopes: dict[Block, Scope]) -> Term:
     terms, read = walk.terms, walk.function.read
-    passed = shapes.branch_operands(op)
+    passed = control.branch_operands(op)
     if passed is None or walk.effects.own[op].pinned or (op.name == "cf.br" and op.attributes):
         operands = walk.function.operands(op, op.operands)
         slots = [terms.list_of([walk.function.read_late(scope, term) for term in operands])]
@@ -106,7 +106,7 @@ def _terminator(walk: Walk, op: Op, scope: Scope, scopes: dict[Block, Scope]) ->
         if op.name == "cf.br":
             jumps[0].op = op
             return jumps[0]
-        if shapes.is_plain(op):
+        if control.is_plain(op):
             terms.state("plain-jump", scope.id)
         slots = [read(scope, op.operands[0]), *jumps]
         kind = walk.catalog.region_kind(op, Role.TERMINATOR)

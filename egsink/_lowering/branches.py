@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._lowering.function import Cursor
-from egsink._lowering.terms import STATE, TOKEN, Term
 from egsink._lowering.walk import Walk
+from egsink._terms.terms import STATE, TOKEN, Term
 from egsink_mlir.ir import Op
 
 
@@ -50,7 +50,7 @@ def lower_branch(
     walk.function.note_reached(branch, at)
     if len(op.regions) == 2:
         terms.state("two-way", branch.id)
-    if shapes.is_plain(op):
+    if control.is_plain(op):
         terms.state("plain-arm", scopes[0].id)
     if not effects.returns:
         at.token = results.pop()
@@ -63,7 +63,7 @@ def _arm(walk: Walk, op: Op, region: int, at: Cursor) -> list[Term]:
     at.scope.region = region
     if not op.regions[region].blocks:
         return []
-    block = shapes.body(op, region)
+    block = control.body(op, region)
     walk.ops(block, at)
     function = walk.function
     return [function.read_late(at.scope, function.values[v]) for v in block.ops[-1].operands]

@@ -7,11 +7,11 @@ import re
 import struct
 from collections.abc import Hashable
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._analysis.effects import Effects
 from egsink._analysis.footprints import widen
 from egsink._dialects.description import Description
-from egsink._lowering.terms import INDEX, TUPLE, Kind, Role, Terms
+from egsink._terms.terms import INDEX, TUPLE, Kind, Role, Terms
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op, Value
 
@@ -88,14 +88,14 @@ class Catalog:
             if op.name == "arith.constant" and (known := self.scalar(type, op.get("value") or "")):
                 return known
         return self._number(
-            (op.name, type, shapes.frozen(op.properties), shapes.frozen(op.attributes))
+            (op.name, type, control.frozen(op.properties), control.frozen(op.attributes))
         ), 0
 
     def scalar(self, type: str, text: str) -> tuple[int, int] | None:
         """The type and value of an attribute that is a small integer or a finite float."""
         width = self._index_width if type == "index" else types.integer_width(type)
         if width and width <= 64 and (whole := attributes.integer(text)) is not None:
-            return self.type(type), shapes.signed(whole, width)
+            return self.type(type), control.signed(whole, width)
         value = attributes.floating(text) if type in _FOLDED_FLOATS else None
         if value is None or not math.isfinite(value):
             return None
@@ -124,9 +124,9 @@ class Catalog:
             op.name,
             op.results[0].type if len(op.results) == 1 else tuple([r.type for r in op.results]),
             tuple([operand.type for operand in operands]),
-            shapes.frozen(op.properties) if op.properties else (),
-            shapes.frozen(op.attributes) if op.attributes else (),
-            shapes.structure(op, operands) if op.regions else (),
+            control.frozen(op.properties) if op.properties else (),
+            control.frozen(op.attributes) if op.attributes else (),
+            control.structure(op, operands) if op.regions else (),
             effects,
             stays,
             fate,
@@ -199,7 +199,7 @@ class Catalog:
         dialect = op.name.partition(".")[0]
         memory = op.operands[base].type
         # A load with attributes is replaced only by one that has the same.
-        marks = shapes.frozen(op.attributes) if op.results else ()
+        marks = control.frozen(op.attributes) if op.results else ()
         number = self._number(("cell", dialect, content.type, memory, op.get("map"), marks))
         shaped = types.shaped(memory)
         if dialect == "memref" and shaped is not None and shaped.layout is None:

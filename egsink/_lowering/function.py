@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._analysis.affine import affine_needs
 from egsink._analysis.effects import Effects, FunctionEffects
 from egsink._analysis.footprints import EVERYTHING, widen
 from egsink._analysis.frequency import Weights
 from egsink._analysis.tensors import TensorUpdates
 from egsink._lowering.catalog import Catalog
-from egsink._lowering.terms import STATE, TOKEN, Kind, Role, Scope, Tag, Term, Terms
+from egsink._terms.terms import STATE, TOKEN, Kind, Role, Scope, Tag, Term, Terms
 from egsink_mlir.ir import Op, Value
 
 
@@ -110,7 +110,7 @@ class LoweredFunction:
         if description.constant and len(op.results) == 1 and not effects.ordered:
             self._lower_constant(op, at)
             return
-        values = op.operands + shapes.captured_values(op) if op.regions else op.operands
+        values = op.operands + control.captured_values(op) if op.regions else op.operands
         kind = self.catalog.kind(
             op,
             values,

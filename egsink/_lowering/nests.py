@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._lowering.basic_blocks import lower_blocks
 from egsink._lowering.function import Cursor
-from egsink._lowering.terms import Role, Term
 from egsink._lowering.walk import UNBOUNDED, Walk
+from egsink._terms.terms import Role, Term
 from egsink_mlir.ir import Op
 
 _ONE_REGION_RUNS = ("scf.if", "affine.if", "scf.index_switch")
@@ -65,7 +65,7 @@ def finish_nest(
 
 
 def _bounds(walk: Walk, op: Op, region: int) -> tuple[int, int]:
-    trips = shapes.trip_count(op, walk.function.defined_by)
+    trips = control.trip_count(op, walk.function.defined_by)
     if trips is not None:
         return min(trips, 2), min(trips, 2) if trips < 2 else UNBOUNDED
     if op.name == "scf.index_switch" and len(op.regions) == 1:
@@ -99,7 +99,7 @@ def _state_flow(
 ) -> None:
     """How values enter and leave the one block of a for loop or of a region that runs once."""
     state, function, body = walk.terms.state, walk.function, exit.scope
-    block = shapes.body(op)
+    block = control.body(op)
     lasts = [function.read(body, value) for value in block.ops[-1].operands]
     variables = [function.values[value] for value in block.arguments[1:]]
     operands = [function.read(at.scope, value) for value in op.operands]

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._analysis.footprints import widen
 from egsink._lowering.basic_blocks import lower_blocks
 from egsink._lowering.branches import lower_branch
 from egsink._lowering.function import Cursor, LoweredFunction
 from egsink._lowering.nests import lower_nest
-from egsink._lowering.terms import STATE, TRUE
 from egsink._lowering.walk import Walk
 from egsink._lowering.while_loops import lower_while
+from egsink._terms.terms import STATE, TRUE
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Op
 
@@ -36,7 +36,7 @@ def _region_op(walk: Walk, op: Op, at: Cursor) -> None:
         results = lower_branch(walk, op, [(TRUE, 0)], 1, at)
     elif special and op.name == "scf.index_switch" and (cases := _chained_cases(walk, op)):
         results = lower_branch(walk, op, [(k, n + 1) for n, k in enumerate(cases)], 0, at)
-    elif special and op.name == "scf.while" and not _holds_values(walk, shapes.body(op)):
+    elif special and op.name == "scf.while" and not _holds_values(walk, control.body(op)):
         results = lower_while(walk, op, at)
     else:
         results = lower_nest(walk, op, at)
@@ -47,7 +47,7 @@ def _region_op(walk: Walk, op: Op, at: Cursor) -> None:
 def _chained_cases(walk: Walk, switch: Op) -> list[int]:
     cases = attributes.dense_array(switch.get("cases") or "") or []
     width = walk.function.defined_by.index_width
-    fit = all(case == shapes.signed(case, width) for case in cases)
+    fit = all(case == control.signed(case, width) for case in cases)
     return cases if fit and len(cases) < MAX_CHAINED_CASES else []
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._analysis.effects import PURE, Effects
 from egsink._analysis.footprints import widen
 from egsink._lowering.function import Cursor, LoweredFunction
-from egsink._lowering.terms import STATE, Scope, Term
+from egsink._terms.terms import STATE, Scope, Term
 from egsink_mlir.ir import Block, Op
 
 UNBOUNDED = -1
@@ -31,7 +31,7 @@ class Walk:
         at.scope.size += len(block.ops) - 1
         descriptions, lower_whole = self.effects.descriptions, self.function.lower_whole
         for op in block.ops[:-1]:
-            if op.regions and shapes.is_transparent(op, descriptions[op]):
+            if op.regions and control.is_transparent(op, descriptions[op]):
                 self._region_op(self, op, at)
             else:
                 lower_whole(op, at)

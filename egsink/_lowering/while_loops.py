@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from egsink._analysis import shapes
+from egsink._analysis import control
 from egsink._lowering.function import Cursor
 from egsink._lowering.nests import finish_nest
-from egsink._lowering.terms import TRUE, Role, Term
 from egsink._lowering.walk import UNBOUNDED, Walk
+from egsink._terms.terms import TRUE, Role, Term
 from egsink_mlir.ir import Op
 
 
 def lower_while(walk: Walk, op: Op, at: Cursor) -> list[Term]:
     """The after region and the way out are the two arms of the before region's test."""
     terms, function, effects = walk.terms, walk.function, walk.effects.total[op]
-    before_block, after_block = shapes.body(op), shapes.body(op, 1)
+    before_block, after_block = control.body(op), control.body(op, 1)
     condition, *forwarded = before_block.ops[-1].operands
     start, tests = terms.clock, walk.weights[before_block]
     inits = [function.read(at.scope, value) for value in op.operands]

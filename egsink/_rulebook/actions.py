@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from egsink._lowering.terms import INDEX
 from egsink._rulebook.knowledge import BIT
 from egsink._rulebook.patterns import NAMED_NUMBERS, Pattern, is_pattern, names_pattern
 from egsink._rulebook.queries import (
@@ -22,6 +21,7 @@ from egsink._rulebook.queries import (
 )
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show
 from egsink._rulebook.signatures import Domain
+from egsink._terms.terms import INDEX
 
 CLAIMS = ("union", "may-use")
 _PARTIAL = frozenset(("+", "-", "*", "/", "%", "<<", ">>", "abs", "log2"))

@@ -6,11 +6,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from egsink._dialects.registry import Dialects
+from egsink._engine import Engine, EngineError
 from egsink._rulebook.files import Declaration, Rule, RuleFile, plain_name
 from egsink._rulebook.interface import PUBLIC
 from egsink._rulebook.sexp import Expression, Form, head, show
 from egsink._rulebook.sorts import check_declaration, check_rule
-from egsink._saturation.engine import Engine, EngineError
 
 
 def link(

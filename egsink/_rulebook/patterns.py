@@ -10,9 +10,9 @@ from functools import lru_cache
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink._lowering.catalog import float_bits
-from egsink._lowering.terms import INDEX, STATE, TOKEN, TUPLE
 from egsink._rulebook.sexp import Expression, Form, Source, did_you_mean, head, show, split_options
 from egsink._rulebook.signatures import PREDICATES, UNNAMEABLE, Signature, signature_of
+from egsink._terms.terms import INDEX, STATE, TOKEN, TUPLE
 from egsink_mlir import types
 from egsink_mlir.ir import Op, Value
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from egsink._dialects.registry import Dialects
-from egsink._lowering.terms import INDEX
 from egsink._rulebook.knowledge import Knowledge
 from egsink._rulebook.patterns import NAMED_NUMBERS, Pattern, names_pattern, read_pattern
 from egsink._rulebook.sexp import Expression, Form, Source, form, head, show
 from egsink._rulebook.signatures import Domain
+from egsink._terms.terms import INDEX
 
 NONE = form("None")
 _TYPE_COLUMNS = {"Const": 2, "Poison": 2, "Arg": 3, "Get": 3, "Gamma": 2}

@@ -9,9 +9,9 @@ from functools import cache, cached_property
 from importlib import resources
 from pathlib import Path
 
+from egsink._base.errors import UsageError
+from egsink._base.files import read_text
 from egsink._dialects.registry import Dialects
-from egsink._errors import UsageError
-from egsink._files import read_text
 from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.files import Declaration, Rule, RuleFile, read_rule_file
 from egsink._rulebook.sexp import Source, did_you_mean

@@ -5,9 +5,9 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Iterable, Sequence
 
+from egsink._base.errors import InternalError
 from egsink._checking.shrink import shrink
-from egsink._errors import InternalError
-from egsink._optimizer.setup import Setup
+from egsink._driver.setup import Setup
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook, lookups
 from egsink._rulecheck import programs

@@ -9,17 +9,17 @@ from functools import cache
 from typing import NamedTuple
 
 from egsink._analysis.effects import Environment
+from egsink._driver.round import MAIN_PHASES, Round
+from egsink._driver.setup import Pass, Setup
+from egsink._driver.subject import Subject
 from egsink._emission import ops
-from egsink._extraction.graph import Graph
-from egsink._lowering.terms import Tag
-from egsink._optimizer.round import MAIN_PHASES, Round
-from egsink._optimizer.setup import Pass, Setup
-from egsink._optimizer.subject import Subject
 from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook
 from egsink._rulebook.sexp import Expression, form, head
 from egsink._rulecheck.expressions import Tree, arguments_of, as_function
+from egsink._terms.graph import Graph
+from egsink._terms.terms import Tag
 
 MIN_ROWS, ROWS_PER_OP = 3000, 40
 """Without merging, a rule whose result it matches again never stops. Its first steps suffice."""

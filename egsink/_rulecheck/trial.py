@@ -6,20 +6,20 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from egsink._base.depth import deep_recursion
 from egsink._checking.refinement import check_function
-from egsink._extraction.graph import IllegalChoiceError
+from egsink._driver.module import find_tasks
+from egsink._driver.round import ALONE_PHASES, MAIN_PHASES, Round
+from egsink._driver.setup import Pass, Setup
+from egsink._driver.subject import Subject, Version
 from egsink._extraction.pricing import Policy, at_random, expand_everything
 from egsink._interpreter.fingerprint import fingerprint
-from egsink._optimizer.depth import deep_recursion
-from egsink._optimizer.module import find_tasks
-from egsink._optimizer.round import ALONE_PHASES, MAIN_PHASES, Round
-from egsink._optimizer.setup import Pass, Setup
-from egsink._optimizer.subject import Subject, Version
 from egsink._result import Result
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._rulecheck.findings import Counterexample
 from egsink._rulecheck.programs import Program
+from egsink._terms.graph import IllegalChoiceError
 from egsink_mlir import parse, print_module, verify
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op

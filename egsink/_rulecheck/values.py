@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from random import Random
 
 from egsink._checking.outcome import refines
+from egsink._driver.setup import Setup
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.values import Datum, show
-from egsink._optimizer.setup import Setup
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._rulecheck.claims import Claim, claims_of

@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from egsink._saturation.engine import Engine
+from egsink._engine import Engine
 
 _INPUT_TABLES = ("None", "Input", "InputScope", "InputKind")
 """In this order, `(None)` is class 0."""

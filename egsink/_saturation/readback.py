@@ -5,11 +5,11 @@ from __future__ import annotations
 from itertools import chain
 
 from egsink._analysis.frequency import MAX_FREQUENCY
-from egsink._extraction.graph import Graph, IllegalChoiceError, Node, Place
+from egsink._engine import Engine
 from egsink._lowering.catalog import Catalog
-from egsink._lowering.terms import TUPLE, Kind, Role, Tag, Terms
 from egsink._saturation.canonical import CanonicalTables
-from egsink._saturation.engine import Engine
+from egsink._terms.graph import Graph, IllegalChoiceError, Node, Place
+from egsink._terms.terms import TUPLE, Kind, Role, Tag, Terms
 
 
 def read_graph(engine: Engine, terms: Terms, catalog: Catalog) -> Graph:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
 
-from egsink._lowering.terms import Row
+from egsink._engine import Engine
 from egsink._rulebook.files import Declaration, Rule
 from egsink._rulebook.rulebook import CORE, Rulebook
-from egsink._saturation.engine import Engine
+from egsink._terms.terms import Row
 
 MAX_ITERATIONS = 2000
 """Stops rules that add a row or two forever. An honest run needs the depth of what it copies."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import egsink as api
-from egsink._optimizer import jobs
+from egsink._driver import jobs
 
 OPT = [sys.executable, "-m", "egsink", "opt", "--strict"]
 

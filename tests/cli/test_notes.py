@@ -106,7 +106,7 @@ def test_rounds_go_on_while_they_gain():
 @pytest.mark.parametrize(
     ("constants", "limit"),
     [
-        (["_optimizer.batch.OPS_IN_ALL_ROUNDS"], "round limit"),
+        (["_driver.batch.OPS_IN_ALL_ROUNDS"], "round limit"),
         (["_extraction.search.MIN_WORK", "_extraction.search.WORK_PER_CLASS"], "search limit"),
     ],
 )

@@ -10,12 +10,12 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 
 import egsink as api
+from egsink._api.text import Part, prepare
 from egsink._cli import progress
-from egsink._optimize import Part, prepare
-from egsink._optimizer import module
-from egsink._parallel import parts
-from egsink._parallel.packing import pack, unpack
-from egsink._parallel.pool import Pool
+from egsink._driver import module
+from egsink._workers import parts
+from egsink._workers.packing import pack, unpack
+from egsink._workers.pool import Pool
 from egsink_mlir import parse, print_op
 
 BLOCKS = """\

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from egsink._files import read_text, write_atomically
+from egsink._base.files import read_text, write_atomically
 from egsink_mlir.errors import Error, SourceError
 
 
@@ -74,7 +74,7 @@ def test_a_pipe_is_written_through_and_not_replaced(tmp_path):
 
 def test_dev_stdout_adds_to_the_file_that_the_shell_opened(tmp_path):
     (tmp_path / "log").write_text("old ")
-    code = "from egsink._files import write_atomically; write_atomically('/dev/stdout', 'new')"
+    code = "from egsink._base.files import write_atomically; write_atomically('/dev/stdout', 'new')"
     with (tmp_path / "log").open("a") as log:
         subprocess.run([sys.executable, "-c", code], stdout=log, check=True)
     assert (tmp_path / "log").read_text() == "old new"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from dialects.making import op
-from egsink._costfile import Costs, load_costs
+from egsink._dialects.costfile import Costs, load_costs
 from egsink._dialects.description import RegionDescription
 from egsink._dialects.registry import Dialects
 from egsink_mlir.errors import SourceError

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from egsink._via import print_via, read_via
+from egsink._cli.via import print_via, read_via
 from egsink_mlir.errors import Error
 from llvm_tools import tool
 

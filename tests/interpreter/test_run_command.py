@@ -6,7 +6,7 @@ import pickle
 import pytest
 
 from egsink._cli import run as command
-from egsink._profile import load_profile
+from egsink._interpreter.profile import load_profile
 from egsink_mlir import parse, print_module
 from egsink_mlir.errors import Error, SourceError
 

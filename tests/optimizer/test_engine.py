@@ -10,7 +10,7 @@ import pytest
 
 import egsink
 from egsink._checking.generator import generate
-from egsink._saturation.engine import Tables
+from egsink._engine import Tables
 from optimizing import ROOT, optimize
 
 TIED = (ROOT / "benchmarks/programs/lifted-gcd.mlir").read_text()

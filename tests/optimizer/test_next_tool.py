@@ -7,10 +7,10 @@ import subprocess
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from tensor_programs import tensor_program
 
 from llvm_tools import tool
 from optimizing import FORCED, optimize, outlines, sorted_outline
+from tensor_programs import tensor_program
 
 PROGRAMS = 40
 MARKER = "// -----\n"

@@ -18,7 +18,7 @@ from functools import cache
 from pathlib import Path
 
 from egsink import Options
-from egsink._optimizer.setup import Setup
+from egsink._driver.setup import Setup
 from egsink._rulebook.files import read_rule_file
 from egsink._rulebook.rulebook import CORE, Rulebook
 from egsink._rulebook.sexp import Source

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import egsink
-from egsink._optimizer.setup import Setup
+from egsink._driver.setup import Setup
 from egsink._rulecheck.claims import Claim, claims_of
 from egsink._rulecheck.instances import instances
 from egsink._rulecheck.values import check_values

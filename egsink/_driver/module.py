@@ -1,0 +1,162 @@
+"""Finds the functions of a module, has them optimized, and puts the results in their place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from egsink._analysis.callees import with_callees
+from egsink._analysis.effects import Environment
+from egsink._analysis.symbols import symbol, symbol_tables
+from egsink._base.errors import InternalError
+from egsink._driver.batch import WORK_LIMITS
+from egsink._driver.jobs import SIZE_LIMITS, Done, Task, run_tasks
+from egsink._driver.obstacles import Obstacles, find_obstacles
+from egsink._driver.setup import Setup
+from egsink._driver.subject import reason_to_skip
+from egsink._result import FunctionReport, Result
+from egsink_mlir.errors import Error
+from egsink_mlir.ir import Module
+from egsink_mlir.layout import index_widths
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    from egsink._interpreter.profile import Profile
+
+BATCH_OPS = 6000
+
+Progress = Callable[[int, int], None]
+"""Is told how many functions are done, and how many there are."""
+
+
+def optimize_module(
+    module: Module,
+    setup: Setup,
+    result: Result,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    *,
+    is_part: bool = False,
+) -> Obstacles:
+    """Changes the module in place, and adds to the reports of `result`."""
+    tasks, obstacles = find_tasks(module, setup, result, is_part=is_part)
+    batches = _batches(tasks)
+    if executor is None:
+        results = (run_tasks(batch, setup) for batch in batches)
+    else:
+        from egsink._driver.spread import spread
+
+        results = spread(batches, setup, executor)
+    finished = 0
+    with closing(results):
+        for batch in batches:
+            if progress is not None:
+                progress(finished, len(tasks))
+            _apply(batch, next(results), module, setup, result)
+            finished += len(batch)
+    result.functions.sort(key=lambda report: report.line)
+    return obstacles
+
+
+def find_tasks(
+    module: Module, setup: Setup, result: Result, *, is_part: bool = False
+) -> tuple[list[Task], Obstacles]:
+    """`is_part` says that the module is one of several in a file."""
+    options = setup.options
+    profile = _profile_for(module, setup, is_part)
+    bare = Environment(setup.dialects, frozenset(options.pin_attributes))
+    wanted = None if options.function is None else "@" + options.function.removeprefix("@")
+    if _has_only_jumps(module):
+        bare = replace(bare, may_add_branches=False)
+    widths = index_widths(module)
+    tasks: list[Task] = []
+    defined = []
+    for table in symbol_tables(module, setup.dialects):
+        shared = replace(bare, index_width=widths[table.functions[0]])
+        shared = with_callees(shared, table, summarize=setup.uses_summaries)
+        for function in (f for f in table.functions if f.regions[0].blocks):
+            defined.append(function)
+            if wanted not in (None, name := symbol(function)):
+                continue
+            if reason := reason_to_skip(function, setup.dialects):
+                result.functions.append(
+                    FunctionReport(name=name, line=function.line, skipped=reason)
+                )
+            else:
+                counts = profile.block_counts(function) if profile else None
+                environment = replace(shared, index_width=widths[function])
+                tasks.append(Task(function, name, environment, counts))
+    return tasks, find_obstacles(module, defined, (t.function for t in tasks), setup.dialects)
+
+
+def _has_only_jumps(module: Module) -> bool:
+    ops = list(module.walk())
+    return any(op.successors for op in ops) and not any(op.name.startswith("scf.") for op in ops)
+
+
+def _profile_for(module: Module, setup: Setup, is_part: bool) -> Profile | None:
+    if setup.options.profile is None:
+        return None
+    from egsink._interpreter.profile import load_profile
+
+    profile = load_profile(setup.options.profile)
+    try:
+        profile.check(module)
+    except Error:
+        # A profile is recorded from one part, and the others may well reuse its names.
+        if not is_part:
+            raise
+        return None
+    return profile
+
+
+def _batches(tasks: list[Task]) -> list[list[Task]]:
+    """They depend on the input alone, so that any number of processes gives the same output."""
+    batches: list[list[Task]] = []
+    room = 0
+    for task in tasks:
+        size = sum(1 for _ in task.function.walk())
+        if size > room or task.environment.index_width != batches[-1][0].environment.index_width:
+            batches.append([])
+            room = BATCH_OPS
+        batches[-1].append(task)
+        room -= size
+    return batches
+
+
+def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: Result) -> None:
+    result.matches += done.matches
+    for stage, seconds in done.clock.seconds.items():
+        result.seconds[stage] = result.seconds.get(stage, 0.0) + seconds
+    for task, outcome in zip(batch, done.outcomes, strict=True):
+        function, report = task.function, outcome.report
+        where = f"{module.file}:{function.line}:{function.column}"
+        result.functions.append(report)
+        if outcome.optimized is not None:
+            function.regions = outcome.optimized.regions
+        result.warnings += (
+            f"{where}: warning: in {task.name}, {each}" for each in outcome.mistakes
+        )
+        if outcome.fault is not None:
+            blame = "check your rules" if setup.options.rules else "please report this to egsink"
+            message = f"could not optimize {task.name}: {outcome.fault}; {blame}"
+            if setup.options.strict:
+                raise InternalError(f"{where}: error: {message}")
+            result.warnings.append(f"{where}: warning: {message}. It is kept unchanged.")
+        elif report.stopped in WORK_LIMITS:
+            note = f"{task.name} reached the {report.stopped}; optimizing it again may gain more"
+            result.warnings.append(f"{where}: note: {note}")
+        elif report.stopped.startswith("no legal extraction"):
+            result.warnings.append(f"{where}: note: {task.name} was not finished: {report.stopped}")
+        elif report.stopped == "timeout" or report.stopped in SIZE_LIMITS:
+            note = f"{where}: note: {task.name} reached the {report.stopped}"
+            if report.stopped == "memory limit":
+                note += " (which grows with the row limit)"
+            if setup.options.rules:
+                note += " and was finished without your rules"
+            if report.stopped == "timeout":
+                note += ", so its output may differ between runs"
+            result.warnings.append(note)

@@ -1,0 +1,101 @@
+"""Options, with the files that they name read and checked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from numbers import Real
+from typing import TYPE_CHECKING
+
+from egsink._base.plugins import carried
+from egsink._dialects.costfile import Costs, load_costs
+from egsink._dialects.registry import Dialects
+from egsink._extraction import pricing
+from egsink._extraction.timeline import Alternatives
+from egsink._options import CostModel, Extractor, Options
+from egsink._rulebook.rulebook import Rulebook
+from egsink._terms.graph import Choice, Graph
+from egsink_mlir.errors import Error
+from egsink_mlir.ir import Op
+
+if TYPE_CHECKING:
+    from egsink._driver.round import Round
+    from egsink._driver.subject import Subject, Version
+
+MAX_FORCED_ROUNDS = 8
+MAX_COST = 1e100
+"""Times any frequency, and summed over any function, it is still finite."""
+
+_FORCED: dict[str, tuple[str, pricing.Policy]] = {
+    "control-flow-sink": ("sink", pricing.sink_everything),
+    "expand-if-regions": ("expand-if", pricing.expand_everything),
+    "while-if-down": ("while-if", pricing.remove_every_if),
+}
+
+
+@dataclass(frozen=True)
+class Pass:
+    """Rules, and what chooses among their results. Without a policy, the cost model does."""
+
+    rulebook: Rulebook
+    policy: pricing.Policy | None = None
+    extract: Callable[[Alternatives, Graph], Choice] | None = None
+    """Replaces the search."""
+    watch: Callable[[Round, Subject, Graph, Choice, Version], None] | None = None
+    """Sees what each round chose, while the subject still holds that round's input."""
+
+    @property
+    def max_rounds(self) -> int:
+        """Rounds that lower the cost must end. Under a policy, moves could go on forever."""
+        return 1 << 30 if self.policy is None else MAX_FORCED_ROUNDS
+
+
+class Setup:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        move_filter = options.move_filter
+        self.may_move = None if move_filter is None else partial(carried, move_filter.may_move)
+        self.costs = Costs() if options.costs is None else load_costs(options.costs)
+        self.dialects = Dialects(options.dialects, costs=self.costs.ops)
+        self.prices = pricing.Prices(self._op_cost, self.costs.size_price, self.dialects)
+        self.rulebook = Rulebook.load(options.rules, self.dialects)
+        self.passes = self._passes()
+
+    def _passes(self) -> list[Pass]:
+        options = self.options
+        selected = self.rulebook.select(options.only, options.disable)
+        for name in options.force:
+            if name not in _FORCED:
+                raise Error(f"error: cannot force '{name}'; expected one of {', '.join(_FORCED)}")
+        forced = [_FORCED[name] for name in options.force]
+        passes = [Pass(self.rulebook.select([f], options.disable), policy) for f, policy in forced]
+        if options.extractor is None:
+            return passes or [Pass(selected)]
+        extract = partial(_extract, options.extractor)
+        return [replace(each, extract=extract) for each in passes or [Pass(selected)]]
+
+    @cached_property
+    def uses_summaries(self) -> bool:
+        return any("memory" in each.rulebook.families for each in self.passes)
+
+    def _op_cost(self, op: Op, default: float) -> float:
+        model = self.options.cost_model
+        return default if model is None else carried(_modelled_cost, model, op, default)
+
+
+def _modelled_cost(model: CostModel, op: Op, default: float) -> float:
+    cost = model.cost(op, default)
+    if not isinstance(cost, Real) or not 0 <= cost <= MAX_COST:
+        expected = f"expected a number from 0 to {MAX_COST:g}"
+        raise Error(f"error: the cost model gave {cost!r} for '{op.name}'; {expected}")
+    return float(cost)
+
+
+def _extract(extractor: Extractor, alternatives: Alternatives, graph: Graph) -> Choice:
+    from egsink._extraction.view import Graph as PublicGraph
+
+    shown = PublicGraph(graph, [alternatives])
+    # If not even the input can be put in order, that is no fault of the extractor's.
+    shown._complete({})
+    return carried(lambda: shown._legal(extractor.extract(shown))[0])

@@ -1,0 +1,45 @@
+"""Holds every rule to a move filter, by taking forbidden placements out of the saturated graph.
+
+Lowering asks the filter too, but only to save work: one request can move many ops.
+"""
+
+from __future__ import annotations
+
+from egsink._hints.limits import MoveFilter
+from egsink._terms.graph import Graph, Node
+from egsink._terms.terms import Role, Scope, Tag, Term
+from egsink_mlir.ir import Op, Value
+
+
+def drop_forbidden(graph: Graph, may_move: MoveFilter) -> None:
+    def is_allowed(node: Node) -> bool:
+        term, scope = _moved_term(graph, node), node.place.scope
+        if term is None or term.op is None or _is_same_region(term.scope, scope):
+            return True
+        return may_move(term.op, _owner(scope))
+
+    graph.nodes[:] = [list(filter(is_allowed, nodes)) for nodes in graph.nodes]
+
+
+def _moved_term(graph: Graph, node: Node) -> Term | None:
+    """None for what is no op, and for an op that the input has in this very place."""
+    is_op = node.kind is not None and node.kind.role not in (Role.TERMINATOR, Role.HOLD)
+    if not (is_op or node.tag is Tag.BRANCH):
+        return None
+    if any(term.tag is node.tag for term in graph.terms[node.owner]):
+        return None
+    return node.arms[0].scope.site if node.arms else graph.origin(node)
+
+
+def _is_same_region(source: Scope, target: Scope) -> bool:
+    """The body of an uplifted loop is the while loop's after region."""
+    return source is target or (target.is_spare and target.op is source.op and source.region == 1)
+
+
+def _owner(scope: Scope) -> Op:
+    """The op whose region a scope becomes. The way out of a while loop lies behind that loop."""
+    is_way_out = scope.block is None and not scope.is_spare and scope.site is not None
+    if is_way_out and scope.op is not None and scope.op.name == "scf.while":
+        assert scope.parent is not None and scope.parent.parent is not None
+        return _owner(scope.parent.parent)
+    return scope.op or Op("scf.if", [Value("i1")])

@@ -1,0 +1,1 @@
+"""Where rules are tried. A hint limits work, and never decides what is legal."""

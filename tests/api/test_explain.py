@@ -1,0 +1,205 @@
+"""`egsink explain`."""
+
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from workbench import programs
+
+
+@pytest.fixture
+def explain(command):
+    """The notes on the first function's ops, by line."""
+
+    def run(text, *flags):
+        code, out, err = command("explain", "--json", *flags, text=text)
+        assert (code, err) == (0, "")
+        function = json.loads(out)["functions"][0]
+        return {op["line"]: op for op in function["ops"]} | {"function": function}
+
+    return run
+
+
+def main_reasons(op):
+    return [(r["kind"], r["rules"], r["blame"]) for r in op["reasons"] if not r["minor"]]
+
+
+def test_a_move_has_its_rule_its_saving_and_its_line_in_the_output(explain, command):
+    ops = explain(programs.SINKABLE)
+    division, function = ops[2], ops["function"]
+    assert (division["fate"], division["rules"]) == ("moved", ["sink-op"])
+    assert division["change"] == "moved into the then region of the scf.if on line 3"
+    assert division["saved"] == pytest.approx(function["cost_before"] - function["cost_after"])
+    (line,) = division["output_lines"]
+    assert "arith.divui" in command("opt", "in.mlir").out.split("\n")[line - 1]
+
+
+def test_each_op_of_a_hoisted_chain_has_its_rule(explain):
+    ops = explain(programs.INVARIANT, "--only", "hoist")
+    for line in (5, 6):
+        assert ops[line]["change"] == "moved out of the scf.for on line 4"
+        assert ops[line]["rules"] == ["hoist-speculatable-op"]
+
+
+def test_a_copy_that_core_rules_build_is_credited_to_the_rule_that_asked(explain):
+    ops = explain(programs.WHILE_IF, "--only", "while-if")
+    assert (ops[4]["fate"], ops[5]["fate"]) == ("removed", "moved")
+    assert "while-if" in ops[4]["rules"]
+    assert ops[5]["rules"] == ["while-if"]
+    flow = [(r["name"], r["lower"], r["upper"], r["successors"]) for r in ops[2]["regions"]]
+    assert flow == [("before", 1, None, ["after", "parent"]), ("after", 0, None, ["before"])]
+
+
+def test_a_load_blames_the_store_behind_it_and_lists_the_writers_before_it(explain):
+    ops = explain(programs.LOAD_BEFORE_STORE)
+    assert main_reasons(ops[4]) == [("guard", ["sink-load"], [5])]
+    assert [writer["line"] for writer in ops[4]["last_writers"]] == [2, 3]
+    assert main_reasons(ops[3]) == [("no-rule", [], [])]
+
+
+def test_the_loop_is_blamed_whether_or_not_the_op_moved(explain):
+    for flags in (["--only", "sink"], []):
+        ops = explain(programs.USED_IN_LOOP, *flags)
+        assert main_reasons(ops[4]) == [("guard", ["sink-op"], [5])]
+        assert ops[4]["reasons"][0]["guard"] == "(runs-at-most-once s)"
+    assert ops[5]["entry_successors"] == ["body", "parent"]
+    assert ops[6]["entry_successors"] == ["then", "parent"]
+
+
+def test_a_region_op_blames_the_loop_on_its_way(explain):
+    region_op = "%p = scf.if %c -> i32 { %d = arith.divui %a, %a : i32 scf.yield %d : i32 }"
+    region_op += " else { scf.yield %a : i32 }"
+    text = programs.USED_IN_LOOP.replace("%p = arith.muli %a, %a : i32", region_op)
+    ops = explain(text, "--only", "sink")["function"]["ops"]
+    assert main_reasons(ops[0]) == [("guard", ["sink-region-op"], [5])]
+
+
+def test_a_load_in_a_loop_blames_a_store_of_the_last_iteration(explain):
+    load = "%p = memref.load %m[%c0] : memref<?xi32>"
+    ops = explain(programs.INVARIANT.replace("%p = arith.muli %a, %a : i32", load))
+    assert main_reasons(ops[5]) == [("guard", ["invariant-load"], [7])]
+    assert [(w["op"], w["line"]) for w in ops[5]["last_writers"]] == [
+        ("entry", 1),
+        ("memref.store", 7),
+    ]
+
+
+def test_writers_come_through_every_edge_and_not_from_other_cells(explain):
+    text = """\
+func.func @f(%c: i1, %a: i32, %m: memref<2xi32>) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  memref.store %a, %m[%c0] : memref<2xi32>
+  cf.cond_br %c, ^again, ^join
+^again:
+  memref.store %a, %m[%c0] : memref<2xi32>
+  memref.store %a, %m[%c1] : memref<2xi32>
+  cf.br ^join
+^join:
+  %x = memref.load %m[%c0] : memref<2xi32>
+  return %x : i32
+}
+"""
+    ops = explain(text, "--only", "sink")
+    assert [writer["line"] for writer in ops[11]["last_writers"]] == [4, 7]
+    blocks = [(block["name"], block["successors"]) for block in ops["function"]["blocks"]]
+    assert blocks == [("^again", ["^join"]), ("^join", ["parent"])]
+
+
+def test_an_alternative_that_lost_has_both_costs(explain):
+    text = programs.SINKABLE.replace("scf.yield %a", "scf.yield %q")
+    ops = explain(text, "--only", "sink")
+    (reason,) = ops[2]["reasons"]
+    assert (reason["kind"], reason["rules"]) == ("cost", ["sink-op"])
+    assert reason["cost_otherwise"] > reason["cost"] == ops["function"]["cost_after"]
+
+
+def test_a_limit_is_told_apart_from_a_refusal(explain):
+    ops = explain(programs.LOAD_BEFORE_STORE, "--max-rows", "1")
+    assert main_reasons(ops[4]) == [("budget", [], [])]
+    assert "row limit" in ops[4]["reasons"][0]["text"]
+
+
+def test_the_guards_are_read_from_the_rule_files(explain):
+    Path("mine.egg").write_text(
+        "(relation lucky (Term))\n"
+        '(rewrite (arith.divui x y) x :when ((lucky y)) :name "drop-division")\n'
+    )
+    ops = explain(programs.SINKABLE, "--rules", "mine.egg", "--only", "mine")
+    (reason,) = ops[2]["reasons"]
+    assert (reason["rules"], reason["text"]) == (
+        ["drop-division"],
+        "(lucky y) does not hold for %b",
+    )
+
+
+def test_a_guard_on_numbers_shows_them_and_a_folded_jump_has_its_rule(explain):
+    text = """\
+func.func @f(%a: i32, %b: i32) -> i32 {
+  %true = arith.constant true
+  %c3 = arith.constant 3 : i32
+  %p = arith.muli %a, %c3 : i32
+  cf.cond_br %true, ^yes, ^no
+^yes:
+  return %p : i32
+^no:
+  return %b : i32
+}
+"""
+    ops = explain(text, "--only", "fold")
+    minor = [reason["text"] for reason in ops[4]["reasons"] if reason["minor"]]
+    assert "(power-of-two k n) does not hold for k = 3" in minor
+    assert ops[5]["fate"] != "stayed"
+    assert "jump-always" in ops[5]["rules"]
+
+
+def test_one_line_is_told_in_full(command):
+    out = command("explain", "--only", "sink", "--line", "4", text=programs.USED_IN_LOOP).out
+    assert "the body of the scf.for on line 5 may run more than once" in out
+    assert "(runs-at-most-once s)" in out
+    assert "scf.if" not in out
+    assert "constant" in command("explain", "in.mlir", "--only", "sink", "--line", "2").out
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--line", "99"], "in.mlir:99: error: no op"),
+        (["--function", "g"], "in.mlir: error: no function named 'g'"),
+        (["--only", "sink", "--html", "no/folder.html"], "no/folder.html: error: cannot write"),
+    ],
+)
+def test_bad_arguments_get_a_message(command, flags, message):
+    code, out, err = command("explain", *flags, text=programs.SINKABLE)
+    assert (code, out) == (1, "")
+    assert err.startswith(message)
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_page_is_offline_links_the_move_and_keeps_text_as_text(command):
+    markup = "<b>$file</b></script>"
+    text = programs.SINKABLE.replace("@f", f'@"{markup}"').replace(
+        "%b : i32", f"%b : i32 // {markup}"
+    )
+    assert command("explain", "--only", "sink", "--html", "out.html", text=text) == (0, "", "")
+    page = Page(Path("out.html").read_text(encoding="utf-8"))
+    names = [tag for tag, _ in page.tags]
+    assert page.text.count(markup) == 4
+    assert "b" not in names
+    assert not any({"src", "href"} & attributes.keys() for _, attributes in page.tags)
+    assert [attributes["data-op"] for tag, attributes in page.tags if tag == "path"] == ["2"]
+    assert "polygon" in names
+    assert "moved into the then region" in page.text
