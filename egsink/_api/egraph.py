@@ -18,7 +18,6 @@ from egsink._driver.setup import Setup
 from egsink._driver.subject import Subject, Version
 from egsink._emission.regions import emit
 from egsink._engine import EngineError
-from egsink._extraction import graph as inner
 from egsink._extraction.view import Graph
 from egsink._options import Options
 from egsink._result import Result
@@ -26,6 +25,7 @@ from egsink._rulebook.files import Rule, read_rule_file
 from egsink._rulebook.sexp import Source, show
 from egsink._rulebook.sorts import check_rule
 from egsink._saturation.queries import WholeRulebook, ask, recorded
+from egsink._terms import graph as inner
 from egsink_mlir import print_module, verify
 from egsink_mlir.errors import Error, SourceError
 from egsink_mlir.ir import Module

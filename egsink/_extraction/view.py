@@ -10,10 +10,10 @@ from types import MappingProxyType
 from egsink._base.depth import deep_recursion
 from egsink._base.plugins import ChoiceError
 from egsink._emission.regions import emit
-from egsink._extraction import graph as inner
 from egsink._extraction.choices import origin_of_node, steered
 from egsink._extraction.timeline import Alternatives
 from egsink._lowering.catalog import bits_float
+from egsink._terms import graph as inner
 from egsink._terms.terms import STATE, TOKEN, Tag
 from egsink_mlir import types
 
