@@ -23,7 +23,6 @@ _ENDLESS = Effects(ordered=True, needed=True, returns=False, speculatable=False)
 
 
 def with_callees(environment: Environment, table: SymbolTable, *, summarize: bool) -> Environment:
-    """Without `summarize`, a call is only held back by its callee, and never set free."""
     calls = _CallGraph(table, environment)
     # A pointer may lead to any function, and on a GPU any that is not in sight may be convergent.
     unseen_converge = table.on_device or bool(calls.reaching(lambda _, facts: facts.pinned))
@@ -43,9 +42,9 @@ def with_callees(environment: Environment, table: SymbolTable, *, summarize: boo
     environment = replace(environment, callees=callees)
     for name in calls.leaves_first() if summarize else ():
         function = table.symbols[name]
-        if name not in barriers and environment.dialects.describe(function).function:  # noqa: SIM102
-            if _has_final_body(function) and not marks.forbids_optimizing(function):
-                callees[name] = _summary(function, environment)
+        is_known = name not in barriers and environment.dialects.describe(function).function
+        if is_known and _has_final_body(function) and not marks.forbids_optimizing(function):
+            callees[name] = _summary(function, environment)
     return environment
 
 

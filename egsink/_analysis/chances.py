@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from egsink._analysis import control
+from egsink._analysis.definitions import Definitions
+from egsink._forms import Branch, WhileLoop, body, end_of
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op, Value
 
 MAX_DEPTH = 8
-_CASTS = ("arith.trunci", "arith.extui", "arith.index_cast", "arith.index_castui")
-_EQ, _NE, _SLT = 0, 1, 2
-_INVERSE = {0: 1, 1: 0, 2: 5, 5: 2, 3: 4, 4: 3, 6: 9, 9: 6, 7: 8, 8: 7}
+_INVERSE = {"ne": "eq", "sge": "slt", "sgt": "sle", "uge": "ult", "ugt": "ule"}
 
 
 def number_attribute(op: Op, key: str) -> float | None:
@@ -22,14 +21,14 @@ def number_attribute(op: Op, key: str) -> float | None:
 
 
 class Chances:
-    def __init__(self, defined_by: control.Definitions, default: float) -> None:
+    def __init__(self, defined_by: Definitions, default: float) -> None:
         self._defined_by = defined_by
         self._default = default
         self._expected: dict[object, float] = {}
         self._known: dict[tuple[Value, int], float | None] = {}
 
     def of_branch(self, op: Op) -> float:
-        """How often an `scf.if` or a conditional jump takes its first way."""
+        """How often a branch or a conditional jump takes its first way."""
         given = number_attribute(op, "egsink.probability")
         return self.of_true(op.operands[0]) if given is None else min(given, 1.0)
 
@@ -56,18 +55,19 @@ class Chances:
             return float(
                 bool(constant) == bool(wanted) if value.type == "i1" else constant == wanted
             )
-        if op.name in _CASTS:
+        computes, predicate = self._computes(op), self._defined_by.predicate(op)
+        if computes == "resize":
             return self.of_value(op.operands[0], wanted, depth)
-        if op.name == "arith.cmpi" and _predicate(op) in (_EQ, _NE):
+        if computes == "compare" and predicate in ("eq", "ne"):
             other = self._constant(op.operands[1])
             equal = None if other is None else self.of_value(op.operands[0], other, depth)
             if equal is None:
                 return None
-            return equal if (_predicate(op) == _EQ) == bool(wanted) else 1 - equal
-        if op.name == "arith.xori" and value.type == "i1" and self._constant(op.operands[1]):
+            return equal if (predicate == "eq") == bool(wanted) else 1 - equal
+        if computes == "xor" and value.type == "i1" and self._constant(op.operands[1]):
             true = self.of_true(op.operands[0], depth)
             return 1 - true if wanted else true
-        if (choices := _choices(op, value)) is None:
+        if (choices := self._choices(op, value)) is None:
             return None
         first = self.of_true(op.operands[0], depth)
         chances = [self.of_value(choice, wanted, depth) for choice in choices]
@@ -84,11 +84,11 @@ class Chances:
                 return
             value, stays = pending.pop()
             op = self._defined_by.get(value)
-            if op is not None and op.name in _CASTS[:2]:
+            if op is not None and self._computes(op) == "resize":
                 pending.append((op.operands[0], stays))
-            elif op is not None and op.name == "arith.xori" and self._constant(op.operands[1]):
+            elif op is not None and self._computes(op) == "xor" and self._constant(op.operands[1]):
                 pending.append((op.operands[0], not stays))
-            elif op is not None and (choices := _choices(op, value)) is not None:
+            elif op is not None and (choices := self._choices(op, value)) is not None:
                 constants = [self._constant(choice) for choice in choices]
                 for side, (choice, constant) in enumerate(zip(choices, constants, strict=True)):
                     if constant is None:
@@ -102,57 +102,50 @@ class Chances:
         key, negated = self._key(condition)
         self._expected[key] = 1 - chance if negated else chance
 
-    def counted_trips(self, loop: Op, condition: Value) -> int | None:
+    def counted_trips(self, loop: Op, form: WhileLoop, condition: Value) -> int | None:
         """The trips of a while loop that counts a variable between constants, if it does."""
-        test = self._defined_by.get(condition)
-        variables = control.body(loop).arguments
-        if test is None or test.name != "arith.cmpi" or _predicate(test) != _SLT:
+        test = self._defined_by.computing(condition, "compare")
+        variables = body(loop).arguments
+        if test is None or self._defined_by.predicate(test) != "slt":
             return None
         if test.operands[0] not in variables:
             return None
         position = variables.index(test.operands[0])
         lower, upper = self._constant(loop.operands[position]), self._constant(test.operands[1])
-        step = self._step(loop, control.body(loop, 1).ops[-1].operands[position])
+        following, received = end_of(loop, 1).operands[position], body(loop, 1).arguments
+        if following in received:
+            following = form.forwarded(loop)[received.index(following)]
+        step = self._step(following)
         if lower is None or upper is None or step is None or step <= 0:
             return None
         return max(0, -((lower - upper) // step))
 
-    def _step(self, loop: Op, next_value: Value) -> int | None:
-        forwarded = control.body(loop, 1).arguments
-        if next_value in forwarded:
-            next_value = control.body(loop).ops[-1].operands[1 + forwarded.index(next_value)]
-        pending = [next_value]
+    def _step(self, following: Value) -> int | None:
+        pending = [following]
         while pending:
-            value = pending.pop()
-            op = self._defined_by.get(value)
-            if op is not None and op.name == "arith.addi":
+            op = self._defined_by.get(value := pending.pop())
+            if op is not None and self._computes(op) == "add":
                 return self._constant(op.operands[1])
-            if op is not None and op.name == "scf.if" and len(pending) < MAX_DEPTH:
-                pending += _choices(op, value) or ()
+            if op is not None and op.regions and len(pending) < MAX_DEPTH:
+                pending += self._choices(op, value) or ()
         return None
 
     def _constant(self, value: Value) -> int | None:
         return self._defined_by.integer(value)
 
+    def _computes(self, op: Op) -> str | None:
+        return self._defined_by.descriptions[op].computes
+
     def _key(self, condition: Value) -> tuple[object, bool]:
         """The same for a comparison and its opposite, and whether this is the opposite."""
-        op = self._defined_by.get(condition)
-        if op is None or op.name != "arith.cmpi":
+        op = self._defined_by.computing(condition, "compare")
+        if op is None:
             return condition, False
-        predicate = _predicate(op)
-        inverse = _INVERSE.get(predicate, predicate)
-        return (min(predicate, inverse), *op.operands), inverse < predicate
+        predicate = self._defined_by.predicate(op) or ""
+        return (_INVERSE.get(predicate, predicate), *op.operands), predicate in _INVERSE
 
-
-def _predicate(op: Op) -> int:
-    return attributes.integer(op.get("predicate") or "") or 0
-
-
-def _choices(op: Op, result: Value) -> list[Value] | None:
-    """What a result of an if or a select is, for a true condition and for a false one."""
-    if op.name == "arith.select":
-        return op.operands[1:]
-    if op.name == "scf.if":
-        position = op.results.index(result)
-        return [region.blocks[0].ops[-1].operands[position] for region in op.regions]
-    return None
+    def _choices(self, op: Op, result: Value) -> list[Value] | None:
+        """What a result of a branch or a select is, for a true condition and for a false one."""
+        if isinstance(self._defined_by.descriptions[op].form, Branch):
+            return [end_of(op, side).operands[op.results.index(result)] for side in (0, 1)]
+        return op.operands[1:] if self._computes(op) == "select" else None

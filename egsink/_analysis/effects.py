@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from egsink._analysis.control import Definitions
+from egsink._analysis.definitions import Definitions
 from egsink._analysis.footprints import EVERYTHING, SHARED, Footprints
 from egsink._analysis.termination import surely_ends
 from egsink._dialects.conditions import is_tensor
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
+from egsink._dialects.vocabulary import Vocabulary, vocabulary_of
+from egsink._forms import WhileLoop
 from egsink_mlir.ir import Op
 from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
@@ -22,7 +24,7 @@ class Effects(NamedTuple):
     ordered: bool = False
     """It keeps its place among the other ordered ops. Every op that writes is ordered."""
     needed: bool = False
-    """It stays even if nothing uses its results."""
+    """Whether it runs can be seen, even if nothing uses its results."""
     returns: bool = True
     speculatable: bool = True
     copyable: bool = True
@@ -67,8 +69,18 @@ class Environment:
     unknown_call: Effects = EXTERNAL_CALL
     """The effects of calling anything else."""
     index_width: int = DEFAULT_INDEX_WIDTH
-    may_add_branches: bool = True
-    """Whether the tools that take the input will take an `scf.if` too."""
+    own_dialects: tuple[str, ...] = ()
+    """Those of the function as it came, the most used first."""
+    module_dialects: frozenset[str] = frozenset()
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return vocabulary_of(self.dialects, self.own_dialects, self.module_dialects)
+
+    @property
+    def arithmetic(self) -> tuple[int, bool]:
+        """The width of `index`, and whether values may be undef. One e-graph knows one of each."""
+        return self.index_width, self.vocabulary.has_undef
 
 
 class FunctionEffects:
@@ -87,7 +99,8 @@ class FunctionEffects:
         # In reverse order of the text, an op comes after everything in its regions.
         for op, description in reversed(self.descriptions.items()):
             effects = self.own[op] = self._own_effects(op, description)
-            self.total[op] = self.with_regions(effects, op) if op.regions else effects
+            total = self.with_regions(effects, op) if op.regions else effects
+            self.total[op] = total._replace(stack=False) if description.allocation_scope else total
 
     def with_regions(self, effects: Effects, op: Op) -> Effects:
         for region in op.regions:
@@ -105,7 +118,8 @@ class FunctionEffects:
             effects = PURE
         else:
             effects = self._described_effects(op, description)
-        if op.name == "scf.while" and description.described and surely_ends(op, self.defined_by):
+        form = description.form
+        if isinstance(form, WhileLoop) and surely_ends(op, form, self.defined_by):
             effects = effects._replace(needed=False)
         if self._tensors_have_buffers and any(is_tensor(value.type) for value in op.operands):
             effects = effects.plus(_READS_ANYTHING)

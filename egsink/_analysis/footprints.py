@@ -5,7 +5,7 @@ from __future__ import annotations
 import zlib
 from collections.abc import Mapping
 
-from egsink._analysis import control
+from egsink._analysis.identity import captured_values
 from egsink._dialects.description import Description
 from egsink_mlir import types
 from egsink_mlir.ir import Op, Value
@@ -47,7 +47,7 @@ class Footprints:
                 continue
             if description.view_of is not None:
                 self._sources[op.results[0]] = op.operands[description.view_of]
-            elif description.global_symbol is not None and op.name.startswith("memref."):
+            elif description.global_symbol is not None:
                 self._roots[op.results[0]] = _global_bit(description.global_symbol)
             elif description.effects == {"allocate"}:
                 allocations.append(op.results[0])
@@ -90,7 +90,7 @@ class Footprints:
         return value
 
     def _escaped(self, descriptions: Mapping[Op, Description]) -> set[Value]:
-        """Also those that a closed region uses: it may run later, or on another thread."""
+        """Also those that a region uses which may run later, or on another thread."""
         given = [
             operand
             for op, description in descriptions.items()
@@ -98,8 +98,9 @@ class Footprints:
             if not _keeps_address(op, description, position)
         ]
         for op, description in descriptions.items():
-            if op.regions and not control.is_transparent(op, description):
-                given += control.captured_values(op)
+            is_apart = any(region.closed or region.concurrent for region in description.regions)
+            if op.regions and (is_apart or not description.is_open):
+                given += captured_values(op)
         return set(map(self._root, given))
 
 
@@ -115,7 +116,7 @@ def _keeps_address(op: Op, description: Description, position: int) -> bool:
         return position == (description.access == "store")
     if description.view_of == position and len(op.results) == 1:
         return True
-    return op.name in ("memref.dim", "memref.dealloc", "memref.copy")
+    return description.keeps_address
 
 
 def _global_bit(symbol: str) -> int:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from egsink._analysis import control
 from egsink._analysis.blocks import FlowGraph, successors
 from egsink._analysis.chances import Chances, number_attribute
+from egsink._analysis.definitions import Definitions
 from egsink._dialects.costfile import Costs
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
+from egsink._forms import Branch, Jump, Switch, WhileLoop, body
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Op, Region
 from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
@@ -27,7 +28,7 @@ def estimate(function: Op, dialects: Dialects, costs: Costs) -> Weights:
 def measured(function: Op, counts: Mapping[Block, int], estimated: Weights) -> Weights:
     """Weights from a profile. Inside code that never ran, the estimates stand."""
     weights = dict(estimated)
-    pending = [(function, counts.get(control.body(function), 0))]
+    pending = [(function, counts.get(body(function), 0))]
     while pending:
         op, runs = pending.pop()
         for block in (block for region in op.regions for block in region.blocks if runs):
@@ -40,28 +41,29 @@ def measured(function: Op, counts: Mapping[Block, int], estimated: Weights) -> W
 class _Estimator:
     def __init__(self, function: Op, dialects: Dialects, costs: Costs) -> None:
         self._costs = costs
-        self._defined_by = control.Definitions(function.walk(), DEFAULT_INDEX_WIDTH)
+        self._descriptions = {op: dialects.describe(op) for op in function.walk()}
+        self._defined_by = Definitions(self._descriptions, DEFAULT_INDEX_WIDTH)
         self._chances = Chances(self._defined_by, costs.branch_probability)
         self.weights: Weights = {}
-        for op in function.walk():
+        for op, description in self._descriptions.items():
             if op.regions:
-                runs = [1.0] if op is function else self._region_runs(op, dialects.describe(op))
+                runs = [1.0] if op is function else self._region_runs(op, description)
                 for region, count in zip(op.regions, runs, strict=True):
                     if region.blocks:
                         self._spread(region, count)
 
     def _region_runs(self, op: Op, description: Description) -> list[float]:
-        if op.name == "scf.if" and description.described:
-            chance = self._chances.of_branch(op)
-            return [chance, 1 - chance]
-        if op.name == "scf.index_switch" and description.described:
-            return self._switch_runs(op)
-        if op.name == "scf.while" and description.described:
-            trips = self._while_trips(op)
-            return [trips + 1, trips]
-        given = number_attribute(op, "egsink.trips")
-        counted = control.trip_count(op, self._defined_by) if description.described else None
-        trips = next(n for n in (given, counted, self._costs.trip_count) if n is not None)
+        match form := description.form:
+            case Branch():
+                chance = self._chances.of_branch(op)
+                return [chance, 1 - chance]
+            case Switch():
+                return self._switch_runs(op, form)
+            case WhileLoop():
+                trips = self._while_trips(op, form)
+                return [trips + 1, trips]
+        known = number_attribute(op, "egsink.trips"), self._defined_by.trips(op)
+        trips = _first(*known, description.repetitions, self._costs.trip_count)
         optional = sum(region.upper == 1 and not region.lower for region in description.regions)
         return [
             max(region.lower, trips)
@@ -70,19 +72,18 @@ class _Estimator:
             for region in description.regions
         ]
 
-    def _switch_runs(self, op: Op) -> list[float]:
-        cases = attributes.dense_array(op.get("cases") or "") or []
-        chances = [self._chances.of_value(op.operands[0], case) for case in cases]
-        known = [chance for chance in chances if chance is not None]
-        if len(known) == len(op.regions) - 1 and sum(known) <= 1:
-            return [1 - sum(known), *known]
+    def _switch_runs(self, op: Op, form: Switch) -> list[float]:
+        cases = form.arms(op).cases
+        chances = {region: self._chances.of_value(op.operands[0], case) for case, region in cases}
+        known = {region: chance for region, chance in chances.items() if chance is not None}
+        if len(known) == len(cases) and (rest := 1 - sum(known.values())) >= 0:
+            return [known.get(region, rest) for region in range(len(op.regions))]
         return [1 / len(op.regions)] * len(op.regions)
 
-    def _while_trips(self, loop: Op) -> float:
-        tests = list(self._chances.loop_tests(control.body(loop).ops[-1].operands[0]))
-        counted = [self._chances.counted_trips(loop, test) for test, stays in tests if stays]
-        given = number_attribute(loop, "egsink.trips")
-        trips = next(n for n in (given, *counted, self._costs.trip_count) if n is not None)
+    def _while_trips(self, loop: Op, form: WhileLoop) -> float:
+        tests = list(self._chances.loop_tests(form.condition(loop)))
+        counted = [self._chances.counted_trips(loop, form, test) for test, stays in tests if stays]
+        trips = _first(number_attribute(loop, "egsink.trips"), *counted, self._costs.trip_count)
         for test, stays in tests:
             leaves = 1 / (trips + 1) / len(tests)
             self._chances.expect(test, 1 - leaves if stays else leaves)
@@ -96,10 +97,10 @@ class _Estimator:
         if len(region.blocks) == 1:
             return
         graph = FlowGraph(region)
-        innermost = {block: header for header, body in graph.loops.items() for block in body}
+        innermost = {block: header for header, loop in graph.loops.items() for block in loop}
         exits = {
-            header: sum(not body.issuperset(successors(block)) for block in body)
-            for header, body in graph.loops.items()
+            header: sum(not loop.issuperset(successors(block)) for block in loop)
+            for header, loop in graph.loops.items()
         }
         for block in graph.order:
             if block in graph.loops:
@@ -118,10 +119,15 @@ class _Estimator:
         given = attributes.dense_array(jump.get("branch_weights") or "") or []
         if len(given) == len(jump.successors) and min(given) >= 0 and max(given) > 0:
             return [weight / sum(given) for weight in given]
-        if jump.name.endswith(".cond_br") and jump.operands and len(jump.successors) == 2:
+        form = self._descriptions[jump].form
+        if isinstance(form, Jump) and form.cases is None:
             chance = self._chances.of_branch(jump)
             return [chance, 1 - chance]
         return [1 / len(jump.successors)] * len(jump.successors)
+
+
+def _first(*numbers: float | None) -> float:
+    return next(number for number in numbers if number is not None)
 
 
 def _with_exit_share(shares: list[float], inside: list[bool], leaving: float) -> list[float]:

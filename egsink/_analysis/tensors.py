@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from egsink._analysis import control
 from egsink._analysis.effects import FunctionEffects
+from egsink._analysis.identity import all_operands, structure
 from egsink._dialects.conditions import is_tensor
 from egsink._dialects.description import Description
 from egsink_mlir.ir import Block, Op, Value
@@ -77,7 +77,7 @@ class TensorUpdates:
                     self._parent[inner], self._stretch[inner] = op, (block, passed)
                     self._end[op] = max(self._end[op], self._end[inner])
                     facts = self._effects.descriptions[inner]
-                    passed += bool(inner.regions) and control.is_transparent(inner, facts)
+                    passed += facts.is_open and not facts.has_payload
 
     def _analyze(self, updates: list[_Update]) -> None:
         # A version is a tensor with its views; a buffer also has the versions that overwrite it.
@@ -98,7 +98,7 @@ class TensorUpdates:
     def _aliases(self, op: Op, description: Description) -> Iterable[tuple[Value, Value]]:
         if description.view_of is not None:
             yield op.operands[description.view_of], op.results[0]
-        elif op.name == "arith.select":
+        elif description.computes == "select":
             yield from ((operand, op.results[0]) for operand in op.operands[1:])
         for successor in op.successors:
             yield from (
@@ -155,14 +155,14 @@ class TensorUpdates:
         )
 
     def _signature(self, op: Op, target: Value) -> Hashable:
-        values = op.operands + control.captured_values(op)
+        values = all_operands(op)
         operands = tuple(None if value is target else self._identity(value) for value in values)
-        return control.structure(op, values), operands, self.fates.get(op)
+        return structure(op, values), operands, self.fates.get(op)
 
     def _identity(self, value: Value) -> Hashable:
         source = self._effects.defined_by.get(value)
         is_constant = source is not None and self._effects.descriptions[source].constant
-        return control.structure(source, []) if source and is_constant else value
+        return structure(source, []) if source and is_constant else value
 
     def _around(self, op: Op) -> Iterable[Op]:
         while op in self._parent:

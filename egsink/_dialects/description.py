@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
+from egsink._forms import Form
+
+Operation = Literal[
+    "constant", "poison", "add", "subtract", "xor", "divide", "compare", "select", "resize"
+]
 Effect = Literal["read", "write", "allocate", "free", "output", "unknown"]
 
 
@@ -16,6 +21,22 @@ class RegionDescription:
     upper: int | None = None
     isolated: bool = False
     """Nothing moves or is shared across the region's boundary; it is carried as it is."""
+    closed: bool = False
+    """It is optimized, but nothing moves or is shared across its boundary."""
+    concurrent: bool = False
+    """Its runs may overlap, on other threads."""
+    payload: bool = False
+    """It says what its op computes for each element, and must stay straight-line code."""
+
+
+class Meaning(NamedTuple):
+    """A value op, as the op that rules know."""
+
+    name: str
+    variant: int
+    """The number of a comparison's predicate."""
+    predicate: str | None
+    flags: frozenset[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +74,7 @@ class Description:
     view_of: int | None = None
     """The operand whose memory the result aliases."""
     global_symbol: str | None = None
-    """The global whose memory the result is, with its `@`. It may name an `llvm.mlir.alias`."""
+    """The global whose memory the result is, with its `@`, if no other symbol can name it."""
     is_call: bool = False
     callee: str | None = None
     """The symbol of a direct call, with its `@` and without quotes."""
@@ -70,7 +91,32 @@ class Description:
     labels_block: bool = False
     """Other code may jump to its block by address."""
     cost: float = 1.0
-    """The price of running it once, without the ops in regions that are not isolated."""
+    """The price of running it once, without the ops in open regions."""
+    repetitions: int | None = None
+    """How often its regions run, if its cost goes by its shapes."""
+    form: Form | None = None
+    meaning: Meaning | None = None
+    computes: Operation | None = None
+    """What the analyses take it for. Apart from `select` and the first two, these are on integers."""
+    is_open: bool = False
+    """Code is optimized inside its regions. Otherwise they are carried as they are."""
+    exclusive: bool = False
+    """At most one of its regions runs."""
+    allocation_scope: bool = False
+    stays: bool = False
+    """It must stay directly in the op that holds it."""
+    distinct: bool = False
+    """Its accesses at different indices of one base touch different cells."""
+    keeps_address: bool = False
+    """It stores none of its operands' addresses, and passes none on."""
     described: bool = False
     misfit: str | None = None
     """Why an op that has an entry is not described by it."""
+
+    @property
+    def has_payload(self) -> bool:
+        return self.is_open and any(region.payload for region in self.regions)
+
+    @property
+    def is_closed(self) -> bool:
+        return self.is_open and any(region.closed for region in self.regions)

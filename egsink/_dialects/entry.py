@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -14,9 +15,12 @@ from egsink._dialects.conditions import (
     may_be_memory,
     words,
 )
-from egsink._dialects.description import Description, Effect, RegionDescription
+from egsink._dialects.description import Description, Effect, Meaning, Operation, RegionDescription
+from egsink._dialects.forms import properties_of
 from egsink._dialects.scaling import Reduction, repetitions
 from egsink._dialects.selection import SEGMENTS, MismatchError, Selection
+from egsink._dialects.signatures import Signature
+from egsink._forms import Form
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op
 
@@ -25,7 +29,7 @@ UNKNOWN_REGION = RegionDescription(isolated=True)
 _LAYOUT_PROPERTIES = (SEGMENTS, "resultSegmentSizes")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
     """The keys of an `[[op]]` table, which docs/dialects.md explains."""
 
@@ -59,17 +63,43 @@ class Entry:
     cost: float = 1.0
     cost_per: str | None = None
     reduction: Reduction | None = None
+    form: Form | None = None
+    exclusive: bool = False
+    allocation_scope: bool = False
+    stays: bool = False
+    keeps_address: bool = False
+    distinct: bool = False
+    undef: bool = False
+    signature: Signature | None = None
+    computes: Operation | None = None
+    flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    predicate_key: str = "predicate"
+    predicates: Mapping[str, str] = field(default_factory=dict)
+    """The text of the property, by the name of each predicate."""
+    variants: tuple[Entry, ...] = ()
+    """The entry as it stands for each op that `means` lists. The first that fits an op counts."""
+    means: str | None = None
+    """In a variant, that op."""
+    predicate_order: tuple[str, ...] = ()
 
     @cached_property
     def understood(self) -> frozenset[str]:
         named = (*self.pinned_by, self.global_symbol, self.callee, *dict(self.values))
-        return frozenset((*(self.properties or ()), *filter(None, named), *_LAYOUT_PROPERTIES))
+        listed = (*(self.properties or ()), *properties_of(self.form), *self._meaningful)
+        return frozenset((*listed, *filter(None, named), *_LAYOUT_PROPERTIES))
+
+    @cached_property
+    def _meaningful(self) -> frozenset[str]:
+        """The properties that a meaning takes in."""
+        predicate = [self.predicate_key] * bool(self.predicates)
+        return frozenset((*self.flags, *predicate, *["value"] * (self.computes == "constant")))
 
     @cached_property
     def properties_read(self) -> tuple[str, ...]:
         """Those whose values `describe` looks at."""
         keys = [*self.pinned_by, *filter(None, (self.global_symbol, self.callee))]
-        keys += dict(self.values)
+        keys += [*dict(self.values), *self.flags, *[self.predicate_key] * bool(self.predicates)]
+        keys += (key for variant in self.variants for key in variant.properties_read)
         selections = (self.reads, self.writes, self.affine_operands)
         if any(selection and selection.segments for selection in selections):
             keys.append(SEGMENTS)
@@ -80,8 +110,13 @@ class Entry:
 
     def describe(self, op: Op, base_cost: float) -> Description:
         """Raises `MismatchError` if the op is not shaped as the entry expects."""
+        for variant in self.variants:
+            if variant.signature is None or (variant.signature.fits(op) and variant.meaning_of(op)):
+                return variant.describe(op, base_cost)
         self._check_shape(op)
         self._check_properties(op)
+        meaning = self.meaning_of(op)
+        count = repetitions(op, self.cost_per, self.reduction)
         effects, reads, writes = self._effects(op)
         harmless = self.returns and not effects
         speculatable = harmless and self.speculatable is not None and _hold(self.speculatable, op)
@@ -96,7 +131,7 @@ class Entry:
             constant=self.constant and harmless,
             stack=self.stack,
             view_of=self.view_of,
-            global_symbol=_symbol(op, self.global_symbol),
+            global_symbol=_symbol(op, self.global_symbol) if self.distinct else None,
             is_call=self.callee is not None,
             callee=_symbol(op, self.callee),
             function=self.function,
@@ -105,7 +140,16 @@ class Entry:
             updates=self._updated_tensors(op),
             device=self.device,
             labels_block=self.labels_block,
-            cost=base_cost * repetitions(op, self.cost_per, self.reduction),
+            cost=base_cost * count,
+            repetitions=count if self.cost_per else None,
+            form=None if effects else self.form,
+            meaning=meaning,
+            computes=self.computes if meaning else None,
+            exclusive=self.exclusive,
+            allocation_scope=self.allocation_scope,
+            stays=self.stays,
+            distinct=self.distinct,
+            keeps_address=self.keeps_address,
             described=True,
         )
         if any(is_set(op, key) for key in self.pinned_by):
@@ -113,6 +157,32 @@ class Entry:
             unknown = replace(description, effects=UNKNOWN_EFFECTS, reads=None, writes=None)
             return pin(replace(unknown, returns=False))
         return pin(description) if self.pinned else description
+
+    def meaning_of(self, op: Op) -> Meaning | None:
+        """None if the op has a property that no meaning takes in, such as a rounding mode."""
+        flags = frozenset(flag for key in self.flags for flag in self._flags_in(op, key))
+        if self.signature is None or not self._meaningful.issuperset(op.properties):
+            return None
+        if not self.predicates:
+            return Meaning(self.means or op.name, 0, None, flags)
+        text = "".join((op.get(self.predicate_key) or "").split())
+        for variant, name in enumerate(self.predicate_order or self.predicates):
+            if text and text == "".join(self.predicates.get(name, "").split()):
+                return Meaning(self.means or op.name, variant, name, flags)
+        return None
+
+    def _flags_in(self, op: Op, key: str) -> Iterator[str]:
+        """They are written by name, as the bits of a number, or as a property that is just there."""
+        known = self.flags[key]
+        for word in words(op.get(key) or ""):
+            if word in ("unit", "true"):
+                yield from known
+            elif word in known:
+                yield word
+            elif len(word) < 10 and word.isdecimal() and not int(word) >> len(known):
+                yield from (flag for bit, flag in enumerate(known) if int(word) >> bit & 1)
+            elif word not in ("none", "false"):
+                raise MismatchError(f"this value of '{key}'")
 
     def restrictions(self, op: Op) -> Description:
         """What still holds back an op that does not fit the entry."""
@@ -194,6 +264,5 @@ def _symbol(op: Op, key: str | None) -> str | None:
 
 
 def pin(description: Description) -> Description:
-    return replace(
-        description, pinned=True, access=None, speculatable=False, copyable=False, constant=False
-    )
+    fixed = replace(description, pinned=True, speculatable=False, copyable=False, constant=False)
+    return replace(fixed, access=None, form=None, meaning=None, computes=None)

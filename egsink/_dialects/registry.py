@@ -13,8 +13,9 @@ from egsink._dialects.description import Description
 from egsink._dialects.entry import UNKNOWN_REGION, Entry, pin
 from egsink._dialects.marks import is_convergent, returns_twice
 from egsink._dialects.reader import read_entries
-from egsink._dialects.scaling import MAX_COUNT, repetitions
+from egsink._dialects.scaling import MAX_COUNT
 from egsink._dialects.selection import MismatchError
+from egsink._forms import Form
 from egsink_mlir.ir import Op, Region
 
 _BUILT_IN = resources.files("egsink._dialects") / "builtin"
@@ -35,7 +36,9 @@ class Dialects:
         self._costs = dict(costs or {})
         self._entries: dict[str, Entry | None] = {}
         self._descriptions: dict[tuple[object, ...], Description] = {}
-        self.given = {os.fspath(f): read_entries(read_text(f), os.fspath(f)) for f in files}
+        self.given = {
+            os.fspath(f): read_entries(read_text(f), os.fspath(f), built_in_entry) for f in files
+        }
         """The entries of each of the user's files."""
         for entries in self.given.values():
             self._entries.update(entries)
@@ -45,38 +48,66 @@ class Dialects:
         description = self._describe_alone(op)
         if "unknown" in description.effects and (is_convergent(op) or returns_twice(op)):
             description = pin(description)
+        if description.form is not None and not self._fits(op, description.form):
+            description = replace(description, form=None)
         if not op.regions or not description.described:
             return description
         if description.returns and any(map(_may_loop, op.regions)):
             description = replace(description, returns=False, speculatable=False)
-        if self._runs_of_body(op) and any(region.isolated for region in description.regions):
+        if description.is_open and (op.successors or not self.has_plain_ends(op)):
+            description = replace(description, is_open=False)
+        if description.repetitions and not description.is_open:
             description = replace(description, cost=self._cost_with_body(op, description))
         return description
+
+    def has_plain_ends(self, op: Op) -> bool:
+        """Whether each of its blocks ends in an op that can be taken for a terminator."""
+        ends = (block.ops[-1:] for region in op.regions for block in region.blocks)
+        return all(
+            end and not end[0].results and (not end[0].regions or self._is_carried(end[0]))
+            for end in ends
+        )
+
+    def _is_carried(self, op: Op) -> bool:
+        facts = self._describe_alone(op)
+        return facts.described and not facts.is_open
+
+    def _fits(self, op: Op, form: Form) -> bool:
+        if not form.fits(op):
+            return False
+        ends = (region.blocks[0].ops[-1] for region in op.regions if region.blocks)
+        return not any(self._describe_alone(end).effects for end in ends)
 
     def base_cost(self, name: str) -> float:
         """What an op of that name costs on scalars."""
         for key in (name, f"{name.partition('.')[0]}.*"):
             if key in self._costs:
                 return self._costs[key]
-        entry = self._entry(name)
+        entry = self.entry(name)
         return entry.cost if entry else 1.0
 
     def names(self, dialect: str) -> list[str]:
         """The described ops of a dialect, or of all if there is no such dialect."""
-        own = [name for name, entry in self._entries.items() if entry]
+        own = [name for entries in self.given.values() for name in entries]
         dialects = [dialect] if dialect in built_in_dialects() else sorted(built_in_dialects())
         return own + [name for each in dialects for name in built_in_entries(each)]
 
-    def _entry(self, name: str) -> Entry | None:
+    def entries(self, dialect: str) -> dict[str, Entry]:
+        found = dict(built_in_entries(dialect))
+        for entries in self.given.values():
+            found |= {name: e for name, e in entries.items() if name.startswith(f"{dialect}.")}
+        return found
+
+    def entry(self, name: str) -> Entry | None:
         try:
             return self._entries[name]
         except KeyError:
-            entry = self._entries[name] = built_in_entries(name.partition(".")[0]).get(name)
+            entry = self._entries[name] = built_in_entry(name)
             return entry
 
     def _describe_alone(self, op: Op) -> Description:
         """What does not depend on the contents of the op's regions."""
-        entry = self._entry(op.name)
+        entry = self.entry(op.name)
         key: list[object] = [op.name, len(op.regions), len(op.operands)]
         if entry:
             key += [value.type for value in op.operands + op.results]
@@ -92,31 +123,24 @@ class Dialects:
         unknown = Description()
         if entry:
             try:
-                return entry.describe(op, cost)
+                found = entry.describe(op, cost)
+                is_carried = found.function or any(region.isolated for region in found.regions)
+                return replace(found, is_open=bool(op.regions) and not is_carried)
             except MismatchError as error:
                 misfit = str(error) or "its operands, results or regions"
                 unknown = replace(entry.restrictions(op), misfit=misfit)
         return replace(unknown, regions=(UNKNOWN_REGION,) * len(op.regions), cost=cost)
 
-    def _runs_of_body(self, op: Op) -> int:
-        """How often the regions of a described op are paid for; 0 if its entry does not say."""
-        entry = self._entry(op.name)
-        return repetitions(op, entry.cost_per, entry.reduction) if entry and entry.cost_per else 0
-
     def _cost_with_body(self, op: Op, description: Description) -> float:
         total = description.cost
-        pending = [
-            (region, self._runs_of_body(op))
-            for region, facts in zip(op.regions, description.regions, strict=True)
-            if facts.isolated
-        ]
+        pending = [(region, description.repetitions or 1) for region in op.regions]
         while pending:
             region, runs = pending.pop()
             for inner in (inner for block in region.blocks for inner in block.ops):
                 facts = self._describe_alone(inner)
                 total += runs * facts.cost
                 if inner.regions and facts.described:
-                    inner_runs = min(runs * (self._runs_of_body(inner) or 1), MAX_COUNT)
+                    inner_runs = min(runs * (facts.repetitions or 1), MAX_COUNT)
                     pending.extend((nested, inner_runs) for nested in inner.regions)
         return total
 
@@ -141,4 +165,12 @@ def built_in_entries(dialect: str) -> Mapping[str, Entry]:
     if dialect not in built_in_dialects():
         return {}
     file = _BUILT_IN / f"{dialect}.toml"
-    return read_entries(file.read_text(encoding="utf-8"), str(file))
+
+    def other(name: str) -> Entry | None:
+        return None if name.startswith(f"{dialect}.") else built_in_entry(name)
+
+    return read_entries(file.read_text(encoding="utf-8"), str(file), other)
+
+
+def built_in_entry(name: str) -> Entry | None:
+    return built_in_entries(name.partition(".")[0]).get(name)

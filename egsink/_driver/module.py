@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from egsink._analysis.callees import with_callees
 from egsink._analysis.effects import Environment
-from egsink._analysis.symbols import symbol, symbol_tables
+from egsink._analysis.environments import defined_functions
+from egsink._analysis.symbols import symbol
 from egsink._base.errors import InternalError
 from egsink._driver.batch import WORK_LIMITS
 from egsink._driver.jobs import SIZE_LIMITS, Done, Task, run_tasks
@@ -19,7 +18,6 @@ from egsink._driver.subject import reason_to_skip
 from egsink._result import FunctionReport, Result
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Module
-from egsink_mlir.layout import index_widths
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -69,26 +67,20 @@ def find_tasks(
     profile = _profile_for(module, setup, is_part)
     bare = Environment(setup.dialects, frozenset(options.pin_attributes))
     wanted = None if options.function is None else "@" + options.function.removeprefix("@")
-    if _has_only_jumps(module):
-        bare = replace(bare, may_add_branches=False)
-    widths = index_widths(module)
     tasks: list[Task] = []
     defined = []
-    for table in symbol_tables(module, setup.dialects):
-        shared = replace(bare, index_width=widths[table.functions[0]])
-        shared = with_callees(shared, table, summarize=setup.uses_summaries)
-        for function in (f for f in table.functions if f.regions[0].blocks):
-            defined.append(function)
-            if wanted not in (None, name := symbol(function)):
-                continue
-            if reason := reason_to_skip(function, setup.dialects):
-                result.functions.append(
-                    FunctionReport(name=name, line=function.line, skipped=reason)
+    for function, environment in defined_functions(module, bare, summarize=setup.uses_summaries):
+        defined.append(function)
+        if wanted not in (None, name := symbol(function)):
+            continue
+        if reason := reason_to_skip(function, setup.dialects):
+            result.functions.append(FunctionReport(name=name, line=function.line, skipped=reason))
+        else:
+            tasks.append(
+                Task(
+                    function, name, environment, profile.block_counts(function) if profile else None
                 )
-            else:
-                counts = profile.block_counts(function) if profile else None
-                environment = replace(shared, index_width=widths[function])
-                tasks.append(Task(function, name, environment, counts))
+            )
     return tasks, find_obstacles(module, defined, (t.function for t in tasks), setup.dialects)
 
 
@@ -119,7 +111,7 @@ def _batches(tasks: list[Task]) -> list[list[Task]]:
     room = 0
     for task in tasks:
         size = sum(1 for _ in task.function.walk())
-        if size > room or task.environment.index_width != batches[-1][0].environment.index_width:
+        if size > room or task.environment.arithmetic != batches[-1][0].environment.arithmetic:
             batches.append([])
             room = BATCH_OPS
         batches[-1].append(task)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from egsink._analysis import control
+from egsink._analysis.identity import captured_values
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink_mlir.ir import Module, Op, Value
@@ -82,9 +82,9 @@ def find_obstacles(
 
 def has_closed_body(op: Op, facts: Description) -> bool:
     """Whether regions that are carried as they are hold control flow or an invariant."""
-    if not op.regions or not facts.described or control.is_transparent(op, facts):
+    if not op.regions or not facts.described or facts.is_open:
         return False
-    outer = set(control.captured_values(op))
+    outer = set(captured_values(op))
     return any(
         inner.regions or inner.successors or (inner.results and _reads_only(inner, outer))
         for inner in op.walk()

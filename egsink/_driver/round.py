@@ -9,18 +9,15 @@ from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject, Version
 from egsink._emission.regions import emit
 from egsink._extraction.filtering import drop_forbidden
-from egsink._extraction.pricing import expand_everything, size_of
+from egsink._extraction.pricing import expand_everything
 from egsink._extraction.search import Search
 from egsink._extraction.timeline import Alternatives, find_alternatives
 from egsink._hints.limits import Limits
-from egsink._hints.offer import state_candidates
-from egsink._lowering.catalog import Catalog
-from egsink._lowering.function import LoweredFunction
-from egsink._lowering.regions import lower
+from egsink._hints.offer import offer_hints
+from egsink._lowering.functions import lower_functions
 from egsink._saturation.readback import read_graph
 from egsink._saturation.saturate import Budget, Saturation, Stop
 from egsink._terms.graph import Choice, Graph, IllegalChoiceError, IllTypedError, Place
-from egsink._terms.terms import Terms
 from egsink_mlir.ir import Block
 
 MAIN_PHASES = ("early", "main")
@@ -43,26 +40,25 @@ class Round:
         self._setup = setup
         self._pass = pass_
         self._phases = phases
-        self.terms = Terms(sum(subject.current.size for subject in subjects))
-        widths = {subject.environment.index_width for subject in subjects}
-        self.catalog = Catalog(self.terms, widths.pop() if len(widths) == 1 else None)
-        self.lowered: dict[Subject, LoweredFunction] = {}
-        self.limits: dict[Subject, Limits] = {}
         wanted = pass_.rulebook.read_in(phases)
-        for subject in subjects:
-            version = subject.current
-            function = self.lowered[subject] = LoweredFunction(
-                version.op, version.effects, version.weights, self.terms, self.catalog
-            )
+        forced = pass_.policy is expand_everything
+        sources = [(s.current.op, s.current.effects, s.current.weights) for s in subjects]
+        import os
+
+        functions = lower_functions(
+            sources, wanted, separates_late_uses=forced, enters_payloads=bool(os.environ.get("PAY"))
+        )
+        self.terms, self.catalog = functions[0].terms, functions[0].catalog
+        self.lowered = dict(zip(subjects, functions))
+        self.limits = {}
+        for subject, function in self.lowered.items():
             limits = self.limits[subject] = Limits(
-                MIN_COPIES + version.size,
+                MIN_COPIES + subject.current.size,
                 setup.prices.op_cost,
                 setup.may_move,
-                expand_everything=pass_.policy is expand_everything,
+                expand_everything=forced,
             )
-            function.separates_late_uses = limits.expand_everything
-            lower(function)
-            state_candidates(function, limits, wanted)
+            offer_hints(function, limits, wanted)
 
     @cached_property
     def saturation(self) -> Saturation:
@@ -81,7 +77,7 @@ class Round:
     def graph(self) -> Graph:
         graph = read_graph(self.saturation.engine, self.terms, self.catalog)
         if self._setup.may_move is not None:
-            drop_forbidden(graph, self._setup.may_move)
+            drop_forbidden(graph, self._setup.may_move, __import__("egsink").Op("scf.if"))
         return graph
 
     def release_engine(self) -> None:
@@ -96,8 +92,7 @@ class Round:
         policy, price = self._pass.policy, self._setup.prices.of_node
         for nodes in alternatives.nodes.values():
             for node in nodes:
-                node.size = size_of(node)
-                node.cost = policy(node) if policy else price(node, graph)
+                node.cost = policy(node) if policy else price(node, graph, self.lowered[subject])
         return alternatives
 
     def improve(self, subject: Subject, graph: Graph) -> tuple[Version, int, bool]:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from egsink._analysis import control, frequency
+from egsink._analysis import frequency
 from egsink._analysis.blocks import FlowGraph
-from egsink._analysis.effects import Environment, FunctionEffects
+from egsink._analysis.effects import Environment
 from egsink._analysis.frequency import Weights
+from egsink._analysis.identity import captured_values
 from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
 from egsink._emission.ops import copy_op
 from egsink._extraction.pricing import Prices
-from egsink._normalize.liveness import drop_unused
+from egsink._normalize.stage import normalize
 from egsink_mlir.ir import Block, Op
 
 
@@ -19,9 +20,7 @@ class Version:
     """The function after some round, with nothing unused in it."""
 
     def __init__(self, op: Op, weights: Weights, environment: Environment, prices: Prices) -> None:
-        self.effects = FunctionEffects(op, environment)
-        if drop_unused(op, self.effects):
-            self.effects = FunctionEffects(op, environment)
+        self.effects = normalize(op, environment).effects
         self.op = op
         self.weights = weights
         self.cost, self.size = prices.of_function(op, weights, self.effects.descriptions)
@@ -65,17 +64,15 @@ class Subject:
 def reason_to_skip(function: Op, dialects: Dialects) -> str | None:
     if marks.forbids_optimizing(function):
         return "it is marked as not to be optimized"
-    if not all(map(control.has_plain_terminator, function.regions[0].blocks)):
+    if not dialects.has_plain_ends(function):
         return "a block ends in an op with results or regions"
-    if control.captured_values(function):
+    if captured_values(function):
         return "it reads values from outside"
     for op in function.walk():
         if dialects.describe(op).labels_block:
             return "other code may jump into it by address"
         for region in op.regions:
-            if len(region.blocks) > 1 and (
-                op is function or control.is_transparent(op, dialects.describe(op))
-            ):
+            if len(region.blocks) > 1 and (op is function or dialects.describe(op).is_open):
                 reachable = FlowGraph(region).position
                 lost = (o for b in region.blocks if b not in reachable for o in b.ops)
                 if not all(dialects.describe(i).described for o in lost for i in o.walk()):

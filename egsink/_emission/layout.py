@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 
-from egsink._lowering.function import LoweredFunction
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Choice, Graph, IllegalChoiceError, Node, Place
 from egsink._terms.terms import STATE, Kind, Role, Tag, Term
 
@@ -25,6 +25,7 @@ class Layout:
         self.own_state: set[Place] = set()
         self._sites: dict[Place, int] = {}
         self._copies: Counter[Kind] = Counter()
+        self._placed: dict[Term, Node] = {}
         root = graph.class_of[function.exit.id]
         self._seen = {root}
         pending = [root]
@@ -72,7 +73,7 @@ class Layout:
         elif kind is not None and kind.role is not Role.TERMINATOR:
             self.ops[place].append(node.owner)
             if not kind.copyable:
-                self._copies[kind] += 1
+                self._count_copy(node, kind)
             if kind.role is Role.LOAD:
                 self._node(node.anchor)
                 self.state_readers[self.source(node.anchor)].append(node.owner)
@@ -83,9 +84,14 @@ class Layout:
             if operand.tag is Tag.EXIT and tag is Tag.NEST:
                 self._claim(operand.place, node)
 
+    def _count_copy(self, node: Node, kind: Kind) -> None:
+        self._copies[kind] += 1
+        origin = self._graph.origin(node) if kind.role is not Role.STATEMENT else None
+        if origin is not None and self._placed.setdefault(origin, node) is not node:
+            raise IllegalChoiceError(f"'{kind.name}' must not be copied")
+
     def _record_branch(self, node: Node) -> None:
-        source = node.arms[0].scope.op
-        if source is None or source.name != "scf.while":
+        if not node.is_loop_test:
             self.ops[node.place].append(node.owner)
             for arm in node.arms:
                 self._claim(arm, node)

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from egsink._analysis import control
-from egsink._lowering.catalog import PREDICATED, bits_float
-from egsink._rulebook.signatures import signature_of
-from egsink._terms.graph import IllTypedError
-from egsink._terms.terms import Kind
+from egsink._analysis.identity import all_operands, captured_values
+from egsink._dialects.vocabulary import Spelling, Vocabulary
+from egsink._terms.graph import IllegalChoiceError, IllTypedError
+from egsink._terms.terms import Kind, bits_float
 from egsink_mlir import types
 from egsink_mlir.ir import Block, Op, Region, Value
 
@@ -23,48 +22,50 @@ def like(source: Op | None, name: str, operands: list[Value]) -> Op:
     return op
 
 
-def from_kind(kind: Kind, operands: list[Value], origin: Op | None, type: str) -> Op:
-    """`origin` gives the location and the names. `type` serves a kind that has no template."""
-    op = like(origin, kind.name, operands)
-    template = kind.template
-    if template is None:
-        op.properties, op.attributes, op.results = {}, {}, [Value(type)]
-        if kind.name in PREDICATED:
-            op.properties["predicate"] = f"{kind.variant} : i64"
-    else:
-        op.name = template.name
-        op.properties, op.attributes = dict(template.properties), dict(template.attributes)
-        op.results = [Value(result.type) for result in template.results]
-        if template.regions:
-            own = len(template.operands)
-            captured = dict(zip(control.captured_values(template), operands[own:], strict=True))
-            op.operands, op.regions = operands[:own], copy_regions(template, captured)
-    if origin is not None and len(origin.results) == len(op.results):
-        for result, named in zip(op.results, origin.results, strict=True):
-            result.name = named.name
+def from_kind(
+    kind: Kind, operands: list[Value], type: str, vocabulary: Vocabulary, blocks: dict[Block, Block]
+) -> Op:
+    """`type` serves a kind that has no template. `blocks` receives the copy of each block."""
+    if kind.template is not None:
+        return from_template(kind.template, operands, blocks)
+    spelling = vocabulary.spell(kind.name, kind.variant)
+    if spelling is None:
+        raise IllegalChoiceError(f"the function's dialect has no op that means '{kind.name}'")
+    return spelled(spelling, operands, [Value(type)])
+
+
+def spelled(spelling: Spelling, operands: list[Value], results: list[Value]) -> Op:
+    return Op(spelling.name, operands, results, dict(spelling.properties))
+
+
+def from_template(template: Op, operands: list[Value], blocks: dict[Block, Block]) -> Op:
+    """Nothing says which other types it would take, so it must get those that it had."""
+    expected, found = (
+        [value.type for value in each] for each in (all_operands(template), operands)
+    )
+    if found != expected:
+        cause = f"a rule gave '{template.name}' the operands ({', '.join(found)})"
+        raise IllTypedError(f"{cause} in place of ({', '.join(expected)})")
+    own = len(template.operands)
+    op = like(template, template.name, operands[:own])
+    op.results = [Value(result.type) for result in template.results]
+    if template.regions:
+        captured = dict(zip(captured_values(template), operands[own:], strict=True))
+        op.regions = _Copier(captured, template, blocks).op(template).regions
     return op
 
 
-def check_operands(kind: Kind, operands: list[Value]) -> None:
-    """Where nothing says which types an op takes, it takes those that it has in the input."""
-    template = kind.template
-    if not kind.attributes and signature_of(kind.name).shape != "unknown":
-        return
-    if template is not None:
-        known = template.operands + (control.captured_values(template) if template.regions else [])
-        expected, found = ([value.type for value in values] for values in (known, operands))
-        if found != expected:
-            cause = f"a rule gave '{template.name}' the operands ({', '.join(found)})"
-            raise IllTypedError(f"{cause} in place of ({', '.join(expected)})")
+def inherit(op: Op, origin: Op | None) -> None:
+    """Gives it the place in the text, and the names, of the op that it stands for."""
+    op.location, op.line, op.column = (
+        (origin.location, origin.line, origin.column) if origin else (None, 0, 0)
+    )
+    if origin is not None and len(origin.results) == len(op.results):
+        for result, named in zip(op.results, origin.results, strict=True):
+            result.name = named.name
 
 
-def sample_op(kind: Kind, operands: int, type_names: Mapping[int, str]) -> Op:
-    """An op of a kind that only rules made, for a cost model to look at."""
-    values = [Value(type_names[kind.operand_type]) for _ in range(operands)]
-    return from_kind(kind, values, None, type_names[kind.type])
-
-
-def constant(type: str, number: int) -> Op:
+def constant(type: str, number: int, vocabulary: Vocabulary) -> Op:
     if type == "i1":
         text = name = "true" if number else "false"
     elif types.is_float(type):
@@ -73,16 +74,12 @@ def constant(type: str, number: int) -> Op:
         text, name = f"{mantissa}{point}{exponent and 'e'}{exponent} : {type}", "cst"
     else:
         text, name = f"{number} : {type}", f"c{number}" if type == "index" else f"c{number}_{type}"
-    return Op("arith.constant", [], [Value(type, name)], {"value": text})
+    return Op(vocabulary.computing("constant").name, [], [Value(type, name)], {"value": text})
 
 
 def copy_op(op: Op, blocks: dict[Block, Block] | None = None) -> Op:
     """A deep copy of an op that captures nothing. `blocks` receives the copy of each block."""
     return _Copier({}, op, {} if blocks is None else blocks).op(op)
-
-
-def copy_regions(op: Op, captured: Mapping[Value, Value]) -> list[Region]:
-    return _Copier(captured, op, {}).op(op).regions
 
 
 class _Copier:

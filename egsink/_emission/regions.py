@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from egsink._analysis import control
+from collections.abc import Sequence
+
 from egsink._analysis.frequency import Weights
 from egsink._emission import ops
+from egsink._emission.spelling import branch_op
 from egsink._emission.values import Values
-from egsink._lowering.function import LoweredFunction
+from egsink._forms import Arms, Branch, CountedLoop, Jump, Switch, WhileLoop, body, end_of
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Choice, Graph, IllegalChoiceError, Node, Place
 from egsink._terms.terms import STATE, TOKEN, Role, Tag
 from egsink_mlir.ir import Block, Op, Region, Value
@@ -24,7 +27,9 @@ class _Emitter:
         self._choice = choice
         self._values = Values(graph, function, choice, self._region_op)
         self._layout = self._values.layout
-        self._weights: Weights = {}
+        self._weights = self._values.weights
+        self._unfilled: dict[Op, tuple[Branch | Switch, Arms[Block]]] = {}
+        """A switch gets its regions last, since it may still join the one around it."""
         self._scope_of = {scope.block: scope for scope in function.scopes}
 
     def function(self) -> tuple[Op, Weights]:
@@ -32,8 +37,9 @@ class _Emitter:
         op = ops.like(source, source.name, source.operands)
         op.results = source.results
         op.regions = [self._region(self._choice[self._graph.class_of[self._function.exit.id]])]
-        constants = sorted(self._values.constants.values(), key=lambda c: c.line or 1 << 62)
-        control.body(op).ops[:0] = constants
+        for branch, (form, arms) in self._unfilled.items():
+            if not form.fill(branch, arms):
+                raise IllegalChoiceError(f"'{branch.name}' cannot have these cases")
         return op, self._weights
 
     def _region_op(self, node: Node) -> None:
@@ -54,11 +60,16 @@ class _Emitter:
 
     def _branch(self, node: Node, read: list[int], outer: Block) -> None:
         values, choice = self._values, self._choice
-        selector = values.one(node.operands[0])
+        selector, spelling = values.one(node.operands[0]), branch_op(node, self._function)
+        if spelling is None:
+            raise IllegalChoiceError("the function's dialect has no such branch")
+        name, form = spelling
         gammas = [choice[c] for c in self._layout.results[node.owner]]
         gammas.sort(key=lambda gamma: self._layout.position(gamma.owner) or 0)
         joins = [gamma for gamma in gammas if gamma.type == STATE]
         results = [gamma for gamma in gammas if gamma.type not in (STATE, TOKEN)]
+        if results and not form.results:
+            raise IllegalChoiceError(f"'{name}' cannot have results")
         for outer_read in read if joins else ():
             if outer_read in values.states:
                 values.finish_reads(outer_read)
@@ -73,13 +84,15 @@ class _Emitter:
             if not joins and values.state is not before:
                 raise IllegalChoiceError("an effect has no place in the order")
             end = arm.scope.block.ops[-1] if arm.scope.block else None
-            block.ops.append(ops.like(end, "scf.yield", yielded))
+            block.ops.append(ops.like(end, form.end, yielded))
             self._weights[block] = arm.weight
             blocks.append(block)
-        op = (
-            self._if(node, selector, blocks)
-            if node.type == 1
-            else self._switch(node, selector, blocks)
+        op = ops.like(node.arms[0].scope.op, name, [selector])
+        if isinstance(form, Branch) and not node.number and "egsink.probability" in op.attributes:
+            op.attributes["egsink.probability"] = f"{self._weights[blocks[1]]:.6e} : f64"
+        self._unfilled[op] = (
+            form,
+            self._joined(node, op, Arms([(node.number, blocks[0])], blocks[1])),
         )
         op.results = [Value(value.type) for value in blocks[0].ops[-1].operands]
         outer.ops.append(op)
@@ -91,32 +104,18 @@ class _Emitter:
             if (term := self._layout.origin(gamma.owner)) and term.value:
                 result.name = term.value.name
 
-    def _if(self, node: Node, condition: Value, blocks: list[Block]) -> Op:
-        op = ops.like(node.arms[0].scope.op, "scf.if", [condition])
-        then, otherwise = blocks if node.number else reversed(blocks)
-        if not node.number and "egsink.probability" in op.attributes:
-            op.attributes["egsink.probability"] = f"{self._weights[then]:.6e} : f64"
-        is_empty = len(otherwise.ops) == 1 and not otherwise.ops[0].operands
-        op.regions = [Region([then]), Region([] if is_empty else [otherwise])]
-        return op
-
-    def _switch(self, node: Node, selector: Value, blocks: list[Block]) -> Op:
-        """One case and a default. A default that only goes on with the same switch joins it."""
-        op = ops.like(node.arms[0].scope.op, "scf.index_switch", [selector])
-        case, default = blocks
-        cases, regions = str(node.number), [Region([default]), Region([case])]
-        rest, end = default.ops[0], default.ops[-1]
-        goes_on = rest.name == op.name and rest.operands == [selector] and rest.line == op.line
-        if goes_on and len(default.ops) == 2 and node.arms[1].scope.is_switch_rest:
-            cases += ", " + rest.properties["cases"].removeprefix("array<i64: ")[:-1]
-            regions = [rest.regions[0], Region([case]), *rest.regions[1:]]
-            for (block,) in (region.blocks for region in rest.regions):
-                yielded = dict(zip(rest.results, block.ops[-1].operands, strict=True))
-                block.ops[-1].operands = [yielded.get(value, value) for value in end.operands]
-                self._weights[block] *= self._weights[default]
-        op.properties["cases"] = f"array<i64: {cases}>"
-        op.regions = regions
-        return op
+    def _joined(self, node: Node, op: Op, arms: Arms[Block]) -> Arms[Block]:
+        """A default that only goes on with the same switch adds its cases to this one."""
+        rest, end = arms.default.ops[0], arms.default.ops[-1]
+        goes_on = (rest.name, rest.operands, rest.line) == (op.name, op.operands, op.line)
+        if not (goes_on and len(arms.default.ops) == 2 and node.arms[1].scope.is_switch_rest):
+            return arms
+        cases, default = self._unfilled.pop(rest)[1]
+        for block in (*dict(cases).values(), default):
+            yielded = dict(zip(rest.results, block.ops[-1].operands, strict=True))
+            block.ops[-1].operands = [yielded.get(value, value) for value in end.operands]
+            self._weights[block] *= self._weights[arms.default]
+        return Arms(arms.cases + cases, default)
 
     def _nest(self, node: Node, operands: list[Value], outer: Block) -> None:
         values = self._values
@@ -134,59 +133,78 @@ class _Emitter:
         if template is None:
             op = self._uplifted_loop(exits[0], operands)
         else:
-            op = ops.like(template, template.name, operands)
+            own = len(template.operands)
+            op = ops.like(template, template.name, operands[:own])
             op.results = [Value(result.type, result.name) for result in template.results]
             op.regions = [Region() for _ in template.regions]
             for exit in exits:
                 values.state = before
-                op.regions[exit.place.scope.region] = self._region(exit)
+                op.regions[exit.place.scope.region] = self._region(exit, captured=operands[own:])
         outer.ops.append(op)
         values.values[node.owner] = op.results
         values.state = values.states[node.owner] = object() if is_ordered else before
 
     def _uplifted_loop(self, exit: Node, operands: list[Value]) -> Op:
-        source = exit.place.scope.op
-        assert source is not None
-        op = ops.like(source, "scf.for", operands)
+        source, form = exit.place.scope.op, exit.place.scope.form
+        counted = source and self._function.vocabulary.counted_loop(like=source.name)
+        if source is None or counted is None or not isinstance(form, CountedLoop):
+            raise IllegalChoiceError("the function's dialect has no counted loop")
+        op = ops.like(source, counted.name, form.arrange(operands))
         op.attributes = dict(source.attributes)
-        variables = list(zip(control.body(source).arguments, operands[3:], strict=True))
-        blanks = [old for old, init in variables if init.type == operands[0].type and not init.name]
-        counter = Value(operands[0].type, blanks[0].name if blanks else None)
-        arguments = [counter, *(Value(old.type, old.name, old.location) for old, _ in variables)]
-        op.results = [Value(old.type) for old, _ in variables]
-        op.regions = [self._region(exit, arguments)]
+        counter = Value(operands[0].type)
+        variables = [Value(old.type, old.name, old.location) for old in body(source).arguments]
+        op.results = [Value(variable.type) for variable in variables]
+        op.regions = [self._region(exit, [counter, *variables])]
+        body(op).ops[-1] = ops.like(end_of(op), form.end, end_of(op).operands)
+        # The variable that counted is now unused, and leaves its name to the counter.
+        pending = list(body(op).ops)
+        for inner in pending:
+            blocks = [block for region in inner.regions for block in region.blocks]
+            if inner in self._unfilled:
+                cases, default = self._unfilled[inner][1]
+                blocks = [*dict(cases).values(), default]
+            pending += (each for block in blocks for each in block.ops)
+        used = {operand for inner in pending for operand in inner.operands}
+        unused = (v.name for v in variables if v not in used and v.type == counter.type)
+        counter.name = next(unused, None)
         return op
 
     def _while(self, exit: Node, inits: list[Value], outer: Block) -> list[Value]:
         """Whatever later code reads of the before region is forwarded."""
         values, choice = self._values, self._choice
         test, again, out = (choice[eclass] for eclass in exit.operands)
-        source = exit.place.scope.op
-        assert source is not None
+        source, form = exit.place.scope.op, exit.place.scope.form
+        if source is None or not isinstance(form, WhileLoop):
+            raise IllegalChoiceError("a test ends a region that is no loop")
         before, after = self._block(exit.place), Block()
         self._enter(exit.place, before)
         values.of(test.anchor)
-        condition = ops.like(control.body(source).ops[-1], "scf.condition", [])
+        condition = ops.like(end_of(source), form.test, [])
         condition.operands = [values.one(test.operands[0])]
         for place in test.arms:
             values.of_all(tuple(self._layout.outer_reads[place]))
         local = {*before.arguments, *(result for op in before.ops for result in op.results)}
         before.ops.append(condition)
-        loop = ops.like(source, "scf.while", inits)
+        loop = ops.like(source, source.name, inits)
         loop.regions = [Region([before]), Region([after])]
         outer.ops.append(loop)
         slots: dict[Value, int] = {}
 
-        def forward(value: Value, received: list[Value]) -> Value:
-            if value not in local:
-                return value
-            if value not in slots:
-                slots[value] = len(slots)
-                condition.operands.append(value)
-                after.arguments.append(Value(value.type, value.name))
-                loop.results.append(Value(value.type))
-            return received[slots[value]]
+        def add_slot(value: Value) -> None:
+            slots[value] = len(slots)
+            after.arguments.append(Value(value.type, value.name))
+            loop.results.append(Value(value.type))
 
+        def forward(value: Value, received: list[Value]) -> Value:
+            if value in local and value not in slots:
+                if not form.forwards:
+                    raise IllegalChoiceError(f"'{loop.name}' hands on only its variables")
+                add_slot(value)
+                condition.operands.append(value)
+            return received[slots[value]] if value in local else value
+
+        for variable in () if form.forwards else before.arguments:
+            add_slot(variable)
         tested = values.state
         values.forwarders[again.place] = lambda value: forward(value, after.arguments)
         values.forwarders[out.place] = lambda value: forward(value, loop.results)
@@ -196,7 +214,7 @@ class _Emitter:
             values.emit_scope(arm.place, block)
             ends.append(values.of_all(choice[arm.operands[0]].operands))
             values.require_state(arm.anchor)
-        after.ops.append(ops.like(control.body(source, 1).ops[-1], "scf.yield", ends[0]))
+        after.ops.append(ops.like(end_of(source, 1), form.end, ends[0]))
         for result, named in zip(ends[1], source.results, strict=True):
             if result in loop.results and result.name is None:
                 result.name = named.name
@@ -208,14 +226,16 @@ class _Emitter:
         source = place.scope.block or Block()
         return Block([Value(a.type, a.name, a.location) for a in source.arguments], [], source.name)
 
-    def _enter(self, place: Place, block: Block) -> None:
+    def _enter(self, place: Place, block: Block, captured: Sequence[Value] = ()) -> None:
         values = self._values
-        values.arguments[place] = block.arguments
+        values.arguments[place] = [*block.arguments, *captured]
         if place in self._layout.own_state:
             values.state = values.first_states[place] = object()
         values.emit_scope(place, block)
 
-    def _region(self, entry: Node, arguments: list[Value] | None = None) -> Region:
+    def _region(
+        self, entry: Node, arguments: list[Value] | None = None, captured: Sequence[Value] = ()
+    ) -> Region:
         """The blocks of one region, which the exits nest along the dominator tree."""
         values, choice = self._values, self._choice
         exits = [entry]
@@ -229,7 +249,7 @@ class _Emitter:
         for exit in exits:
             place, block = exit.place, blocks[exit.place.scope.id]
             values.state = outer_state
-            self._enter(place, block)
+            self._enter(place, block, captured if exit is entry else ())
             end = self._terminator(choice[self._layout.source(exit.operands[0])], blocks)
             for below in exit.operands[1:]:
                 values.of_all(tuple(self._layout.outer_reads[choice[below].place]))
@@ -239,6 +259,8 @@ class _Emitter:
             if place not in self._layout.own_state and values.state is not outer_state:
                 raise IllegalChoiceError("an effect has no place in the order")
             self._weights[block] = runs[place] = runs[place.parent] * place.weight
+        constants = values.constants.pop(entry.place, {}).values()
+        blocks[entry.place.scope.id].ops[:0] = sorted(constants, key=lambda c: c.line or 1 << 62)
         if len(exits) > 1:
             assert entry.place.scope.op is not None
             source = entry.place.scope.op.regions[entry.place.scope.region]
@@ -250,19 +272,40 @@ class _Emitter:
         if kind is None or kind.role is not Role.TERMINATOR:
             raise IllegalChoiceError("a block does not end in a terminator")
         source = node.place.scope.block.ops[-1] if node.place.scope.block else None
-        if kind.template is None:
-            op = ops.like(source, "cf.br", values.of_all(node.operands))
-            op.successors = [blocks[kind.variant]]
+        template = kind.template
+        if template is None:
+            return self._jump(node, source, blocks)
+        form = self._function.effects.descriptions[template].form
+        if isinstance(form, Jump) and form.has_selector and self._is_jump(node.operands[-1]):
+            selector, *ways = node.operands
+            op = ops.like(template, template.name, [values.one(selector)])
+            targets = [self._choice[self._layout.source(way)] for way in ways]
+            op.successors = [self._target(target, blocks) for target in targets]
+            form.set_passed(op, [values.of_all(target.operands) for target in targets])
             return op
-        if kind.name == "cf.cond_br":
-            condition, *ways = node.operands
-            op = ops.like(kind.template, kind.name, [values.one(condition)])
-            jumps = [self._terminator(self._choice[self._layout.source(w)], blocks) for w in ways]
-            op.successors = [jump.successors[0] for jump in jumps]
-            control.set_branch_operands(op, [jump.operands for jump in jumps])
-            return op
-        op = ops.like(kind.template, kind.template.name, values.of_all(node.operands))
-        if not kind.template.successors and kind.template is source:
-            ops.check_operands(kind, op.operands)
-        op.successors = [blocks[self._scope_of[block].id] for block in kind.template.successors]
+        operands = values.of_all(node.operands)
+        is_own = template is source and not node.place.scope.is_spare
+        op = (
+            ops.from_template(template, operands, {})
+            if is_own
+            else ops.like(template, template.name, operands)
+        )
+        op.successors = [blocks[self._scope_of[block].id] for block in template.successors]
         return op
+
+    def _is_jump(self, eclass: int) -> bool:
+        kind = self._choice[self._layout.source(eclass)].kind
+        return kind is not None and kind.role is Role.TERMINATOR
+
+    def _jump(self, node: Node, source: Op | None, blocks: dict[int, Block]) -> Op:
+        name = self._function.vocabulary.jump(like=source.name) if source else None
+        if name is None:
+            raise IllegalChoiceError("the function's dialect has no plain jump")
+        op = ops.like(source, name, self._values.of_all(node.operands))
+        op.successors = [self._target(node, blocks)]
+        return op
+
+    def _target(self, jump: Node, blocks: dict[int, Block]) -> Block:
+        if jump.kind is None or jump.kind.template is not None or jump.kind.variant not in blocks:
+            raise IllegalChoiceError("a way out of a block is no plain jump")
+        return blocks[jump.kind.variant]

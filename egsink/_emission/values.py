@@ -6,11 +6,13 @@ order, or reads memory in a state that is gone, is refused.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 
+from egsink._analysis.frequency import Weights
 from egsink._emission import ops
 from egsink._emission.layout import Layout
-from egsink._lowering.function import LoweredFunction
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Choice, Graph, IllegalChoiceError, Node, Place
 from egsink._terms.terms import STATE, TOKEN, Role, Tag
 from egsink_mlir.ir import Block, Op, Value
@@ -41,7 +43,10 @@ class Values:
         self.first_states: dict[Place, State] = {}
         self.forwarders: dict[Place, Callable[[Value], Value]] = {}
         """For the arms of a loop's test, how a value of the before region gets there."""
-        self.constants: dict[object, Op] = {}
+        self.constants: dict[Place, dict[object, Op]] = defaultdict(dict)
+        """Those of the function, and of each closed region."""
+        self.weights: Weights = {}
+        self._homes: dict[Place, Place] = {}
         self._started: set[int] = set()
         self._user: Op | None = None
 
@@ -112,6 +117,8 @@ class Values:
     def _pass_on(self, node: Node) -> None:
         source = node.operands[0]
         values = self.of(source)
+        if node.tag is Tag.IN and values and node.place.scope.is_closed:
+            raise IllegalChoiceError("a value crosses into a closed region")
         if node.tag is Tag.IN and (forward := self.forwarders.get(node.place)):
             values = list(map(forward, values))
         self.values[node.owner] = values
@@ -143,8 +150,12 @@ class Values:
             self.require_state(node.anchor)
         if kind.role is Role.STATEMENT:
             self.state = self.states[node.owner] = object()
-        ops.check_operands(kind, operands)
-        op = ops.from_kind(kind, operands, origin, self._graph.type_names.get(kind.type, ""))
+        type, copies = self._graph.type_names.get(kind.type, ""), dict[Block, Block]()
+        op = ops.from_kind(kind, operands, type, self._function.vocabulary, copies)
+        self.weights.update(
+            (copy, kind.weights[block]) for block, copy in copies.items() if block in kind.weights
+        )
+        ops.inherit(op, origin)
         if term is None:
             for result in op.results:
                 result.name = None
@@ -152,15 +163,23 @@ class Values:
         self.values[node.owner] = op.results
 
     def _constant(self, node: Node) -> Op:
-        """Each constant is emitted once, at the start of the function."""
+        """Each constant is emitted once, at the start of the function or of its closed region."""
         key = (node.type, node.number) if node.tag is Tag.CONST else node.type
-        op = self.constants.get(key)
-        if op is None:
+        constants, vocabulary = self.constants[self._home(node.place)], self._function.vocabulary
+        if key not in constants:
             if source := self._function.constant_ops.get(key):
-                op = ops.copy_op(source)
+                constants[key] = ops.copy_op(source)
             elif node.tag is Tag.POISON:
-                op = Op("ub.poison", [], [Value(self._graph.type_names[node.type])])
+                result = Value(self._graph.type_names[node.type])
+                constants[key] = ops.spelled(vocabulary.computing("poison"), [], [result])
             else:
-                op = ops.constant(self._graph.type_names[node.type], node.number)
-            self.constants[key] = op
-        return op
+                type = self._graph.type_names[node.type]
+                constants[key] = ops.constant(type, node.number, vocabulary)
+        return constants[key]
+
+    def _home(self, place: Place) -> Place:
+        if place.parent is None or place.scope.is_closed:
+            return place
+        if place not in self._homes:
+            self._homes[place] = self._home(place.parent)
+        return self._homes[place]

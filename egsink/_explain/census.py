@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass
 
-from egsink._analysis import control
 from egsink._analysis.frequency import MAX_FREQUENCY, Weights
 from egsink._explain.model import Fate
 from egsink._explain.naming import name_op, name_region
@@ -64,7 +63,7 @@ def take_census(function: Op, weights: Weights, prices: Prices) -> Census:
         for block in (block for region in owner.regions for block in region.blocks):
             frequency = min(runs * weights.get(block, 0.0), MAX_FREQUENCY)
             for op in block.ops:
-                is_open = op.regions and control.is_transparent(op, prices.dialects.describe(op))
+                is_open = prices.dialects.describe(op).is_open
                 cost = prices.op_cost(op) + (_overhead(op, weights, prices) if is_open else 0)
                 site = Site(op, owner, block, parent, frequency * cost)
                 census[key_of(op)].append(site)

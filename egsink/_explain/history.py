@@ -11,7 +11,7 @@ from egsink._driver.round import Round
 from egsink._driver.setup import Setup
 from egsink._driver.subject import Subject, Version
 from egsink._explain.derivations import Derivations
-from egsink._lowering.function import LoweredFunction
+from egsink._lowering.lowered import LoweredFunction
 from egsink._rulebook.rulebook import Rulebook
 from egsink._terms.graph import Choice, Graph
 

@@ -14,7 +14,6 @@ from egsink._explain.naming import line_of_scope, name_op, name_ops, name_scope
 from egsink._explain.probes import Refusal
 from egsink._explain.reading import Reading
 from egsink._explain.writers import Writers
-from egsink._hints.sinking import encloses
 from egsink._rulebook.sexp import Expression, head, show
 from egsink._saturation.queries import calls, variables
 from egsink._terms.terms import STATE, TOKEN, Scope, Tag, Term
@@ -161,7 +160,7 @@ class Refusals:
         for other in self._refusals if scopes else ():
             if other.rule is not refusal.rule and table in map(head, other.rule.actions):
                 named = [t for t in self._things(other, other.rule.pattern) if isinstance(t, Scope)]
-                if named[:1] == scopes[:1] and all(encloses(s, scopes[-1]) for s in named):
+                if named[:1] == scopes[:1] and all(scopes[-1].lies_in(s) for s in named):
                     return other
         return None
 

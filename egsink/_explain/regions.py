@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from egsink._analysis import control
 from egsink._explain.inputs import Inputs
 from egsink._explain.model import RegionNote
 from egsink._explain.naming import block_label, region_label
+from egsink._forms import body
 from egsink_mlir.ir import Block, Op
 
 PARENT = "parent"
@@ -66,11 +66,11 @@ class Regions:
         ]
 
     def _of_region(self, op: Op, index: int) -> Bounds:
-        block = control.body(op, index)
+        block = body(op, index)
         if block not in self._bounds:
             described = self._function.effects.descriptions[op].regions[index : index + 1]
             return (described[0].lower, described[0].upper) if described else (0, None)
         if block in self._never:
             return 0, 0
-        trips = control.trip_count(op, self._function.defined_by)
+        trips = self._function.defined_by.trips(op)
         return self._bounds[block] if trips is None else (trips, trips)

@@ -7,7 +7,6 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from egsink._explain.inputs import Inputs
-from egsink._hints.sinking import encloses
 from egsink._terms.terms import Scope, Tag, Term, items, outermost
 from egsink_mlir.ir import Block, Op
 
@@ -82,7 +81,7 @@ class Writers:
         if not int(self._written_on_entry.get(state.id, -1)) & cell.footprint:
             return earlier
         # In an earlier iteration, an address that the loop computes named another cell.
-        is_invariant = is_same_cell and not any(encloses(scope, t.scope) for t in cell.operands)
+        is_invariant = is_same_cell and not any(t.scope.lies_in(scope) for t in cell.operands)
         if jumps := self._jumps.get(scope.block):
             return [
                 (end.children[0], is_invariant if end.scope.id >= scope.id else is_same_cell)

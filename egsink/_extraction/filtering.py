@@ -5,18 +5,19 @@ Lowering asks the filter too, but only to save work: one request can move many o
 
 from __future__ import annotations
 
-from egsink._hints.limits import MoveFilter
+from collections.abc import Callable
+
 from egsink._terms.graph import Graph, Node
 from egsink._terms.terms import Role, Scope, Tag, Term
-from egsink_mlir.ir import Op, Value
+from egsink_mlir.ir import Op
 
 
-def drop_forbidden(graph: Graph, may_move: MoveFilter) -> None:
+def drop_forbidden(graph: Graph, may_move: Callable[[Op, Op], bool], new_branch: Op) -> None:
     def is_allowed(node: Node) -> bool:
         term, scope = _moved_term(graph, node), node.place.scope
         if term is None or term.op is None or _is_same_region(term.scope, scope):
             return True
-        return may_move(term.op, _owner(scope))
+        return may_move(term.op, _owner(scope) or new_branch)
 
     graph.nodes[:] = [list(filter(is_allowed, nodes)) for nodes in graph.nodes]
 
@@ -36,10 +37,9 @@ def _is_same_region(source: Scope, target: Scope) -> bool:
     return source is target or (target.is_spare and target.op is source.op and source.region == 1)
 
 
-def _owner(scope: Scope) -> Op:
+def _owner(scope: Scope) -> Op | None:
     """The op whose region a scope becomes. The way out of a while loop lies behind that loop."""
-    is_way_out = scope.block is None and not scope.is_spare and scope.site is not None
-    if is_way_out and scope.op is not None and scope.op.name == "scf.while":
+    if scope.is_loop_arm and scope.block is None:
         assert scope.parent is not None and scope.parent.parent is not None
         return _owner(scope.parent.parent)
-    return scope.op or Op("scf.if", [Value("i1")])
+    return scope.op

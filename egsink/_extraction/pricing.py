@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 
-from egsink._analysis import control
 from egsink._analysis.frequency import MAX_FREQUENCY, Weights
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
-from egsink._emission.ops import sample_op
+from egsink._dialects.vocabulary import Vocabulary, dialect_of, vocabulary_of
+from egsink._emission import ops
+from egsink._emission.spelling import branch_op
+from egsink._forms import CountedLoop, end_of
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Graph, Node
 from egsink._terms.terms import Kind, Role, Tag
 from egsink_mlir.ir import Op, Value
@@ -22,8 +25,6 @@ TIE_BREAK = 1e-4
 COUNTING_DISCOUNT = 0.95
 """A for loop counts a little cheaper than a while loop does: later passes understand it."""
 
-_COUNTED_LOOPS = ("scf.for", "affine.for")
-
 
 @dataclass
 class Prices:
@@ -33,18 +34,7 @@ class Prices:
     """An op's cost, given what its description says."""
     size_price: float
     dialects: Dialects
-    _by_kind: dict[Kind, float] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self._if = self.op_cost(Op("scf.if", [Value("i1")]))
-        self._for = self.op_cost(Op("scf.for"))
-        index, flag = Value("index"), Value("i1")
-        counting = (
-            Op("arith.addi", [index, index], [index]),
-            Op("arith.cmpi", [index, index], [flag], {"predicate": "2 : i64"}),
-            Op("scf.condition", [flag]),
-        )
-        self._iteration = COUNTING_DISCOUNT * sum(map(self.op_cost, counting))
+    _known: dict[Hashable, float] = field(default_factory=dict)
 
     def op_cost(self, op: Op) -> float:
         return self.adjust(op, self.dialects.describe(op).cost)
@@ -55,31 +45,47 @@ class Prices:
         """The cost and the size. `known` saves describing each op again."""
         describe = self.dialects.describe if known is None else known.__getitem__
         cost, size = 0.0, 0
-        pending = [(function, 1.0)]
+        pending = [(function, self.dialects.describe(function), 1.0)]
         while pending:
-            owner, runs = pending.pop()
+            owner, facts, runs = pending.pop()
             for block in (block for region in owner.regions for block in region.blocks):
                 frequency = min(runs * weights.get(block, 0.0), MAX_FREQUENCY)
-                if owner.name in _COUNTED_LOOPS:
-                    cost += frequency * self._iteration
+                if isinstance(facts.form, CountedLoop):
+                    cost += frequency * self.counting(owner.name)
                 for op in block.ops:
                     description = describe(op)
                     cost += frequency * self.adjust(op, description.cost)
                     size += not description.constant and op is not block.ops[-1]
-                    if op.regions and control.is_transparent(op, description):
-                        pending.append((op, frequency))
+                    if description.is_open:
+                        pending.append((op, description, frequency))
         return cost + size * self.size_price, size
 
-    def of_node(self, node: Node, graph: Graph) -> float:
+    def counting(self, loop: str) -> float:
+        """What each trip of a counted loop costs: a little less than in a while loop beside it."""
+        dialect = dialect_of(loop)
+        if dialect not in self._known:
+            vocabulary = vocabulary_of(self.dialects, (dialect,))
+            index, flag = Value("index"), Value("i1")
+            samples = [
+                ops.spelled(vocabulary.computing("add"), [index, index], [index]),
+                ops.spelled(vocabulary.computing("compare"), [index, index], [flag]),
+            ]
+            if other := vocabulary.while_loop(like=loop):
+                samples.append(Op(other.form.test, [flag]))
+            self._known[dialect] = COUNTING_DISCOUNT * sum(map(self.op_cost, samples))
+        return self._known[dialect]
+
+    def of_node(self, node: Node, graph: Graph, function: LoweredFunction) -> float:
         tag, place = node.tag, node.place
         if tag is Tag.OP or tag is Tag.NEST:
-            each = self._of_kind(node, graph)
+            each = self._of_kind(node, graph, function.vocabulary)
         elif tag is Tag.BRANCH:
-            each = self._of_branch(node)
+            each = self._of_branch(node, function)
         elif tag is Tag.EXIT:
             owner = place.scope.op
-            counted = place.scope.is_spare or (owner is not None and owner.name in _COUNTED_LOOPS)
-            return place.frequency * self._iteration if counted else 0.0
+            if owner is None or not isinstance(place.scope.form, CountedLoop):
+                return 0.0
+            return place.frequency * self.counting(owner.name)
         elif tag is Tag.USE:
             return TIE_BREAK / 10 * place.frequency
         else:
@@ -91,38 +97,38 @@ class Prices:
             each + TIE_BREAK * (1 + len(node.operands) / 100)
         ) * place.frequency + node.size * self.size_price
 
-    def _of_kind(self, node: Node, graph: Graph) -> float:
+    def _of_kind(self, node: Node, graph: Graph, vocabulary: Vocabulary) -> float:
         kind = node.kind
         assert kind is not None
-        cost = self._by_kind.get(kind)
+        if node.tag is Tag.NEST and kind.template is None:
+            (source,) = {exit.place.scope.op for exit in graph.nodes[node.operands[-1]]}
+            counted = source and vocabulary.counted_loop(like=source.name)
+            return self.op_cost(Op(counted.name)) if counted else 0.0
+        cost = self._known.get((kind, vocabulary))
         if cost is None:
-            if kind.template is not None:
-                cost = self.op_cost(kind.template)
-            elif node.tag is Tag.NEST:
-                cost = self._for
-            elif kind.role is Role.VALUE:
-                cost = self.op_cost(sample_op(kind, len(node.operands), graph.type_names))
-            else:
-                cost = 0.0
-            self._by_kind[kind] = cost
+            cost = self._known[kind, vocabulary] = self._of_op(node, kind, graph, vocabulary)
         return cost
 
-    def _of_branch(self, node: Node) -> float:
+    def _of_op(self, node: Node, kind: Kind, graph: Graph, vocabulary: Vocabulary) -> float:
+        if kind.template is not None:
+            is_whole = node.tag is Tag.OP and self.dialects.describe(kind.template).is_open
+            inside = self.of_function(kind.template, kind.weights)[0] if is_whole else 0.0
+            return self.op_cost(kind.template) + inside
+        if kind.role is not Role.VALUE:
+            return 0.0
+        operands = [Value(graph.type_names[kind.operand_type]) for _ in node.operands]
+        return self.op_cost(
+            ops.from_kind(kind, operands, graph.type_names[kind.type], vocabulary, {})
+        )
+
+    def _of_branch(self, node: Node, function: LoweredFunction) -> float:
         source = node.arms[0].scope.op
-        if source is not None and source.name == "scf.while":
-            return self.op_cost(control.body(source).ops[-1])
-        if source is None or (source.name != "scf.if" and node.type == 1):
-            return self._if
-        return self.op_cost(source) if node.size else 0.0
-
-
-def size_of(node: Node) -> int:
-    """How many ops the node adds to the program's text, constants and terminators aside."""
-    if node.tag is Tag.BRANCH:
-        source, scope = node.arms[0].scope.op, node.place.scope
-        continues_switch = scope.is_switch_rest and scope.op is source
-        return int(not continues_switch and (source is None or source.name != "scf.while"))
-    return int(node.kind is not None and node.kind.role not in (Role.TERMINATOR, Role.HOLD))
+        if source is not None and node.is_loop_test:
+            return self.op_cost(end_of(source))
+        spelling = branch_op(node, function)
+        if spelling is not None and (source is None or source.name != spelling.name):
+            return self.op_cost(Op(spelling.name, [Value("i1")]))
+        return self.op_cost(source) if source is not None and node.size else 0.0
 
 
 def sink_everything(node: Node) -> float:

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from egsink._lowering.function import LoweredFunction
+from egsink._emission.spelling import is_printable
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Choice, Graph, Node
 from egsink._terms.terms import STATE, Role, Tag, Term, items
 
@@ -29,7 +30,7 @@ class Alternatives:
 
 
 def find_alternatives(graph: Graph, function: LoweredFunction) -> Alternatives:
-    timeline = _Timeline(graph)
+    timeline = _Timeline(graph, function)
     for term in function.input_terms:
         if term.tag is not Tag.CONS:
             timeline.add_input(term)
@@ -38,8 +39,9 @@ def find_alternatives(graph: Graph, function: LoweredFunction) -> Alternatives:
 
 
 class _Timeline:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, function: LoweredFunction) -> None:
         self._graph = graph
+        self._function = function
         self.kept: dict[int, list[Node]] = {}
         self.original: Choice = {}
         self.states: set[int] = set()
@@ -78,7 +80,13 @@ class _Timeline:
             self.original[eclass] = original
             kept.append(original)
         for node in nodes:
-            if node is not original and self._fits(node, time):
+            node.size = node.count_ops()
+            is_new = node is not original
+            if (
+                is_new
+                and is_printable(node, self._graph, self._function)
+                and self._fits(node, time)
+            ):
                 kept.append(node)
         if not kept:
             del ready[eclass]

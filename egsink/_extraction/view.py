@@ -12,9 +12,8 @@ from egsink._base.plugins import ChoiceError
 from egsink._emission.regions import emit
 from egsink._extraction.choices import origin_of_node, steered
 from egsink._extraction.timeline import Alternatives
-from egsink._lowering.catalog import bits_float
 from egsink._terms import graph as inner
-from egsink._terms.terms import STATE, TOKEN, Tag
+from egsink._terms.terms import STATE, TOKEN, Tag, bits_float
 from egsink_mlir import types
 
 _POSITIONS = {STATE: "state", TOKEN: "token"}

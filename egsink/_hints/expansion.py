@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from egsink._forms import Branch
 from egsink._hints.limits import Limits
 from egsink._lowering.catalog import is_selectable
-from egsink._lowering.function import LoweredFunction
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.terms import STATE, TOKEN, TUPLE, Role, Tag, Term, items, outermost
 
 WINDOW = 48
@@ -18,11 +19,11 @@ MAX_LEAVES = 8
 def state_expansion(function: LoweredFunction, limits: Limits) -> None:
     for scope in function.scopes:
         for position, term in enumerate(scope.terms):
-            if term.tag is not Tag.BRANCH or term.op is None or term.op.name == "scf.while":
+            if term.tag is not Tag.BRANCH or term.is_loop_test:
                 continue
             if not limits.expand_everything:
                 _try_paying(function, term, scope.terms[position + 1 : position + WINDOW], limits)
-            elif term.op.name == "scf.if":
+            elif isinstance(term.regions[0].form, Branch):
                 _try_everything(function, term, position, limits)
 
 
@@ -51,7 +52,7 @@ def _try_paying(function: LoweredFunction, branch: Term, after: list[Term], limi
     wanted: list[Term] = []
     repeated: list[Term] = []
     for term in after[len(results) :]:
-        if term.tag is Tag.BRANCH and term.op is not None and term.op.name != "scf.while":
+        if term.tag is Tag.BRANCH and not term.is_loop_test:
             if _condition(term) == condition:
                 repeated.append(term)
             elif term.children[1] in flags:
@@ -72,7 +73,6 @@ def _try_paying(function: LoweredFunction, branch: Term, after: list[Term], limi
         arms = [branch] if targets is not wanted else _deciding_branches(results)
         if terms and limits.spend(2 * len(arms) * sum(map(_size, terms))):
             for term in terms:
-                function.describe_term(term)
                 for arm in arms:
                     _ask(function, relation, arm, term)
 
@@ -93,8 +93,9 @@ def _disturbs_updates(function: LoweredFunction, term: Term) -> bool:
 
 
 def _ask(function: LoweredFunction, relation: str, branch: Term, term: Term) -> None:
-    if term.tag in (Tag.GET, Tag.GAMMA) or (term.tag is Tag.OP and term.type != TUPLE):
-        function.terms.state(relation, branch.id, term.scope.id, term.id, term.type)
+    function.describe_term(term)
+    function.describe_nesting(branch.scope, term.scope)
+    function.terms.state(relation, branch.id, term.id)
 
 
 def _path_to(target: Term, branch: Term, after: list[Term], limits: Limits) -> list[Term]:
@@ -152,11 +153,11 @@ def _deciding_branches(results: list[Term]) -> list[Term]:
 def _condition(branch: Term) -> object:
     """The same for branches on one value, on its negation, or on comparisons of the same values."""
     selector = outermost(branch.children[1])
-    name = selector.kind.name if selector.kind is not None else ""
-    if name == "arith.xori" and selector.children[2].tag is Tag.CONST:
+    operation = selector.kind and selector.kind.computes
+    if operation == "xor" and selector.children[2].tag is Tag.CONST:
         selector = outermost(selector.children[1])
-        name = selector.kind.name if selector.kind is not None else ""
-    if name != "arith.cmpi":
+        operation = selector.kind and selector.kind.computes
+    if operation != "compare":
         return selector
     return frozenset(
         (operand.type, operand.number) if operand.tag is Tag.CONST else outermost(operand)
@@ -188,7 +189,6 @@ def _try_everything(function: LoweredFunction, branch: Term, position: int, limi
             break
         if not limits.allows(term, branch.regions[0]) or not limits.spend(2 * _size(term)):
             break
-        function.describe_term(term)
         _ask(function, "try-expand", branch, term)
     for term in reversed(terms[:position]):
         if _disturbs_updates(function, term) or _is_view(function, term):
@@ -196,5 +196,4 @@ def _try_everything(function: LoweredFunction, branch: Term, position: int, limi
         if not limits.allows(term, branch.regions[0]) or not limits.spend(2 * _size(term)):
             break
         if term.tag is not Tag.BRANCH:
-            function.describe_term(term)
-            function.terms.state("try-expand-before", branch.id, term.id)
+            _ask(function, "try-expand-before", branch, term)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from egsink._forms import CountedLoop
 from egsink._hints.limits import Limits
-from egsink._lowering.function import LoweredFunction
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.terms import Role, Scope, Tag, Term, items, outermost
 from egsink_mlir.ir import Op
 
@@ -32,7 +33,7 @@ def state_hoisting(function: LoweredFunction, limits: Limits) -> None:
         depths = [_depth(operand, earliest) for operand in operands]
         depth = earliest[term] = max(depths, default=0)
         if depth == scope.depth:
-            is_sum = kind.name == "arith.addi" and term.op is not None and not term.op.attributes
+            is_sum = kind.computes == "add" and term.op is not None and not term.op.attributes
             if is_sum and min(depths) < depth and scope.weight > 1:
                 state("try-reassociate", term.id)
             continue
@@ -109,19 +110,23 @@ def _is_tiny_arm(scope: Scope) -> bool:
     if scope.site.tag is not Tag.BRANCH or scope.op is None or not scope.op.results:
         return False
     size = sum(arm.size for arm in scope.site.regions)
-    return scope.op.name != "scf.while" and size <= MAX_SPECULATED_OPS
+    return not scope.is_loop_arm and size <= MAX_SPECULATED_OPS
 
 
 def _try_guard(function: LoweredFunction, body: Scope) -> None:
-    if body.site is not None and body.op is not None and body.op.name == "scf.for":
-        terms, loop = function.terms, body.site
-        runs, skips = (terms.spare_scope(loop.scope, weight, None) for weight in (1.0, 0.0))
-        terms.state("try-guard", loop.id, runs.id, skips.id)
+    may_branch = function.vocabulary.branch is not None and not body.is_flat
+    if body.site is not None and isinstance(body.form, CountedLoop) and may_branch:
+        function.set_branch_aside(body.site, 1.0)
+        function.terms.state("try-guard", body.site.id)
 
 
 def _try_unswitching(function: LoweredFunction, branch: Term, limits: Limits) -> None:
     body, loop = branch.scope, branch.scope.site
-    if loop is None or loop.tag is not Tag.NEST or branch.children[1].tag is not Tag.IN:
+    if (
+        loop is None
+        or not isinstance(body.form, CountedLoop)
+        or branch.children[1].tag is not Tag.IN
+    ):
         return
     if (
         body.size <= MAX_UNSWITCHED_OPS

@@ -10,15 +10,13 @@ from egsink_mlir.ir import Op
 
 VIEWS_PER_COPY = 16
 
-MoveFilter = Callable[[Op, Op], bool]
-
 
 @dataclass(slots=True)
 class Limits:
     copies: float
     """How many more ops rules may be asked to copy."""
     op_cost: Callable[[Op], float]
-    may_move: MoveFilter | None = None
+    may_move: Callable[[Op, Op], bool] | None = None
     expand_everything: bool = False
     exhausted: bool = False
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from itertools import pairwise
 
-from egsink._analysis.effects import PURE
-from egsink._analysis.footprints import PRIVATE
 from egsink._hints.expansion import reads, state_expansion
 from egsink._hints.hoisting import state_hoisting
 from egsink._hints.limits import Limits
-from egsink._hints.sinking import encloses, state_sinking
-from egsink._lowering.function import LoweredFunction
+from egsink._hints.sinking import state_sinking
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.terms import STATE, Role, Scope, Tag, Term, items, outermost
 
 REACH = 32
@@ -21,7 +19,7 @@ MIN_SELECTED_COST = 4.0
 """Below this, skipping the work on one side of a select cannot pay for a branch."""
 
 
-def state_candidates(function: LoweredFunction, limits: Limits, wanted: frozenset[str]) -> None:
+def offer_hints(function: LoweredFunction, limits: Limits, wanted: frozenset[str]) -> None:
     """`wanted` names the relations that some rule reads."""
     terms = function.terms
     if not wanted.isdisjoint(("try-sink", "try-sink-load", "try-sink-region", "try-past-test")):
@@ -32,18 +30,11 @@ def state_candidates(function: LoweredFunction, limits: Limits, wanted: frozense
         state_hoisting(function, limits)
     if not wanted.isdisjoint(("try-expand", "try-merge")):
         state_expansion(function, limits)
-    if "try-branch" in wanted and function.effects.environment.may_add_branches:
+    if "try-branch" in wanted and function.vocabulary.branch is not None:
         _state_selects(function, limits)
     for scope in function.scopes:
         if scope.depth % REACH:
             terms.state("try-crossing", scope.id)
-    for term in terms.all[function.first_term :]:
-        if term.type == STATE:
-            terms.state("read-at", term.id, function.read_at.get(term, 0))
-            if term.tag is Tag.IN:
-                terms.state("enters", term.scope.id, term.id, term.children[0].id, 0)
-    if "try-drop-write" in wanted:
-        _state_unread_writes(function)
     if "try-drop-store" in wanted:
         for state in repeated_stores(function):
             terms.state("try-drop-store", state.id)
@@ -67,21 +58,13 @@ def repeated_stores(function: LoweredFunction) -> list[Term]:
 
 def _is_in_line(earlier: Scope, later: Scope) -> bool:
     are_arms = earlier.site is not None and earlier.site is later.site
-    return are_arms or encloses(earlier, later) or encloses(later, earlier)
-
-
-def _state_unread_writes(function: LoweredFunction) -> None:
-    whole = function.effects.with_regions(PURE, function.op)
-    if unread := whole.writes & PRIVATE & ~whole.reads:
-        for term in function.input_terms:
-            if term.type == STATE and term.op and function.effects.own[term.op].writes & unread:
-                function.terms.state("try-drop-write", term.id, unread)
+    return are_arms or later.lies_in(earlier) or earlier.lies_in(later)
 
 
 def _state_loop_branches(function: LoweredFunction, limits: Limits) -> None:
     for scope in function.scopes:
         test = scope.terms[-1] if scope.terms else None
-        if test is None or test.tag is not Tag.BRANCH or test.op is not scope.op:
+        if test is None or not test.is_loop_test:
             continue
         for term in scope.terms[:-1]:
             is_free = term.tag is Tag.BRANCH and term.op not in function.tensors.early_readers
@@ -91,7 +74,7 @@ def _state_loop_branches(function: LoweredFunction, limits: Limits) -> None:
 
 def _state_selects(function: LoweredFunction, limits: Limits) -> None:
     """Selects with costly work that only one side needs."""
-    selects = [term for term in function.tokens if term.tag is Tag.OP]
+    selects = [term for term in function.tokens if term.tag is Tag.OP and not term.scope.is_flat]
     if not selects:
         return
     uses = Counter(
@@ -106,13 +89,12 @@ def _state_selects(function: LoweredFunction, limits: Limits) -> None:
         sides = [_private_work(function, operand, uses) for operand in select.children[2:]]
         cost = sum(limits.op_cost(term.op) for side in sides for term in side if term.op)
         if cost >= MIN_SELECTED_COST:
-            arms = [terms.spare_scope(select.scope, 0.5, None) for _ in sides]
-            terms.state("plain-arm", arms[0].id)
-            token = terms.seen_from(select.scope, function.tokens[select], is_question=True)
-            terms.state("try-branch", select.id, arms[0].id, arms[1].id, token.id)
-            for arm, side in zip(arms, sides, strict=True):
-                for term in side:
-                    terms.state("try-select-sink", select.id, arm.id, term.id)
+            function.set_branch_aside(select, 0.5)
+            terms.state("try-branch", select.id)
+            for side, work in enumerate(sides):
+                for term in work:
+                    function.describe_term(term)
+                    terms.state("try-select-sink", select.id, side, term.id)
 
 
 def _private_work(function: LoweredFunction, root: Term, uses: Counter[Term]) -> list[Term]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from egsink._dialects.conditions import is_tensor
 from egsink._hints.limits import Limits
-from egsink._lowering.function import LoweredFunction
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.terms import STATE, TOKEN, Role, Scope, Tag, Term, items, outermost
 
 MAX_DESTINATIONS = 8
@@ -70,26 +70,11 @@ def _demand(demands: dict[Term, list[Scope]], term: Term, readers: list[Scope]) 
     if known is None:
         demands[term] = readers
     elif known is not readers and known[0] is not term.scope:
-        added = [new for new in readers if not any(encloses(old, new) for old in known)]
+        added = [new for new in readers if not any(new.lies_in(old) for old in known)]
         if added:
-            kept = [old for old in known if not any(encloses(new, old) for new in added)]
+            kept = [old for old in known if not any(old.lies_in(new) for new in added)]
             merged = kept + added
             demands[term] = merged if len(merged) <= MAX_DESTINATIONS else [term.scope]
-
-
-def encloses(outer: Scope, inner: Scope) -> bool:
-    """Whether `inner` is `outer` or lies in it."""
-    while inner.depth > outer.depth and inner.parent is not None:
-        inner = inner.parent
-    return inner is outer
-
-
-def _is_loop_arm(scope: Scope) -> bool:
-    return scope.site is not None and scope.site.tag is Tag.BRANCH and _is_test(scope.site)
-
-
-def _is_test(branch: Term) -> bool:
-    return branch.op is not None and branch.op.name == "scf.while"
 
 
 def _try_value(
@@ -106,18 +91,15 @@ def _try_value(
         inner = terms.seen_from(reader, term, is_question=True)
         while inner is not term:
             scope, outer = inner.scope, inner.children[0]
-            if _is_loop_arm(scope):
+            if scope.is_loop_arm:
                 if outer is term:
                     _try_past_test(function, term, scope)
             elif is_load:
-                first = scope.first_state or scope.outer_state
-                assert first is not None
-                first = terms.seen_from(scope, first, is_question=True)
-                terms.state("try-sink-load", inner.id, first.id)
+                terms.state("try-sink-load", inner.id, function.entry_state(scope).id)
             else:
                 terms.state("try-sink", inner.id)
                 if len(readers) == 1 and term.kind is not None and not term.kind.copyable:
-                    terms.state("sole-reader", inner.id)
+                    terms.state("try-sink-alone", inner.id)
             inner = outer
     return readers if len(allowed) == len(readers) else [term.scope]
 
@@ -130,18 +112,14 @@ def _within_reach(reader: Scope, term: Term) -> Scope:
 
 def _try_past_test(function: LoweredFunction, term: Term, arm: Scope) -> None:
     function.describe_term(term)
-    function.terms.state("try-past-test", term.scope.id, arm.id, term.id)
-    if term.kind is not None and term.kind.role is Role.LOAD and arm.outer_state is not None:
-        anchor = outermost(term.children[0])
-        if anchor is arm.outer_state:
-            function.terms.state("reads-last-state", term.id)
+    function.terms.state("try-past-test", arm.id, term.id)
 
 
 def _try_region_op(
     function: LoweredFunction, site: Term, results: list[Term], readers: list[Scope], limits: Limits
 ) -> list[Scope]:
     size = sum(region.size for region in site.regions)
-    if _is_test(site) or not limits.spend(size * len(readers)):
+    if site.is_loop_test or not limits.spend(size * len(readers)):
         return [site.scope]
     for reader in readers:
         if not limits.allows(site, reader):
@@ -152,7 +130,7 @@ def _try_region_op(
             scope = scope.parent
         for result in results:
             function.describe_term(result)
-            function.terms.state("try-sink-region", site.scope.id, reader.id, result.id)
-            if _is_loop_arm(reader) and reader.parent is site.scope:
+            function.terms.state("try-sink-region", reader.id, result.id)
+            if reader.is_loop_arm and reader.parent is site.scope:
                 _try_past_test(function, result, reader)
     return readers

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from egsink._analysis import control
 from egsink._analysis.blocks import FlowGraph, successors
 from egsink._analysis.footprints import EVERYTHING
-from egsink._lowering.function import Cursor
+from egsink._analysis.identity import all_operands
+from egsink._forms import Jump
+from egsink._lowering.catalog import CHOICE
+from egsink._lowering.lowered import Cursor
 from egsink._lowering.walk import UNBOUNDED, Walk
-from egsink._terms.terms import TRUE, Role, Scope, Term
+from egsink._terms.terms import Role, Scope, Term
 from egsink_mlir.ir import Block, Op, Region
+
+_LEAST = -(1 << 63)
 
 
 def lower_blocks(walk: Walk, region: Region, at: Cursor, *, ordered: bool) -> tuple[Term, Cursor]:
@@ -37,17 +41,16 @@ def _block(
     ordered: bool,
 ) -> Term:
     terms = walk.terms
-    with walk.function.nested():
-        walk.arguments(block, at.scope)
-        walk.ops(block, at)
-        end = _terminator(walk, block.ops[-1], at.scope, scopes)
-        state = terms.seen_from(at.scope, at.state) if ordered else terms.none
-        start, exits = terms.tick(), []
-        for child in below[block]:
-            inside = Cursor(scopes[child], at.state, at.token, at.token)
-            _enter_block(walk, child, inside, at, graph, ordered)
-            exits.append(_block(walk, child, inside, graph, below, scopes, ordered))
-            _state_only_edge(walk, child, inside.scope, graph)
+    walk.arguments(block, at.scope)
+    walk.ops(block, at)
+    end = _terminator(walk, block.ops[-1], at.scope, scopes)
+    state = terms.seen_from(at.scope, at.state) if ordered else terms.none
+    start, exits = terms.tick(), []
+    for child in below[block]:
+        inside = Cursor(scopes[child], at.state, at.token, at.token)
+        _enter_block(walk, child, inside, at, graph, ordered)
+        exits.append(_block(walk, child, inside, graph, below, scopes, ordered))
+        _state_only_edge(walk, child, inside.scope, graph)
     walk.close(at, [exit.scope for exit in exits], start)
     return terms.exit(at.scope, state, end, terms.list_of(exits))
 
@@ -61,6 +64,7 @@ def _enter_block(
     once = between is not None and block not in between
     inside.scope.outer_state = outside.state
     walk.terms.state("bounds", inside.scope.id, int(lower), 1 if once else UNBOUNDED)
+    walk.terms.state("open", inside.scope.id)
     if ordered:
         written = EVERYTHING if between is None else jump.writes | walk.written_in(between)
         walk.own_state(inside, outside, written, walk.written_in([block]))
@@ -73,43 +77,65 @@ def _state_only_edge(walk: Walk, block: Block, scope: Scope, graph: FlowGraph) -
     if len(graph.predecessors[block]) != 1 or scope.parent is None:
         return
     jump = graph.predecessors[block][0].ops[-1]
-    passed = control.branch_operands(jump)
-    if passed is None or walk.effects.own[jump].pinned:
+    if not isinstance(form := walk.form_of(jump), Jump):
         return
     read, side = walk.function.read, jump.successors.index(block)
     walk.terms.state("only-edge", scope.id)
-    if jump.name == "cf.cond_br":
-        condition = read(scope.parent, jump.operands[0])
-        walk.terms.state("entered-on", scope.id, condition.id, 0 if side else TRUE)
-    for argument, value in zip(block.arguments, passed[side], strict=True):
+    if form.has_selector:
+        selector = read(scope.parent, jump.operands[0])
+        cases = {way: case for case, way in form.arms(jump).cases}
+        if (case := cases.get(side, None if form.cases else 0)) is not None and _fits(case):
+            walk.terms.state("entered-on", scope.id, selector.id, selector.type, case)
+    for argument, value in zip(block.arguments, form.passed(jump)[side], strict=True):
         term = walk.function.values[argument]
         walk.terms.state("first-value", scope.id, term.id, read(scope.parent, value).id)
 
 
 def _terminator(walk: Walk, op: Op, scope: Scope, scopes: dict[Block, Scope]) -> Term:
-    terms, read = walk.terms, walk.function.read
-    passed = control.branch_operands(op)
-    if passed is None or walk.effects.own[op].pinned or (op.name == "cf.br" and op.attributes):
-        operands = walk.function.operands(op, op.operands)
-        slots = [terms.list_of([walk.function.read_late(scope, term) for term in operands])]
-        kind = walk.catalog.region_kind(op, Role.TERMINATOR, readable=False)
+    terms, function, form = walk.terms, walk.function, walk.form_of(op)
+    if isinstance(form, Jump) and (form.has_selector or form.is_bare(op)):
+        end = _jump(walk, op, form, scope, scopes)
     else:
-        jumps = [
-            terms.op(
-                scope,
-                walk.catalog.jump_kind(scopes[target].id),
-                terms.none,
-                [terms.list_of([read(scope, value) for value in values])],
-            )
-            for target, values in zip(op.successors, passed, strict=True)
-        ]
-        if op.name == "cf.br":
-            jumps[0].op = op
-            return jumps[0]
-        if control.is_plain(op):
-            terms.state("plain-jump", scope.id)
-        slots = [read(scope, op.operands[0]), *jumps]
-        kind = walk.catalog.region_kind(op, Role.TERMINATOR)
-    end = terms.op(scope, kind, terms.none, slots)
+        operands = [function.read_late(scope, t) for t in function.operands(op, all_operands(op))]
+        kind = walk.catalog.region_kind(op, Role.TERMINATOR, "op")
+        end = terms.op(scope, kind, terms.none, [terms.list_of(operands)])
     end.op = op
     return end
+
+
+def _jump(walk: Walk, op: Op, form: Jump, scope: Scope, scopes: dict[Block, Scope]) -> Term:
+    """Each way is a plain jump of its own, which may replace the choice among them."""
+    terms, read = walk.terms, walk.function.read
+    ways = [
+        terms.op(
+            scope,
+            walk.catalog.jump_kind(scopes[target].id),
+            terms.none,
+            [terms.list_of([read(scope, value) for value in values])],
+        )
+        for target, values in zip(op.successors, form.passed(op), strict=True)
+    ]
+    if not form.has_selector:
+        return ways[0]
+    selector = read(scope, op.operands[0])
+    slots = ways if form.cases is None else [terms.list_of(ways)]
+    kind = walk.catalog.region_kind(op, Role.TERMINATOR, CHOICE if form.cases is None else "op")
+    end = terms.op(scope, kind, terms.none, [selector, *slots])
+    if form.is_bare(op):
+        terms.state("plain-jump", scope.id)
+    for least, most, way in _intervals(*form.arms(op)):
+        terms.state("jumps-between", end.id, selector.id, least, most, ways[way].id)
+    return end
+
+
+def _intervals(cases: list[tuple[int, int]], default: int) -> list[tuple[int, int, int]]:
+    """The way that is taken from one value of the selector to another."""
+    values = sorted(dict(cases))
+    if len(values) < len(cases) or not all(map(_fits, values)):
+        return []
+    gaps = zip([_LEAST, *(k + 1 for k in values)], [*(k - 1 for k in values), ~_LEAST], strict=True)
+    return [(k, k, way) for k, way in cases] + [(a, b, default) for a, b in gaps if a <= b]
+
+
+def _fits(number: int) -> bool:
+    return _LEAST <= number <= ~_LEAST

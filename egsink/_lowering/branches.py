@@ -1,37 +1,36 @@
-"""Lowers `scf.if` and `scf.index_switch` to a Branch and its Gammas."""
+"""Lowers branches and switches to a Branch and its Gammas."""
 
 from __future__ import annotations
 
-from egsink._analysis import control
-from egsink._lowering.function import Cursor
+from egsink._analysis.identity import is_plain
+from egsink._forms import Arms, body
+from egsink._lowering.lowered import Cursor
 from egsink._lowering.walk import Walk
 from egsink._terms.terms import STATE, TOKEN, Term
 from egsink_mlir.ir import Op
 
 
-def lower_branch(
-    walk: Walk, op: Op, cases: list[tuple[int, int]], default: int, at: Cursor
-) -> list[Term]:
-    """An if, or a switch as a chain of tests. A case is its value and its region."""
+def lower_branch(walk: Walk, op: Op, ways: Arms[int], at: Cursor) -> list[Term]:
+    """An if, or a switch as a chain of tests."""
     terms, effects = walk.terms, walk.effects.total[op]
     start = terms.tick()
     runs = [walk.weights[r.blocks[0]] if r.blocks else None for r in op.regions]
-    (case, region), *rest = cases
+    ((case, region), *rest), default = ways
+    form = walk.effects.descriptions[op].form
     taken = runs[region] or 0.0
-    others = sum(1 - taken if runs[k] is None else runs[k] or 0.0 for k in _left(rest, default))
+    others = sum(
+        1 - taken if runs[k] is None else runs[k] or 0.0 for k in [*dict(rest).values(), default]
+    )
     chance = taken / (taken + others) if taken + others else 0.5
     selector = walk.function.read(at.scope, op.operands[0])
     anchor = terms.seen_from(at.scope, at.token)
-    arms = walk.enter(at, chance, op, (0, 1)), walk.enter(at, 1 - chance, op, (0, 1))
-    with walk.function.nested():
-        then = _arm(walk, op, region, arms[0])
-    with walk.function.nested():
-        arms[1].scope.is_switch_rest = bool(rest)
-        otherwise = (
-            lower_branch(walk, op, rest, default, arms[1])
-            if rest
-            else _arm(walk, op, default, arms[1])
-        )
+    arms = [walk.enter(at, weight, op, (0, 1), form) for weight in (chance, 1 - chance)]
+    then = _arm(walk, op, region, arms[0])
+    arms[1].scope.is_switch_rest = bool(rest)
+    if rest:
+        otherwise = lower_branch(walk, op, Arms(rest, default), arms[1])
+    else:
+        otherwise = _arm(walk, op, default, arms[1])
     ends = list(zip(then, otherwise, strict=True))
     types = [walk.catalog.type(result.type) for result in op.results]
     if effects.ordered:
@@ -48,9 +47,10 @@ def lower_branch(
     for term in (branch, *results):
         term.op = op
     walk.function.note_reached(branch, at)
+    terms.state("rejoins", branch.id)
     if len(op.regions) == 2:
         terms.state("two-way", branch.id)
-    if control.is_plain(op):
+    if is_plain(op):
         terms.state("plain-arm", scopes[0].id)
     if not effects.returns:
         at.token = results.pop()
@@ -63,11 +63,7 @@ def _arm(walk: Walk, op: Op, region: int, at: Cursor) -> list[Term]:
     at.scope.region = region
     if not op.regions[region].blocks:
         return []
-    block = control.body(op, region)
+    block = body(op, region)
     walk.ops(block, at)
     function = walk.function
     return [function.read_late(at.scope, function.values[v]) for v in block.ops[-1].operands]
-
-
-def _left(cases: list[tuple[int, int]], default: int) -> list[int]:
-    return [region for _, region in cases] + [default]

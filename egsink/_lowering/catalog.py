@@ -4,46 +4,54 @@ from __future__ import annotations
 
 import math
 import re
-import struct
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
+from typing import NamedTuple
 
-from egsink._analysis import control
 from egsink._analysis.effects import Effects
 from egsink._analysis.footprints import widen
+from egsink._analysis.identity import frozen, structure
 from egsink._dialects.description import Description
-from egsink._terms.terms import INDEX, TUPLE, Kind, Role, Terms
+from egsink._dialects.vocabulary import dialect_of
+from egsink._forms import signed
+from egsink._terms.terms import INDEX, TUPLE, Kind, Role, Terms, float_bits
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op, Value
 
 FIRST_NUMBERED_TYPE = 100
-PREDICATED = ("arith.cmpi", "arith.cmpf")
+JUMP, CHOICE = "jump", "conditional-jump"
+"""The names of the kinds of a jump, and of the choice among several."""
 _SAFE_NAME = re.compile(r"[\w.]+", re.ASCII)
-_FLAGS = frozenset(("overflowFlags", "fastmath", "isExact", "nonNeg"))
-_DIVISIONS = re.compile(r"arith\.(div|rem|ceildiv|floordiv)[su]i|index\.(div|rem)[su]")
 _MEMORY_EFFECTS = frozenset(("read", "write"))
 _FOLDED_FLOATS = ("f16", "bf16", "f32", "f64")
 _MAX_RECIPROCAL_EXPONENT = 14
 """Within this, a power of two and its reciprocal are normal numbers in every float type."""
 
 
-def float_bits(value: float) -> int:
-    """A float constant of any type is held as the bits of the equal `f64`."""
-    return int(struct.unpack("q", struct.pack("d", value))[0])
-
-
-def bits_float(bits: int) -> float:
-    return float(struct.unpack("d", struct.pack("q", bits))[0])
-
-
 def is_selectable(type: str) -> bool:
     return bool(types.integer_width(type)) or types.is_float(type) or type.startswith("vector<")
 
 
+class Traits(NamedTuple):
+    """What is known of an op beyond its text."""
+
+    description: Description
+    effects: Effects
+    stays: bool
+    fate: Hashable
+    """Ops that differ only in this are equal, but are kept apart."""
+    is_own_spelling: bool
+    """Whether a new op with its meaning would be this op."""
+
+
 class Catalog:
-    def __init__(self, terms: Terms, index_width: int | None) -> None:
-        """Without one width for all its functions, rules do not compute with `index`."""
+    def __init__(
+        self, terms: Terms, index_width: int | None, has_undef: bool, named: Collection[str]
+    ) -> None:
+        """Without an `index_width`, rules do not compute with `index`. Rules read the `named`."""
         self._terms = terms
         self._index_width = index_width
+        self._has_undef = has_undef
+        self._named = named
         self._types: dict[str, int] = {}
         self._numbers: dict[Hashable, int] = {}
         self._kinds: dict[Hashable, Kind] = {}
@@ -66,6 +74,8 @@ class Catalog:
             )
             if width and is_small:
                 self._terms.state("integer", number, width)
+            if is_small and not self._has_undef:
+                self._terms.state("never-undef", number)
             if is_small or text in _FOLDED_FLOATS:
                 self._terms.state("has-zero", number)
             if text in _FOLDED_FLOATS:
@@ -79,23 +89,20 @@ class Catalog:
     def _number(self, key: Hashable) -> int:
         return self._numbers.setdefault(key, FIRST_NUMBERED_TYPE + len(self._numbers))
 
-    def literal(self, op: Op, whole: int | None) -> tuple[int, int]:
+    def literal(self, op: Op, text: str | None) -> tuple[int, int]:
         """The type and value of a constant op's term. An unreadable one has a type of its own."""
         type = op.results[0].type
-        if not op.attributes:
-            if whole is not None:
-                return self.type(type), whole
-            if op.name == "arith.constant" and (known := self.scalar(type, op.get("value") or "")):
-                return known
-        return self._number(
-            (op.name, type, control.frozen(op.properties), control.frozen(op.attributes))
-        ), 0
+        known = self.scalar(type, text) if text and not op.attributes else None
+        return known or (
+            self._number((op.name, type, frozen(op.properties), frozen(op.attributes))),
+            0,
+        )
 
     def scalar(self, type: str, text: str) -> tuple[int, int] | None:
         """The type and value of an attribute that is a small integer or a finite float."""
         width = self._index_width if type == "index" else types.integer_width(type)
         if width and width <= 64 and (whole := attributes.integer(text)) is not None:
-            return self.type(type), control.signed(whole, width)
+            return self.type(type), signed(whole, width)
         value = attributes.floating(text) if type in _FOLDED_FLOATS else None
         if value is None or not math.isfinite(value):
             return None
@@ -106,67 +113,52 @@ class Catalog:
             )
         return self.type(type), float_bits(value)
 
-    def kind(
-        self,
-        op: Op,
-        operands: list[Value],
-        description: Description,
-        effects: Effects,
-        *,
-        stays: bool = False,
-        fate: Hashable = None,
-    ) -> Kind:
-        """The kind of an op whose regions, if any, are carried as they are.
-
-        Ops that differ only in `fate` are equal, but are kept apart.
-        """
+    def kind(self, op: Op, operands: list[Value], traits: Traits) -> Kind:
+        """The kind of an op whose regions, if any, are carried as they are."""
         key = (
             op.name,
             op.results[0].type if len(op.results) == 1 else tuple([r.type for r in op.results]),
             tuple([operand.type for operand in operands]),
-            control.frozen(op.properties) if op.properties else (),
-            control.frozen(op.attributes) if op.attributes else (),
-            control.structure(op, operands) if op.regions else (),
-            effects,
-            stays,
-            fate,
+            frozen(op.properties) if op.properties else (),
+            frozen(op.attributes) if op.attributes else (),
+            structure(op, operands) if op.regions else (),
+            *traits[1:],
         )
         kind = self._kinds.get(key)
         if kind is None:
-            kind = self._kinds[key] = self._new_kind(op, key, description, effects, stays)
+            kind = self._kinds[key] = self._new_kind(op, key, traits)
         return kind
 
-    def _new_kind(
-        self, op: Op, key: Hashable, description: Description, effects: Effects, stays: bool
-    ) -> Kind:
+    def _new_kind(self, op: Op, key: Hashable, traits: Traits) -> Kind:
+        description, effects, stays, fate, is_own_spelling = traits
         role = Role.STATEMENT if effects.ordered else Role.LOAD if effects.reads else Role.VALUE
         single = len(op.results) == 1 and role is not Role.STATEMENT
         type = self.type(op.results[0].type) if single else TUPLE
         operand_type = self.type(op.operands[-1].type) if op.operands else type
-        properties = set(op.properties)
-        variant = 0
-        if op.name in PREDICATED:
-            variant = attributes.integer(op.get("predicate") or "") or 0
-            properties.discard("predicate")
-        readable = role is Role.VALUE and single and not op.regions and not stays
-        readable = readable and _SAFE_NAME.fullmatch(op.name) is not None
-        bare = (op.name, type, operand_type, variant)
-        if readable and not properties and not op.attributes and bare not in self._kinds:
-            kind = self._kinds[bare] = self._add(*bare, 0, role, op)
+        meaning = description.meaning
+        name, variant = meaning[:2] if meaning else (op.name, 0)
+        is_readable = role is Role.VALUE and single and not (op.regions or op.attributes or stays)
+        if not _SAFE_NAME.fullmatch(name):
+            name, is_readable = "op", False
+        is_exact = (
+            (is_own_spelling and not meaning.flags and not fate) if meaning else not op.properties
+        )
+        bare = (name, type, operand_type, variant)
+        if is_readable and is_exact and bare not in self._kinds:
+            kind = self._kinds[bare] = self._add(*bare, 0, role, None if meaning else op)
         else:
-            name = op.name if _SAFE_NAME.fullmatch(op.name) else "op"
-            kind = self._add(name, type, operand_type, variant, self._number(key), role, op)
-            if (
-                readable
-                and not op.attributes
-                and _FLAGS.issuperset(properties)
-                and op.name.startswith(("arith.", "index."))
-            ):
-                twin = self._add(*bare, 0, role, None)
-                self._terms.state("without-attributes", kind.id, twin.id)
-        kind.copyable = effects.copyable
-        if not stays and not effects.pinned:
-            self._state_effects(kind, op, description, effects)
+            kind = self._add(*bare, self._number(key), role, op)
+            if is_readable and meaning and not fate:
+                self._terms.state("without-attributes", kind.id, self._add(*bare, 0, role, None).id)
+        kinds = [kind]
+        is_asked_for = name != op.name and f'"{op.name}"' in self._named
+        if is_asked_for and is_readable and meaning and not (meaning.flags or meaning.predicate):
+            kinds.append(self._add(op.name, type, operand_type, 0, 0, role, op))
+            self._terms.state("also-named", kind.id, kinds[1].id)
+        for each in kinds:
+            each.copyable, each.computes = effects.copyable, description.computes
+            if not stays and not effects.pinned:
+                self._state_effects(each, op, description, effects)
         return kind
 
     def _state_effects(
@@ -182,33 +174,33 @@ class Catalog:
             kind.speculatable = effects.speculatable
             if effects.speculatable:
                 state("speculatable", kind.id)
-            if _DIVISIONS.fullmatch(op.name):
+            if description.computes == "divide":
                 state("divides", kind.id)
-            if "nsw" in op.properties.get("overflowFlags", ""):
-                state("no-signed-wrap", kind.id)
+            for flag in sorted(description.meaning.flags) if description.meaning else ():
+                state("has-flag", kind.id, flag if _SAFE_NAME.fullmatch(flag) else "other")
         elif kind.role is Role.LOAD:
-            cell = self._cell_format(op, op.results[0], 0) if description.access else None
+            cell = self._cell_format(op, description) if description.access else None
             state("loads", kind.id, cell or kind.attributes, widen(effects.reads))
         elif description.effects <= _MEMORY_EFFECTS and effects.returns and is_simple:
             state("only-writes", kind.id, widen(effects.writes))
         if description.access == "store":
-            cell = self._cell_format(op, op.operands[0], 1)
+            cell = self._cell_format(op, description)
             state("stores", kind.id, cell, widen(effects.writes))
 
-    def _cell_format(self, op: Op, content: Value, base: int) -> int:
-        dialect = op.name.partition(".")[0]
-        memory = op.operands[base].type
+    def _cell_format(self, op: Op, description: Description) -> int:
+        content, base = (*op.results, *op.operands)[:2]
+        dialect, memory = dialect_of(op.name), base.type
         # A load with attributes is replaced only by one that has the same.
-        marks = control.frozen(op.attributes) if op.results else ()
+        marks = frozen(op.attributes) if op.results else ()
         number = self._number(("cell", dialect, content.type, memory, op.get("map"), marks))
         shaped = types.shaped(memory)
-        if dialect == "memref" and shaped is not None and shaped.layout is None:
+        if description.distinct and shaped is not None and shaped.layout is None:
             self._terms.state("indexed", number)
         return number
 
-    def region_kind(self, op: Op, role: Role, *, readable: bool = True) -> Kind:
+    def region_kind(self, op: Op, role: Role, name: str | None = None) -> Kind:
         """A kind of its own, for a terminator or an op whose regions are lowered."""
-        name = op.name if readable and _SAFE_NAME.fullmatch(op.name) else "op"
+        name = name or (op.name if _SAFE_NAME.fullmatch(op.name) else "op")
         return self._add(name, TUPLE, TUPLE, 0, self._number(op), role, op)
 
     def alias(self, type: int) -> Kind:
@@ -218,9 +210,9 @@ class Catalog:
         return kind
 
     def jump_kind(self, target: int) -> Kind:
-        kind = self._kinds.get(key := ("cf.br", target))
+        kind = self._kinds.get(key := (JUMP, target))
         if kind is None:
-            kind = self._add("cf.br", TUPLE, TUPLE, target, 0, Role.TERMINATOR, None)
+            kind = self._add(JUMP, TUPLE, TUPLE, target, 0, Role.TERMINATOR, None)
             self._kinds[key] = kind
         return kind
 

@@ -1,29 +1,36 @@
-"""Lowers the region ops that are known by their bounds and effects, `scf.for` among them."""
+"""Lowers the region ops that are known by their bounds and effects, counted loops among them."""
 
 from __future__ import annotations
 
-from egsink._analysis import control
+from egsink._analysis.identity import captured_values
+from egsink._forms import CountedLoop, PlainRegion, Switch, body
 from egsink._lowering.basic_blocks import lower_blocks
-from egsink._lowering.function import Cursor
+from egsink._lowering.lowered import Cursor
 from egsink._lowering.walk import UNBOUNDED, Walk
-from egsink._terms.terms import Role, Term
-from egsink_mlir.ir import Op
-
-_ONE_REGION_RUNS = ("scf.if", "affine.if", "scf.index_switch")
+from egsink._terms.terms import PREDICATES, Role, Scope, Tag, Term
+from egsink_mlir.ir import Op, Value
 
 
 def lower_nest(walk: Walk, op: Op, at: Cursor) -> list[Term]:
     """Any other region op. Its bounds and effects are all that is known of it."""
     terms, effects = walk.terms, walk.effects.total[op]
     start, token = terms.clock, at.token
-    operands = [terms.seen_from(at.scope, t) for t in walk.function.operands(op, op.operands)]
+    function, form = walk.function, walk.form_of(op)
+    captured = _passed_in(walk, op)
+    operands = [terms.seen_from(at.scope, t) for t in function.operands(op, op.operands + captured)]
+    outside = [
+        {v: table[v] for v in captured if v in table} for table in (function.values, function.holds)
+    ]
     anchor = terms.seen_from(at.scope, at.state if effects.ordered else at.token)
     exits, ends = [], []
     for index, region in enumerate(op.regions):
         if region.blocks:
             bounds = _bounds(walk, op, index)
-            inside = walk.enter(at, walk.weights[region.blocks[0]], op, bounds)
+            inside = walk.enter(at, walk.weights[region.blocks[0]], op, bounds, form)
             inside.scope.region = index
+            for position, value in enumerate(captured, len(region.blocks[0].arguments)):
+                argument = terms.argument(inside.scope, position, walk.catalog.type(value.type))
+                function.define(inside.scope, value, argument)
             if effects.ordered:
                 walk.own_state(inside, at, _written_before(walk, op, index), effects.writes)
             else:
@@ -31,15 +38,28 @@ def lower_nest(walk: Walk, op: Op, at: Cursor) -> list[Term]:
             exit, end = lower_blocks(walk, region, inside, ordered=effects.ordered)
             exits.append(exit)
             ends.append(end)
+    function.values.update(outside[0])
+    function.holds.update(outside[1])
     last_tokens = [terms.seen_from(end.scope, end.token) for end in ends]
     nest, results = finish_nest(walk, op, at, anchor, operands, exits, start)
-    if _passes_values_through(walk, op):
+    is_loop = isinstance(form, CountedLoop) and form.has_operand_bounds
+    if is_loop or (isinstance(form, PlainRegion | Switch) and len(exits) == 1):
         outer_token = terms.seen_from(at.scope, token)
         _state_flow(walk, op, nest, exits[0], results, at)
+        if isinstance(form, CountedLoop):
+            _state_counting(walk, op, form, nest, results)
         if not effects.returns:
             terms.state("final-effect", exits[0].scope.id, last_tokens[0].id, at.token.id)
             terms.state("skipped-value", exits[0].scope.id, at.token.id, outer_token.id)
     return results
+
+
+def _passed_in(walk: Walk, op: Op) -> list[Value]:
+    """What a closed region reads from outside. It gets these as further arguments."""
+    if not walk.effects.descriptions[op].is_closed:
+        return []
+    values = walk.function.values
+    return [v for v in captured_values(op) if values[v].tag not in (Tag.CONST, Tag.POISON)]
 
 
 def finish_nest(
@@ -65,10 +85,10 @@ def finish_nest(
 
 
 def _bounds(walk: Walk, op: Op, region: int) -> tuple[int, int]:
-    trips = control.trip_count(op, walk.function.defined_by)
+    trips = walk.function.defined_by.trips(op)
     if trips is not None:
         return min(trips, 2), min(trips, 2) if trips < 2 else UNBOUNDED
-    if op.name == "scf.index_switch" and len(op.regions) == 1:
+    if isinstance(walk.form_of(op), Switch) and len(op.regions) == 1:
         return 1, 1
     described = walk.effects.descriptions[op].regions[region]
     stops = walk.effects.own if len(op.regions) == 1 else walk.effects.total
@@ -82,43 +102,42 @@ def _written_before(walk: Walk, op: Op, region: int) -> int:
         return walk.effects.total[op].writes
     written = walk.effects.own[op].writes
     for index, other in enumerate(op.regions):
-        if index != region and op.name not in _ONE_REGION_RUNS:
+        if index != region and not walk.effects.descriptions[op].exclusive:
             written |= walk.written_in(other.blocks)
     return written
-
-
-def _passes_values_through(walk: Walk, op: Op) -> bool:
-    known = op.name in ("scf.for", "scf.execute_region", "scf.index_switch")
-    if not known or len(op.regions) != 1 or len(op.regions[0].blocks) != 1:
-        return False
-    return not (walk.effects.own[op].pinned or op in walk.function.fixed or op.get("no_inline"))
 
 
 def _state_flow(
     walk: Walk, op: Op, nest: Term, exit: Term, results: list[Term], at: Cursor
 ) -> None:
-    """How values enter and leave the one block of a for loop or of a region that runs once."""
-    state, function, body = walk.terms.state, walk.function, exit.scope
-    block = control.body(op)
-    lasts = [function.read(body, value) for value in block.ops[-1].operands]
-    variables = [function.values[value] for value in block.arguments[1:]]
-    operands = [function.read(at.scope, value) for value in op.operands]
-    inits = operands[3:]
-    if body.first_state is not None:
-        state("first-value", body.id, body.first_state.id, nest.children[0].id)
-        state("final-effect", body.id, exit.children[0].id, at.state.id)
-        state("skipped-value", body.id, at.state.id, nest.children[0].id)
-    state("transparent", body.id)
-    for last, result in zip(lasts, results, strict=True):
-        state("final-value", body.id, last.id, result.id)
-    if op.name != "scf.for":
-        return
-    counter = function.values[block.arguments[0]]
-    state("first-value", body.id, counter.id, operands[0].id)
+    """How values leave the one block of a counted loop, or of a region that runs once."""
+    state, inside = walk.terms.state, exit.scope
+    if inside.first_state is not None:
+        state("first-value", inside.id, inside.first_state.id, nest.children[0].id)
+        state("final-effect", inside.id, exit.children[0].id, at.state.id)
+        state("skipped-value", inside.id, at.state.id, nest.children[0].id)
+    state("transparent", inside.id)
+    for last, result in zip(_yielded(walk, op, inside), results, strict=True):
+        state("final-value", inside.id, last.id, result.id)
+
+
+def _state_counting(walk: Walk, op: Op, form: CountedLoop, nest: Term, results: list[Term]) -> None:
+    state, function, (inside,) = walk.terms.state, walk.function, nest.regions
+    counter, *variables = (function.values[value] for value in body(op).arguments)
+    lower, upper = (function.read(nest.scope, value) for value in form.limits(op))
+    inits = [function.read(nest.scope, value) for value in op.operands[len(form.positions) :]]
+    state("first-value", inside.id, counter.id, lower.id)
+    lasts = _yielded(walk, op, inside)
     for variable, init, last, result in zip(variables, inits, lasts, results, strict=True):
-        state("first-value", body.id, variable.id, init.id)
-        state("next-value", body.id, variable.id, last.id)
-        state("skipped-value", body.id, result.id, init.id)
-    if not op.get("unsignedCmp"):
-        token = walk.terms.seen_from(at.scope, function.tokens[nest])
-        state("for-loop", nest.id, body.id, token.id, operands[0].id, operands[1].id, counter.type)
+        state("first-value", inside.id, variable.id, init.id)
+        state("next-value", inside.id, variable.id, last.id)
+        state("skipped-value", inside.id, result.id, init.id)
+    token = walk.terms.seen_from(nest.scope, function.tokens[nest])
+    state("for-loop", nest.id, inside.id, token.id)
+    predicate = form.predicate(op, function.defined_by.integer)
+    if predicate is not None and function.defined_by.width(body(op).arguments[0].type):
+        state("counts-while", inside.id, lower.id, PREDICATES[predicate], upper.id, counter.type)
+
+
+def _yielded(walk: Walk, op: Op, inside: Scope) -> list[Term]:
+    return [walk.function.read(inside, value) for value in body(op).ops[-1].operands]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from egsink._analysis import control
 from egsink._analysis.effects import PURE, Effects
 from egsink._analysis.footprints import widen
-from egsink._lowering.function import Cursor, LoweredFunction
+from egsink._forms import Form
+from egsink._lowering.lowered import Cursor, LoweredFunction
 from egsink._terms.terms import STATE, Scope, Term
 from egsink_mlir.ir import Block, Op
 
@@ -29,20 +29,43 @@ class Walk:
         """Everything in the block but its terminator."""
         at.scope.block = block
         at.scope.size += len(block.ops) - 1
-        descriptions, lower_whole = self.effects.descriptions, self.function.lower_whole
+        lower_whole = self.function.lower_whole
         for op in block.ops[:-1]:
-            if op.regions and control.is_transparent(op, descriptions[op]):
+            if op.regions and self._enters(op):
                 self._region_op(self, op, at)
             else:
                 lower_whole(op, at)
 
-    def enter(self, at: Cursor, weight: float, op: Op, bounds: tuple[int, int]) -> Cursor:
-        scope = self.terms.scope(at.scope, weight, op)
-        scope.outer_state = at.state
-        effects = self.effects.total.get(op, PURE)
+    def _enters(self, op: Op) -> bool:
+        description = self.effects.descriptions[op]
+        # Only a term of its own can be anchored to the state that it reads.
+        only_reads = self.effects.own[op].reads and not self.effects.total[op].ordered
+        is_due = self.function.enters_payloads or not description.has_payload
+        return description.is_open and is_due and not only_reads
+
+    def form_of(self, op: Op) -> Form | None:
+        """None for an op that must keep its place or its shape, whatever its form."""
+        descriptions = self.effects.descriptions
+        if self.effects.own[op].pinned or op in self.function.fixed:
+            return None
+        inside = (inner for region in op.regions for b in region.blocks for inner in b.ops[:-1])
+        return None if any(descriptions[inner].stays for inner in inside) else descriptions[op].form
+
+    def enter(
+        self, at: Cursor, weight: float, op: Op, bounds: tuple[int, int], form: Form | None
+    ) -> Cursor:
+        scope, description = self.terms.scope(at.scope, weight, op), self.effects.descriptions[op]
+        scope.outer_state, scope.form = at.state, form
+        scope.is_closed = description.is_closed
+        scope.is_flat |= description.has_payload
+        effects = self.effects.total[op]
         self.terms.state("bounds", scope.id, *bounds)
+        if not scope.is_closed:
+            self.terms.state("open", scope.id)
         if not effects.pinned:
             self.terms.state("unpinned", scope.id)
+        if description.allocation_scope:
+            effects = self.effects.with_regions(PURE, op)
         if not effects.stack:
             self.terms.state("without-alloca", scope.id)
         return Cursor(scope, at.state, at.token, at.token)

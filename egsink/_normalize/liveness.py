@@ -6,20 +6,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from egsink._analysis import control
 from egsink._analysis.blocks import FlowGraph
 from egsink._analysis.effects import FunctionEffects
+from egsink._analysis.identity import all_operands
+from egsink._forms import Channel, Jump, WhileLoop
 from egsink_mlir.ir import Block, Op, Region, Value
 
 T = TypeVar("T")
 
-_YIELDING = ("scf.if", "scf.index_switch")
 
-
-def drop_unused(function: Op, effects: FunctionEffects) -> bool:
-    """Changes the function in place, and says whether anything was dropped."""
+def drop_unused(function: Op, effects: FunctionEffects) -> tuple[list[Op], bool]:
+    """Changes the function in place. Returns the dropped ops, and whether anything went."""
     liveness = _Liveness(effects)
-    liveness.link_region(function.regions[0], function)
+    liveness.link_region(function.regions[0], function, {})
     liveness.mark(function)
     return liveness.sweep()
 
@@ -30,25 +29,29 @@ class _Liveness:
         self._needs: dict[Op | Value, list[Op | Value]] = defaultdict(list)
         self._live: set[Op | Value] = set()
         self._roots: list[Op | Value] = []
-        self._regions: list[Region] = []
-        self._trimmed: list[Op] = []
+        self._regions: list[tuple[Region, Op]] = []
+        self._channels: list[tuple[Channel, Op]] = []
         self._dropped = False
 
-    def link_region(self, region: Region, owner: Op, *, yields_linked: bool = False) -> None:
-        self._regions.append(region)
+    def link_region(self, region: Region, owner: Op, passed_from: dict[int, int]) -> None:
+        """`passed_from` says where, in a list of operands, those of a channel start."""
+        self._regions.append((region, owner))
         if len(region.blocks) > 1:
             self._link_jumps(region)
         for block in region.blocks:
             end = block.ops[-1]
             self._needs[owner].append(end)
-            if control.branch_operands(end) is not None:
-                self._needs[end] += end.operands[: end.name == "cf.cond_br"]
-            elif not yields_linked:
-                self._needs[end] += end.operands
+            jump = self._jump(end)
+            first = jump.has_selector if jump else passed_from.get(id(end.operands))
+            self._needs[end] += all_operands(end)[:first]
             if self._effects.total[end].needed:
                 self._roots.append(owner)
             for op in block.ops[:-1]:
                 self._link_op(op, owner)
+
+    def _jump(self, end: Op) -> Jump | None:
+        form = self._effects.descriptions[end].form
+        return form if isinstance(form, Jump) else None
 
     def _link_jumps(self, region: Region) -> None:
         reachable = FlowGraph(region).position
@@ -56,7 +59,7 @@ class _Liveness:
         region.blocks = [block for block in region.blocks if block in reachable]
         for block in region.blocks:
             end = block.ops[-1]
-            passed = control.branch_operands(end)
+            passed = jump.passed(end) if (jump := self._jump(end)) else None
             for position, successor in enumerate(end.successors):
                 if passed is None:
                     self._needs[end] += successor.arguments
@@ -68,22 +71,23 @@ class _Liveness:
         for result in op.results:
             needs[result].append(op)
         needs[op].append(owner)
+        description = self._effects.descriptions[op]
+        form = None if isinstance(description.form, Jump) else description.form
         if self._frees_own_allocation(op):
             needs[op.operands[0]].append(op)
-        elif self._effects.total[op].needed:
+        elif self._effects.total[op].needed or isinstance(form, WhileLoop):
+            # Only a rule removes a loop that might not end.
             self._roots.append(op)
-        if not op.regions:
-            needs[op] += op.operands
-        elif not control.is_transparent(op, self._effects.descriptions[op]):
-            needs[op] += op.operands + control.captured_values(op)
-        else:
-            linked = not self._effects.own[op].pinned and self._link_results(op)
-            if linked:
-                self._trimmed.append(op)
-            else:
-                needs[op] += op.operands
-            for region in op.regions:
-                self.link_region(region, op, yields_linked=linked)
+        if not description.is_open:
+            needs[op] += all_operands(op)
+            return
+        channels = form.channels(op) if form and not self._effects.own[op].pinned else []
+        for channel in channels:
+            self._link_channel(channel, op)
+        passed_from = {id(values): first for each in channels for values, first in each.sources}
+        needs[op] += op.operands[: passed_from.get(id(op.operands))]
+        for region in op.regions:
+            self.link_region(region, op, passed_from)
 
     def _frees_own_allocation(self, op: Op) -> bool:
         """Such a free stays exactly if its allocation does."""
@@ -95,29 +99,14 @@ class _Liveness:
             return False
         return effects.descriptions[source].effects == {"allocate"} and effects.total[op].returns
 
-    def _link_results(self, op: Op) -> bool:
-        """Ties each result and loop variable to its own sources, if the op's form is known."""
-        ends = [region.blocks[0].ops[-1] for region in op.regions if region.blocks]
-        if op.name in _YIELDING:
-            self._needs[op] += op.operands
-            for end in ends:
-                self._link_all(op.results, end.operands)
-        elif op.name == "scf.for":
-            variables = control.body(op).arguments[1:]
-            self._needs[op] += op.operands[:3]
-            self._link_all(op.results, variables)
-            self._link_all(variables, op.operands[3:])
-            self._link_all(variables, ends[0].operands)
-        elif op.name == "scf.while":
-            variables, forwarded = control.body(op).arguments, control.body(op, 1).arguments
-            self._needs[op].append(ends[0].operands[0])
-            self._link_all(variables, op.operands)
-            self._link_all(variables, ends[1].operands)
-            self._link_all(op.results, forwarded)
-            self._link_all(forwarded, ends[0].operands[1:])
-        else:
-            return False
-        return True
+    def _link_channel(self, channel: Channel, op: Op) -> None:
+        """A position stays in all of the lists or in none. The first target stands for it."""
+        self._channels.append((channel, op))
+        leaders, *others = (values[first:] for values, first in channel.targets)
+        for targets in others:
+            self._link_all(targets, leaders)
+        for values, first in channel.sources:
+            self._link_all(leaders, values[first:])
 
     def _link_all(self, users: Sequence[Value], sources: Sequence[Value]) -> None:
         for user, source in zip(users, sources, strict=True):
@@ -131,43 +120,27 @@ class _Liveness:
                 self._live.add(item)
                 pending += self._needs.get(item, ())
 
-    def sweep(self) -> bool:
-        for op in self._trimmed:
+    def sweep(self) -> tuple[list[Op], bool]:
+        for (sources, targets), op in self._channels:
             if op in self._live:
-                self._trim_results(op)
-        for region in self._regions:
-            self._trim_jumps(region.blocks)
-            for block in region.blocks:
-                block.ops = self._kept(block.ops, block.ops)
-        return self._dropped
-
-    def _trim_results(self, op: Op) -> None:
-        ends = [region.blocks[0].ops[-1] for region in op.regions if region.blocks]
-        if op.name in _YIELDING:
-            for end in ends:
-                end.operands = self._kept(end.operands, op.results)
-            op.results = self._kept(op.results, op.results)
-        elif op.name == "scf.for":
-            arguments = control.body(op).arguments
-            variables = arguments[1:]
-            for values, first in ((op.operands, 3), (op.results, 0), (ends[0].operands, 0)):
-                values[first:] = self._kept(values[first:], variables)
-            arguments[1:] = self._kept(variables, variables)
-        else:
-            before, after = control.body(op), control.body(op, 1)
-            op.operands = self._kept(op.operands, before.arguments)
-            ends[1].operands = self._kept(ends[1].operands, before.arguments)
-            op.results = self._kept(op.results, after.arguments)
-            ends[0].operands[1:] = self._kept(ends[0].operands[1:], after.arguments)
-            for block in (before, after):
-                block.arguments = self._kept(block.arguments, block.arguments)
+                leaders = targets[0][0][targets[0][1] :]
+                for values, first in sources + targets:
+                    values[first:] = self._kept(values[first:], leaders)
+        dropped = []
+        for region, owner in self._regions:
+            if owner in self._live:
+                self._trim_jumps(region.blocks)
+                for block in region.blocks:
+                    dropped += [op for op in block.ops if op not in self._live]
+                    block.ops = self._kept(block.ops, block.ops)
+        return dropped, self._dropped
 
     def _trim_jumps(self, blocks: list[Block]) -> None:
         for block in blocks:
             end = block.ops[-1]
-            if (passed := control.branch_operands(end)) is not None:
-                kept = map(self._kept, passed, (target.arguments for target in end.successors))
-                control.set_branch_operands(end, list(kept))
+            if jump := self._jump(end):
+                received = (target.arguments for target in end.successors)
+                jump.set_passed(end, list(map(self._kept, jump.passed(end), received)))
         for block in blocks[1:]:
             block.arguments = self._kept(block.arguments, block.arguments)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from egsink._dialects.signatures import Domain
 from egsink._rulebook.knowledge import BIT
 from egsink._rulebook.patterns import NAMED_NUMBERS, Pattern, is_pattern, names_pattern
 from egsink._rulebook.queries import (
@@ -20,7 +21,6 @@ from egsink._rulebook.queries import (
     place_of_term,
 )
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show
-from egsink._rulebook.signatures import Domain
 from egsink._terms.terms import INDEX
 
 CLAIMS = ("union", "may-use")

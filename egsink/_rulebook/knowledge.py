@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from egsink._rulebook.signatures import Domain
+from egsink._dialects.signatures import Domain
 
 BIT = "1"
 _SCALAR = "scalar shape"

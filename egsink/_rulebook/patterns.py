@@ -9,10 +9,10 @@ from functools import lru_cache
 
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
-from egsink._lowering.catalog import float_bits
+from egsink._dialects.signatures import Signature
 from egsink._rulebook.sexp import Expression, Form, Source, did_you_mean, head, show, split_options
-from egsink._rulebook.signatures import PREDICATES, UNNAMEABLE, Signature, signature_of
-from egsink._terms.terms import INDEX, STATE, TOKEN, TUPLE
+from egsink._rulebook.signatures import predicates_of, signature_of
+from egsink._terms.terms import INDEX, STATE, TOKEN, TUPLE, float_bits
 from egsink_mlir import types
 from egsink_mlir.ir import Op, Value
 
@@ -25,7 +25,7 @@ NAMED_NUMBERS = {
     "TOKEN": str(TOKEN),
     "TUPLE": str(TUPLE),
     "WALK": str(WALK),
-    **{name.upper(): str(number) for number, name in enumerate(PREDICATES["arith.cmpi"])},
+    **{name.upper(): str(number) for number, name in enumerate(predicates_of("arith.cmpi"))},
 }
 OPTION_SORTS = {
     ":scope": "Region",
@@ -39,7 +39,14 @@ _CONSTANTS = {
     "Int": Signature("unknown", 0, None, "integer"),
     "Float": Signature("unknown", 0, None, "float"),
 }
-_PREDICATE_LOOKALIKES = {"lt", "le", "gt", "ge", *(p for ps in PREDICATES.values() for p in ps)}
+_PREDICATE_LOOKALIKES = {
+    "lt",
+    "le",
+    "gt",
+    "ge",
+    *predicates_of("arith.cmpi"),
+    *predicates_of("arith.cmpf"),
+}
 _OP_NAME = re.compile(r"[A-Za-z_]\w*\.[\w.]+", re.ASCII)
 
 
@@ -80,7 +87,7 @@ def read_pattern(written: Form, source: Source, dialects: Dialects) -> Pattern:
         value = operands[0] if name == "Int" else _float(operands[0], written, source)
         return Pattern(name, written, _CONSTANTS[name], [], options, value)
     pattern = Pattern(name, written, signature_of(name), operands, options)
-    if name in PREDICATES:
+    if predicates_of(name):
         if len(operands) != 3:
             raise source.error(f"'{name}' takes a predicate and two operands", written)
         pattern.number = _predicate(name, operands.pop(0), written, source)
@@ -118,7 +125,7 @@ def _float(value: Expression, written: Form, source: Source) -> str:
 def _predicate(name: str, predicate: Expression, written: Form, source: Source) -> Expression:
     if not isinstance(predicate, str):
         return predicate
-    known = PREDICATES[name]
+    known = predicates_of(name)
     if predicate.lower() in known:
         return str(known.index(predicate.lower()))
     is_stray_number = predicate[0] in "-0123456789" and predicate not in map(str, range(len(known)))
@@ -139,8 +146,8 @@ def _describe(pattern: Pattern, source: Source, dialects: Dialects) -> Descripti
     expected = pattern.signature.operands
     if description.constant:
         cause = "write a constant as (Int 1) or (Float 1.0), and poison as (Poison scope type)"
-    elif name in UNNAMEABLE:
-        cause = f"'{name}' {UNNAMEABLE[name]}, so no pattern can name it"
+    elif pattern.signature.flaw:
+        cause = f"'{name}' {pattern.signature.flaw}, so no pattern can name it"
     elif expected not in (None, count):
         cause = f"'{name}' takes {expected} operand{'s' * (expected != 1)}, not {count}"
     elif not description.described:

@@ -8,10 +8,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from egsink._dialects.registry import Dialects
+from egsink._dialects.signatures import Domain
 from egsink._rulebook.knowledge import Knowledge
 from egsink._rulebook.patterns import NAMED_NUMBERS, Pattern, names_pattern, read_pattern
 from egsink._rulebook.sexp import Expression, Form, Source, form, head, show
-from egsink._rulebook.signatures import Domain
 from egsink._terms.terms import INDEX
 
 NONE = form("None")

@@ -20,12 +20,11 @@ from egsink_mlir.errors import Error
 FAMILIES = ("sink", "expand-if", "while-if", "uplift", "hoist", "fold", "memory")
 CORE = "core"
 _READ_BACK = (*CLAIMS, "settled")
-_CORE_FILES = ("terms", "facts", "scopes", "conditions", "cells", "moves")
 
 
 @dataclass(frozen=True)
 class Rulebook:
-    """The core files, which always run, and one file for each family."""
+    """The core files, which always run, and those of each family."""
 
     files: tuple[RuleFile, ...]
 
@@ -34,19 +33,20 @@ class Rulebook:
         cls, paths: Sequence[str | os.PathLike[str]] = (), dialects: Dialects | None = None
     ) -> Rulebook:
         """The built-in families and the given files. A file named like a family replaces it."""
-        core = [*(_built_in(CORE, f"core/{name}") for name in _CORE_FILES), lookups()]
-        families = {family: _built_in(family, family) for family in FAMILIES}
+        families = {family: _built_in(family) for family in (CORE, *FAMILIES)}
+        families[CORE] += (lookups(),)
         if not paths:
-            return cls((*core, *families.values()))
+            return cls(sum(families.values(), ()))
         from egsink._rulebook.linking import link
 
         dialects = dialects or _built_in_dialects()
         given = _read_files(paths, dialects)
-        return cls(link([*core, *(families | given).values()], list(given.values()), dialects))
+        families |= {family: (file,) for family, file in given.items()}
+        return cls(link(sum(families.values(), ()), list(given.values()), dialects))
 
     @property
     def families(self) -> list[str]:
-        return [file.family for file in self.files if file.family != CORE]
+        return list({file.family: None for file in self.files if file.family != CORE})
 
     def select(self, only: Iterable[str] | None = None, disable: Iterable[str] = ()) -> Rulebook:
         families = self.families
@@ -137,9 +137,14 @@ def lookups() -> RuleFile:
 
 
 @cache
-def _built_in(family: str, name: str) -> RuleFile:
-    text = (resources.files("egsink_rules") / f"{name}.egg").read_text(encoding="utf-8")
-    return read_rule_file(family, Source(f"rules/{name}.egg", text), _built_in_dialects())
+def _built_in(family: str) -> tuple[RuleFile, ...]:
+    """A family is one file, or a folder of them."""
+    root = resources.files("egsink_rules")
+    names = [f"{family}.egg"]
+    if (root / family).is_dir():
+        names = sorted(f"{family}/{file.name}" for file in (root / family).iterdir())
+    sources = (Source(f"rules/{name}", (root / name).read_text(encoding="utf-8")) for name in names)
+    return tuple(read_rule_file(family, source, _built_in_dialects()) for source in sources)
 
 
 @cache

@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from egsink._analysis.effects import Environment
+from egsink._dialects.vocabulary import Vocabulary
 from egsink._driver.round import MAIN_PHASES, Round
 from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject
@@ -56,7 +57,7 @@ def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setu
     subject = Subject(function, Environment(setup.dialects), setup)
     trip = Round([subject], setup, Pass(rulebook.with_rules(probe)), MAIN_PHASES)
     trip.saturate()
-    return _read(trip.graph(), parameters)
+    return _read(trip.graph(), parameters, subject.environment.vocabulary)
 
 
 def _directed(action: Expression) -> list[Expression]:
@@ -65,7 +66,7 @@ def _directed(action: Expression) -> list[Expression]:
     return [form("may-use", action[1], action[2]), form("may-use", action[2], action[1])]
 
 
-def _read(graph: Graph, parameters: Sequence[Tree]) -> list[Claim]:
+def _read(graph: Graph, parameters: Sequence[Tree], vocabulary: Vocabulary) -> list[Claim]:
     @cache
     def tree(eclass: int) -> Tree | None:
         node = next((node for node in graph.nodes[eclass] if node.tag is not Tag.USE), None)
@@ -78,9 +79,9 @@ def _read(graph: Graph, parameters: Sequence[Tree]) -> list[Claim]:
             return Tree("ub.poison", type)
         operands = tuple(filter(None, map(tree, node.operands)))
         if node.tag is Tag.CONST:
-            op = ops.constant(type, node.number)
+            op = ops.constant(type, node.number, vocabulary)
         elif node.tag is Tag.OP and node.kind and len(operands) == len(node.operands):
-            op = ops.from_kind(node.kind, [], None, type)
+            op = node.kind.template or ops.from_kind(node.kind, [], type, vocabulary, {})
         else:
             return None
         return Tree(op.name, type, operands, tuple(op.properties.items()))

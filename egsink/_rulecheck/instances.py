@@ -12,14 +12,14 @@ from typing import TypeVar
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.values import width_of
-from egsink._lowering.catalog import bits_float
 from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show
-from egsink._rulebook.signatures import PREDICATES, UNNAMEABLE, signature_of
+from egsink._rulebook.signatures import predicates_of, signature_of
 from egsink._rulecheck.expressions import Tree, argument, constant, element_of
 from egsink._rulecheck.samples import numbers_of
+from egsink._terms.terms import bits_float
 from egsink_mlir import types
 
 SMALL, LARGE = 2500, 200
@@ -260,9 +260,11 @@ class _Builder:
             sources = [fixed] if (fixed := _fixed_type(stated_last)) else self.types
             last = self._choose([source for source in sources if _can_take(name, source, type)])
         properties: tuple[tuple[str, str], ...] = ()
-        if name in PREDICATES:
+        if predicates_of(name):
             is_fixed = isinstance(variant, str) and not is_variable(variant)
-            predicate = variant if is_fixed else self._pick(variant, range(len(PREDICATES[name])))
+            predicate = (
+                variant if is_fixed else self._pick(variant, range(len(predicates_of(name))))
+            )
             properties = (("predicate", f"{predicate} : i64"),)
         elif attributes != "0":
             properties = self._choose([(), *_FLAGS.get(name, ())])
@@ -281,7 +283,7 @@ class _NameRanges:
             name
             for dialect in ("arith", "index", "math")
             for name in dialects.names(dialect)
-            if name.startswith(dialect) and "constant" not in name and name not in UNNAMEABLE
+            if name.startswith(dialect) and "constant" not in name
             if signature_of(name).shape != "unknown"
         ]
         stated = [action for other in rulebook.rules for action in other.actions]

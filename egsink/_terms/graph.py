@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from egsink._terms.terms import Kind, Scope, Tag, Term, outermost
+from egsink._terms.terms import Kind, Role, Scope, Tag, Term, outermost
 from egsink_mlir.errors import Error
 
 MAX_ORIGIN_SOURCES = 24
@@ -49,6 +49,18 @@ class Node:
     """The anchor and the operands, without class 0."""
     cost: float = 0.0
     size: int = 0
+    """How many ops it adds to the program's text, constants and terminators aside."""
+
+    @property
+    def is_loop_test(self) -> bool:
+        return bool(self.arms) and self.arms[0].scope.is_loop_arm
+
+    def count_ops(self) -> int:
+        if self.tag is Tag.BRANCH:
+            scope = self.place.scope
+            continues_switch = scope.is_switch_rest and scope.op is self.arms[0].scope.op
+            return int(not continues_switch and not self.is_loop_test)
+        return int(self.kind is not None and self.kind.role not in (Role.TERMINATOR, Role.HOLD))
 
 
 @dataclass(slots=True)

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import struct
 from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
+from egsink._forms import Form, WhileLoop
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Block, Op, Value
 
 # The numbers of types. `iN` is N up to 64 bits, and other types are numbered as they appear.
 # STATE and TOKEN are also the positions of those two among results and arguments.
 INDEX, STATE, TOKEN, TUPLE = 0, -1, -2, -3
-TRUE = -1
+
+PREDICATES = {name: k for k, name in enumerate("eq ne slt sle sgt sge ult ule ugt uge".split())}  # noqa: SIM905
+"""The numbers by which rules know the comparisons of integers."""
 
 MIN_TERMS = 300_000
 TERMS_PER_OP = 40
@@ -64,6 +68,9 @@ class Kind:
     copyable: bool = True
     speculatable: bool = False
     movable: bool = False
+    computes: str | None = None
+    weights: dict[Block, float] = field(default_factory=dict)
+    """Has those of the template's blocks."""
 
 
 @dataclass(slots=True, eq=False)
@@ -77,6 +84,12 @@ class Scope:
     op: Op | None = None
     block: Block | None = None
     region: int = 0
+    form: Form | None = None
+    """The form in which its op was lowered, or that a new op would have."""
+    is_closed: bool = False
+    """Values enter it as arguments, and it has constants of its own."""
+    is_flat: bool = False
+    """It lies in a payload, which is to stay free of branches."""
     is_spare: bool = False
     is_switch_rest: bool = False
     """It holds the remaining cases of a switch, which is lowered as a chain of tests."""
@@ -99,6 +112,18 @@ class Scope:
     size: int = 0
     """The ops in it, at any depth."""
 
+    @property
+    def is_loop_arm(self) -> bool:
+        """Whether it is the body of a while loop, or the way out of one."""
+        return self.site is not None and self.site.is_loop_test
+
+    def lies_in(self, outer: Scope) -> bool:
+        """True of the scope itself too."""
+        inner = self
+        while inner.depth > outer.depth and inner.parent is not None:
+            inner = inner.parent
+        return inner is outer
+
 
 @dataclass(slots=True, eq=False)
 class Term:
@@ -118,6 +143,10 @@ class Term:
     """The clock when the program computes it. It ticks at statements and around region ops."""
     is_question: bool = False
     """The program does not hold it: it only names a place where a rule is tried."""
+
+    @property
+    def is_loop_test(self) -> bool:
+        return self.tag is Tag.BRANCH and isinstance(self.regions[0].form, WhileLoop)
 
 
 Row = tuple[int | str, ...]
@@ -161,6 +190,7 @@ class Terms:
         scope = Scope(len(self.scopes), parent, weight, op, is_spare=True)
         if parent is not None:
             scope.depth = parent.depth + 1
+            scope.is_flat = parent.is_flat
             scope.frequency = parent.frequency * weight
         self.scopes.append(scope)
         return scope
@@ -290,3 +320,12 @@ def outermost(term: Term) -> Term:
     while term.tag is Tag.IN:
         term = term.children[0]
     return term
+
+
+def float_bits(value: float) -> int:
+    """A float constant of any type is held as the bits of the equal `f64`."""
+    return int(struct.unpack("q", struct.pack("d", value))[0])
+
+
+def bits_float(bits: int) -> float:
+    return float(struct.unpack("d", struct.pack("q", bits))[0])

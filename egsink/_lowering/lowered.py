@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
-from egsink._analysis import control
 from egsink._analysis.affine import affine_needs
-from egsink._analysis.effects import Effects, FunctionEffects
-from egsink._analysis.footprints import EVERYTHING, widen
+from egsink._analysis.effects import PURE, Effects, FunctionEffects
+from egsink._analysis.footprints import EVERYTHING, PRIVATE, widen
 from egsink._analysis.frequency import Weights
+from egsink._analysis.identity import all_operands
 from egsink._analysis.tensors import TensorUpdates
-from egsink._lowering.catalog import Catalog
+from egsink._interpreter.scalars import constant_result
+from egsink._lowering.catalog import Catalog, Traits
 from egsink._terms.terms import STATE, TOKEN, Kind, Role, Scope, Tag, Term, Terms
 from egsink_mlir.ir import Op, Value
 
@@ -39,12 +38,14 @@ class LoweredFunction:
         self.terms = terms
         self.catalog = catalog
         self.defined_by = effects.defined_by
+        self.vocabulary = effects.environment.vocabulary
         self.held, self.fixed = affine_needs(op, effects)
         self.tensors = TensorUpdates(op, effects)
         self.first_term, self._first_scope = len(terms.all), len(terms.scopes)
         self.root = terms.scope(None, 1.0, op)
         self.exit = terms.none
         self.separates_late_uses = False
+        self.enters_payloads = False
         self.scopes: list[Scope] = []
         self.input_terms: list[Term] = []
         self.tokens: dict[Term, Term] = {}
@@ -54,22 +55,24 @@ class LoweredFunction:
         """By type and value; poison by its type."""
         self.uncopyable: Counter[Kind] = Counter()
         self.values: dict[Value, Term] = {}
-        self._holds: dict[Value, Term] = {}
+        self.holds: dict[Value, Term] = {}
         self._attributes: dict[Value, str] = {}
-        self._available: dict[tuple[object, ...], list[Term]] = {}
+        self._described: set[Term] = set()
 
     def finish(self, exit: Term) -> None:
         self.exit = exit
         self.scopes = self.terms.scopes[self._first_scope :]
         self.input_terms = self.terms.all[self.first_term :]
-
-    @contextmanager
-    def nested(self) -> Iterator[None]:
-        """What is computed inside is not available for sharing afterwards."""
-        count = len(self._available)
-        yield
-        while len(self._available) > count:
-            self._available.popitem()
+        for term in self.input_terms:
+            if term.type == STATE:
+                self.terms.state("read-at", term.id, self.read_at.get(term, 0))
+                if term.tag is Tag.IN:
+                    self.terms.state("enters", term.scope.id, term.id, term.children[0].id, 0)
+        whole = self.effects.with_regions(PURE, self.op)
+        if unread := whole.writes & PRIVATE & ~whole.reads:
+            for term in self.input_terms:
+                if term.type == STATE and term.op and self.effects.own[term.op].writes & unread:
+                    self.terms.state("never-read", term.id, unread)
 
     def define(self, scope: Scope, value: Value, term: Term) -> None:
         self.values[value] = term
@@ -77,7 +80,7 @@ class LoweredFunction:
             term.value = value
         if value in self.held:
             seen = self.terms.seen_from(scope, term)
-            self._holds[value] = self.terms.op(scope, self.catalog.hold, self.terms.none, [seen])
+            self.holds[value] = self.terms.op(scope, self.catalog.hold, self.terms.none, [seen])
 
     def read(self, scope: Scope, value: Value) -> Term:
         return self.terms.seen_from(scope, self.values[value])
@@ -97,11 +100,11 @@ class LoweredFunction:
     def operands(self, op: Op, values: list[Value]) -> list[Term]:
         """The terms of an op's operands and captured values, each in the scope that defines it."""
         found = [self.values[value] for value in values]
-        if self._holds:
+        if self.holds:
             affine = self.effects.descriptions[op].affine_operands
             for position, value in enumerate(values):
                 if position in affine or position >= len(op.operands) or op in self.fixed:
-                    found[position] = self._holds.get(value, found[position])
+                    found[position] = self.holds.get(value, found[position])
         return found
 
     def lower_whole(self, op: Op, at: Cursor) -> None:
@@ -110,24 +113,19 @@ class LoweredFunction:
         if description.constant and len(op.results) == 1 and not effects.ordered:
             self._lower_constant(op, at)
             return
-        values = op.operands + control.captured_values(op) if op.regions else op.operands
-        kind = self.catalog.kind(
-            op,
-            values,
-            description,
-            effects,
-            stays=op in self.fixed,
-            fate=self.tensors.fates.get(op),
+        values, meaning = all_operands(op), description.meaning
+        spelling = meaning and self.vocabulary.spell(meaning.name, meaning.variant)
+        stays, is_own = (
+            description.stays or op in self.fixed,
+            bool(spelling and spelling.name == op.name),
         )
-        operands = self.operands(op, values)
+        traits = Traits(description, effects, stays, self.tensors.fates.get(op), is_own)
+        kind = self.catalog.kind(op, values, traits)
+        if kind.template is op:
+            kind.weights = self.weights
         if not kind.copyable:
             self.uncopyable[kind] += 1
-        key = (kind, at.state if kind.role is Role.LOAD else None, *operands)
-        results = self._available.get(key)
-        if results is None:
-            results = self._compute(op, kind, operands, effects, at)
-            if kind.role is not Role.STATEMENT:
-                self._available[key] = results
+        results = self._compute(op, kind, self.operands(op, values), effects, at)
         for value, term in zip(op.results, results, strict=True):
             self.define(at.scope, value, term)
         if kind.role is Role.VALUE and op.operands and op.operands[0] in self._attributes:
@@ -153,7 +151,7 @@ class LoweredFunction:
         if kind.role is Role.LOAD:
             self.read_at[anchor] |= widen(effects.reads)
             self.note_reached(term, at)
-        elif op.name == "arith.select":
+        elif kind.computes == "select":
             self.tokens[term] = at.token
         if len(op.results) == 1 and kind.role is not Role.STATEMENT:
             return [term]
@@ -185,8 +183,15 @@ class LoweredFunction:
             self.terms.state("reached", term.id)
 
     def describe_term(self, term: Term) -> None:
-        """States what guards ask about a term that a rule may rebuild in another scope."""
-        if term.op is None or term.op in self.fixed:
+        """States what guards ask about a term that a rule may rebuild in another scope.
+
+        Stating it of every term would double the rows, so a hint asks for it.
+        """
+        if term in self._described:
+            return
+        self._described.add(term)
+        self.terms.state("made-in", term.id, term.scope.id, term.type)
+        if term.op is None or term.op in self.fixed or self.effects.descriptions[term.op].stays:
             return
         effects = self.effects.total[term.op]
         if effects.copyable:
@@ -194,18 +199,38 @@ class LoweredFunction:
         if not effects.ordered and not effects.reads:
             self.terms.state("has-no-effects", term.id)
 
+    def describe_nesting(self, inner: Scope, outer: Scope) -> None:
+        if inner.lies_in(outer):
+            self.terms.state("lies-in", inner.id, outer.id)
+
+    def entry_state(self, scope: Scope) -> Term:
+        """The state in which a scope starts, even if nothing in it reads memory."""
+        start = scope.first_state or scope.outer_state
+        assert start is not None
+        known = len(self.terms.all)
+        first = self.terms.seen_from(scope, start, is_question=True)
+        for term in self.terms.all[known:]:
+            self.terms.state("enters", term.scope.id, term.id, term.children[0].id, 0)
+        return first
+
+    def set_branch_aside(self, term: Term, chance: float) -> None:
+        """Two scopes for a branch that a rule may put at a select, or before a loop."""
+        arms = [self.terms.spare_scope(term.scope, weight, None) for weight in (chance, 1 - chance)]
+        token = self.terms.seen_from(term.scope, self.tokens[term], is_question=True)
+        self.terms.state("spare-branch", term.id, arms[0].id, arms[1].id, token.id)
+        self.terms.state("plain-arm", arms[0].id)
+
     def _lower_constant(self, op: Op, at: Cursor) -> None:
         (result,) = op.results
-        if op.name == "ub.poison" and not op.attributes and op.get("value") in (None, "#ub.poison"):
+        if self.defined_by.computing(result, "poison") and not op.attributes:
             term = self.terms.poison(self.root, self.catalog.type(result.type))
             self.constant_ops.setdefault(term.type, op)
         else:
-            term = self.terms.constant(
-                self.root, *self.catalog.literal(op, self.defined_by.integer(result))
-            )
+            text = self.defined_by.literal(result)
+            term = self.terms.constant(self.root, *self.catalog.literal(op, text))
             self.constant_ops.setdefault((term.type, term.number), op)
-            if op.name in ("arith.constant", "index.constant") and not op.attributes:
-                self._attributes[result] = op.get("value") or ""
+            if text and not op.attributes:
+                self._attributes[result] = text
         term.op = term.op or op
         self.define(at.scope, result, term)
 
@@ -213,9 +238,12 @@ class LoweredFunction:
         known = [self._attributes.get(operand, "") for operand in op.operands]
         if not all(known) or op.attributes or len(results) != 1 or results[0].tag is not Tag.OP:
             return
-        from egsink._interpreter.scalars import constant_result
-
-        text = constant_result(op, known, self.defined_by.index_width)
+        plain, meaning = op, self.effects.descriptions[op].meaning
+        if meaning is not None and meaning.name != op.name:
+            # It may be poison for its flags, and any value can stand for that.
+            properties = {"predicate": f"{meaning.variant} : i64"} if meaning.predicate else {}
+            plain = Op(meaning.name, op.operands, op.results, properties)
+        text = constant_result(plain, known, self.defined_by.index_width)
         if text is not None and (scalar := self.catalog.scalar(op.results[0].type, text)):
             self._attributes[op.results[0]] = text
             self.terms.state("evaluates-to", results[0].id, results[0].scope.id, *scalar)

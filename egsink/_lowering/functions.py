@@ -1,0 +1,78 @@
+"""Lowers functions into one set of terms, choosing the form that each region op takes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from egsink._analysis.effects import FunctionEffects
+from egsink._analysis.footprints import widen
+from egsink._analysis.frequency import Weights
+from egsink._forms import Branch, Switch, WhileLoop, body, signed
+from egsink._lowering.basic_blocks import lower_blocks
+from egsink._lowering.branches import lower_branch
+from egsink._lowering.catalog import Catalog
+from egsink._lowering.lowered import Cursor, LoweredFunction
+from egsink._lowering.nests import lower_nest
+from egsink._lowering.walk import Walk
+from egsink._lowering.while_loops import lower_while
+from egsink._terms.terms import STATE, Term, Terms
+from egsink_mlir.ir import Op
+
+MAX_CHAINED_CASES = 31
+"""A longer switch is an op with optional regions: code sinks into it, but it is not folded."""
+
+
+def lower_functions(
+    sources: Sequence[tuple[Op, FunctionEffects, Weights]],
+    named: Collection[str],
+    *,
+    separates_late_uses: bool = False,
+    enters_payloads: bool = False,
+) -> list[LoweredFunction]:
+    """They share their terms and their catalog. `named` are the names that rules read."""
+    terms = Terms(sum(len(effects.descriptions) for _, effects, _ in sources))
+    widths, undef = zip(*{effects.environment.arithmetic for _, effects, _ in sources}, strict=True)
+    catalog = Catalog(terms, widths[0] if len(set(widths)) == 1 else None, any(undef), named)
+    functions = []
+    for source in sources:
+        function = LoweredFunction(*source, terms, catalog)
+        function.separates_late_uses = separates_late_uses
+        function.enters_payloads = enters_payloads
+        function.root.first_state = terms.argument(function.root, STATE, STATE)
+        at = Cursor(function.root, function.root.first_state, terms.none, terms.none)
+        walk = Walk(function, _region_op)
+        function.finish(lower_blocks(walk, function.op.regions[0], at, ordered=True)[0])
+        functions.append(function)
+    return functions
+
+
+def _region_op(walk: Walk, op: Op, at: Cursor) -> None:
+    function, effects = walk.function, walk.effects.total[op]
+    walk.terms.tick()
+    if effects.reads and not effects.ordered:
+        function.read_at[walk.terms.seen_from(at.scope, at.state)] |= widen(effects.reads)
+    for value, term in zip(op.results, _lower_by_form(walk, op, at), strict=True):
+        function.define(at.scope, value, term)
+
+
+def _lower_by_form(walk: Walk, op: Op, at: Cursor) -> list[Term]:
+    match form := walk.form_of(op):
+        case Branch():
+            return lower_branch(walk, op, form.arms(op), at)
+        case Switch() if _is_worth_chaining(walk, op, form):
+            return lower_branch(walk, op, form.arms(op), at)
+        case WhileLoop() if not _holds_values(walk, op):
+            return lower_while(walk, op, form, at)
+    return lower_nest(walk, op, at)
+
+
+def _is_worth_chaining(walk: Walk, switch: Op, form: Switch) -> bool:
+    cases = [case for case, _ in form.arms(switch).cases]
+    width = min(walk.function.defined_by.width(switch.operands[0].type) or 64, 64)
+    return 0 < len(cases) <= MAX_CHAINED_CASES and all(k == signed(k, width) for k in cases)
+
+
+def _holds_values(walk: Walk, loop: Op) -> bool:
+    """An affine symbol of a before region would be no symbol once it is forwarded."""
+    held = walk.function.held
+    return bool(held) and any(result in held for op in body(loop).ops for result in op.results)

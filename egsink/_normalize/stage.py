@@ -1,0 +1,34 @@
+"""Runs on the input, and on what each round emits."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from egsink._analysis.effects import Environment, FunctionEffects
+from egsink._normalize.liveness import drop_unused
+from egsink._normalize.sharing import share_equal
+from egsink_mlir.ir import Op
+
+
+class Normalized(NamedTuple):
+    effects: FunctionEffects
+    shared: dict[Op, Op]
+    """For each op that is gone, the equal one that took its place. Constants are left out."""
+    dropped: list[Op]
+    """The ops that nothing needed, without those inside them. Constants are left out."""
+
+
+def normalize(function: Op, environment: Environment) -> Normalized:
+    """Changes the function in place."""
+    effects = FunctionEffects(function, environment)
+    facts = effects.descriptions
+    dropped, is_changed = drop_unused(function, effects)
+    if is_changed:
+        effects = FunctionEffects(function, environment)
+    if shared := share_equal(function, effects):
+        effects = FunctionEffects(function, environment)
+    return Normalized(
+        effects,
+        {op: twin for op, twin in shared.items() if not facts[op].constant},
+        [op for op in dropped if not facts[op].constant],
+    )
