@@ -20,7 +20,7 @@ needs_full_device = pytest.mark.skipif(sys.platform != "linux", reason="needs /d
 @pytest.fixture
 def shell(write):
     write("a.mlir", PROGRAM)
-    write("a.egg", "(rewrite (arith.addi a b) (arith.addi b a))")
+    write("a.egg", "(rewrite (arith.maxui a b) (arith.maxui b a))")
 
     def run(line):
         command = f"{shlex.quote(sys.executable)} -m egsink {line}"
@@ -44,7 +44,7 @@ def test_a_closed_input_is_named(shell, command):
         "explain a.mlir",
         "egraph a.mlir",
         "rules",
-        "check-rules a.egg",
+        "check-rules --programs 0 a.egg",
         "--version",
         "dialect --help",
     ],
