@@ -14,7 +14,7 @@ from egsink._analysis.effects import (
     Environment,
     FunctionEffects,
 )
-from egsink._analysis.symbols import SymbolTable
+from egsink._analysis.symbols import SymbolTable, symbol
 from egsink._dialects import marks
 from egsink._dialects.description import Description
 from egsink_mlir.ir import Op
@@ -22,8 +22,23 @@ from egsink_mlir.ir import Op
 _ENDLESS = Effects(ordered=True, needed=True, returns=False, speculatable=False)
 
 
-def with_callees(environment: Environment, table: SymbolTable, *, summarize: bool) -> Environment:
+def with_callees(
+    environment: Environment, table: SymbolTable, *, summarize: bool
+) -> dict[Op, Environment]:
+    """For each function. One that shares calls with code for a GPU may run there too."""
     calls = _CallGraph(table, environment)
+    device = calls.reached_from(calls.reaching(lambda _, facts: facts.device))
+    places = {f: table.on_device or symbol(f) in device for f in table.functions}
+    found = {
+        on_device: _summarized(environment, replace(table, on_device=on_device), calls, summarize)
+        for on_device in set(places.values())
+    }
+    return {function: found[on_device] for function, on_device in places.items()}
+
+
+def _summarized(
+    environment: Environment, table: SymbolTable, calls: _CallGraph, summarize: bool
+) -> Environment:
     # A pointer may lead to any function, and on a GPU any that is not in sight may be convergent.
     unseen_converge = table.on_device or bool(calls.reaching(lambda _, facts: facts.pinned))
     if unseen_converge:
@@ -56,10 +71,10 @@ class _CallGraph:
             for name, symbol in table.symbols.items()
         }
         self._callees = {
-            name: [facts.callee for _, facts in ops if facts.callee in self._ops]
+            name: [callee for _, facts in ops if (callee := facts.callee or "") in self._ops]
             for name, ops in self._ops.items()
         }
-        self._callers: dict[str | None, list[str]] = {name: [] for name in self._ops}
+        self._callers: dict[str, list[str]] = {name: [] for name in self._ops}
         for caller, callees in self._callees.items():
             for callee in callees:
                 self._callers[callee].append(caller)
@@ -69,12 +84,11 @@ class _CallGraph:
 
     def reaching(self, holds: Callable[[Op, Description], bool]) -> set[str]:
         """The symbols that are or hold such an op, and all that may call one of them."""
-        found = [name for name, ops in self._ops.items() if any(holds(*each) for each in ops)]
-        seen = set(found)
-        for name in found:
-            found += (caller for caller in set(self._callers[name]) - seen)
-            seen.update(self._callers[name])
-        return seen
+        found = {name for name, ops in self._ops.items() if any(holds(*each) for each in ops)}
+        return _closure(found, self._callers)
+
+    def reached_from(self, names: set[str]) -> set[str]:
+        return _closure(names, self._callees)
 
     def leaves_first(self) -> list[str]:
         """The symbols that are called, each after its callees unless they call it in turn."""
@@ -87,8 +101,17 @@ class _CallGraph:
                 order.append(name)
             elif name not in entered:
                 entered.add(name)
-                pending += [(name, True), *((c, False) for c in self._callees[name] if c)]
+                pending += [(name, True), *((c, False) for c in self._callees[name])]
         return order
+
+
+def _closure(start: set[str], edges: dict[str, list[str]]) -> set[str]:
+    seen, pending = set(start), list(start)
+    while pending:
+        new = set(edges[pending.pop()]) - seen
+        seen |= new
+        pending += new
+    return seen
 
 
 def _has_final_body(function: Op) -> bool:

@@ -22,11 +22,10 @@ def defined_functions(
     widths = index_widths(module)
     for table in symbol_tables(module, bare.dialects):
         shared = replace(bare, index_width=widths[table.functions[0]])
-        shared = with_callees(shared, table, summarize=summarize)
-        for function in table.functions:
+        for function, known in with_callees(shared, table, summarize=summarize).items():
             if function.regions[0].blocks:
                 own = _dialects_in(function)
-                yield function, replace(shared, index_width=widths[function], own_dialects=own)
+                yield function, replace(known, index_width=widths[function], own_dialects=own)
 
 
 def _dialects_in(holder: Module | Op) -> tuple[str, ...]:

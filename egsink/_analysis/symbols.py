@@ -17,7 +17,7 @@ class SymbolTable:
     symbols: dict[str, Op]
     """The functions, and all else that a call may name."""
     on_device: bool
-    """Its code may run on a GPU's threads."""
+    """It is compiled for a GPU as a whole."""
 
 
 def symbol_tables(module: Module, dialects: Dialects) -> Iterator[SymbolTable]:
@@ -37,7 +37,7 @@ def symbol_tables(module: Module, dialects: Dialects) -> Iterator[SymbolTable]:
                 inside = on_device or is_device(op)
                 pending += ((b.ops, inside) for region in op.regions for b in region.blocks)
         if functions:
-            on_device = on_device or any(is_device(op) for f in functions for op in f.walk())
+            on_device = on_device or any(map(is_device, functions))
             yield SymbolTable(
                 functions, {symbol(op): op for op in ops if op.get("sym_name")}, on_device
             )

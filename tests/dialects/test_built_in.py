@@ -38,7 +38,7 @@ def test_an_undescribed_op_is_unknown_and_its_regions_are_isolated():
         op("memref.load", "", "i32"),
         op("memref.store", "i32"),
         op("memref.subview", "", "memref<f32>"),
-        op("scf.if", "i1", regions=[[]]),
+        op("affine.if", "index", regions=[[]]),
         op("func.func"),
         op("affine.for", "index", regions=[[]]),
         op("linalg.matmul", "tensor<2xf32>", **segments(2, 1)),

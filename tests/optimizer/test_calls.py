@@ -22,7 +22,7 @@ INDIRECT = "func.call_indirect %p() : () -> ()"
 
 def copies_of_call(around, call=CALL, holder="{}"):
     text = optimize(holder.format(around + UNSWITCHABLE.format(call=call)), function="f").text
-    return text.partition("@f(")[2].count("call")
+    return text.partition("func.func @f(")[2].count("call")
 
 
 @pytest.mark.parametrize("call", [CALL, INDIRECT])
@@ -43,7 +43,10 @@ def test_a_plain_call_is_copied(call):
         "func.func @g() attributes {llvm.linkage = #llvm.linkage<weak>} "
         '{ "my.sync"() : () -> () return }',
         EXTERNAL + '\nfunc.func @k() attributes {nvvm.kernel} { "func.return"() : () -> () }',
-        EXTERNAL + '\nfunc.func @k() { %l = "gpu.lane_id"() : () -> index return }',
+        EXTERNAL
+        + '\nfunc.func @k() { %l = "gpu.lane_id"() : () -> index call @g() : () -> () return }'
+        + "\nfunc.func @both(%c: i1, %m: memref<?xi32>, %a: i32, %p: () -> ()) { call @k() : () -> ()"
+        + " call @f(%c, %m, %a, %p) : (i1, memref<?xi32>, i32, () -> ()) -> () return }",
     ],
 )
 def test_a_call_that_may_be_convergent_is_not_copied(around):

@@ -1,0 +1,63 @@
+"""Offers every hint at every place. The rules must be sound all the same."""
+
+import random
+from itertools import product
+
+from egsink._terms.terms import Role, Tag
+
+MAX_ROWS = 60
+"""For each hint. Beyond it, a sample is offered."""
+HINTS = """try-crossing try-share try-sink try-sink-alone try-sink-load try-sink-path try-sink-region
+try-hoist try-reassociate try-unswitch try-expand try-expand-before try-merge try-while-if
+try-past-test try-guard try-branch try-select-sink try-drop-store""".split()  # noqa: SIM905
+
+
+def hints_everywhere(seed=0, only=HINTS):
+    """Stands in for `offer_hints`."""
+    choices = random.Random(seed)
+
+    def offer(function, limits, wanted):
+        for name, rows in _all_rows(function, choices).items():
+            rows = list(rows) if name in wanted and name in only else []
+            for row in choices.sample(rows, min(len(rows), MAX_ROWS)):
+                function.terms.state(name, *(getattr(item, "id", item) for item in row))
+
+    return offer
+
+
+def _all_rows(function, choices):
+    scopes = function.scopes
+    terms = [t for t in function.input_terms if t.tag not in (Tag.IN, Tag.CONS, Tag.EXIT)]
+    ops = [t for t in terms if t.tag is Tag.OP and t.kind.role is not Role.TERMINATOR]
+    branches = [t for t in terms if t.tag is Tag.BRANCH]
+    nests = [t for t in terms if t.tag is Tag.NEST]
+    views = [t for t in function.input_terms if t.tag is Tag.IN]
+    # The facts that guards read are true ones, stated of everything.
+    for term in terms:
+        function.describe_term(term)
+    for inner, outer in product(scopes, scopes):
+        function.describe_nesting(inner, outer)
+    for term in function.tokens:
+        function.set_branch_aside(term, 0.5)
+    states = [function.entry_state(scope) for scope in scopes]
+    return {
+        "try-crossing": product(scopes),
+        "try-share": ((a, b) for a, b in product(ops, ops) if a.kind.name == b.kind.name),
+        "try-sink": product(views),
+        "try-sink-alone": product(views),
+        "try-sink-load": ((v, s) for v in views for s in (states[scopes.index(v.scope)], choices.choice(states))),
+        "try-sink-path": product(scopes, scopes),
+        "try-sink-region": product(scopes, terms),
+        "try-hoist": product(terms, [3]),
+        "try-reassociate": product(ops),
+        "try-unswitch": product(nests, branches),
+        "try-expand": product(branches, terms),
+        "try-expand-before": product(branches, terms),
+        "try-merge": product(branches, terms),
+        "try-while-if": product(branches, branches),
+        "try-past-test": product(scopes, terms),
+        "try-guard": product(nests),
+        "try-branch": product(ops),
+        "try-select-sink": product(function.tokens, [-1, 0, 1, 2], terms),
+        "try-drop-store": product(terms),
+    }
