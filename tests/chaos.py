@@ -26,7 +26,7 @@ def hints_everywhere(seed=0, only=HINTS):
 
 
 def _all_rows(function, choices):
-    scopes = function.scopes
+    scopes = [scope for scope in function.scopes if not scope.is_spare]
     terms = [t for t in function.input_terms if t.tag not in (Tag.IN, Tag.CONS, Tag.EXIT)]
     ops = [t for t in terms if t.tag is Tag.OP and t.kind.role is not Role.TERMINATOR]
     branches = [t for t in terms if t.tag is Tag.BRANCH]
@@ -45,7 +45,9 @@ def _all_rows(function, choices):
         "try-share": ((a, b) for a, b in product(ops, ops) if a.kind.name == b.kind.name),
         "try-sink": product(views),
         "try-sink-alone": product(views),
-        "try-sink-load": ((v, s) for v in views for s in (states[scopes.index(v.scope)], choices.choice(states))),
+        "try-sink-load": (
+            (v, s) for v in views for s in (states[scopes.index(v.scope)], choices.choice(states))
+        ),
         "try-sink-path": product(scopes, scopes),
         "try-sink-region": product(scopes, terms),
         "try-hoist": product(terms, [3]),

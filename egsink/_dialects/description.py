@@ -97,7 +97,7 @@ class Description:
     form: Form | None = None
     meaning: Meaning | None = None
     computes: Operation | None = None
-    """What the analyses take it for. Apart from `select` and the first two, these are on integers."""
+    """What the analyses take it for. The arithmetic ones are on integers."""
     is_open: bool = False
     """Code is optimized inside its regions. Otherwise they are carried as they are."""
     exclusive: bool = False

@@ -172,7 +172,7 @@ class Entry:
         return None
 
     def _flags_in(self, op: Op, key: str) -> Iterator[str]:
-        """They are written by name, as the bits of a number, or as a property that is just there."""
+        """They are written by name, as the bits of a number, or as a bare property."""
         known = self.flags[key]
         for word in words(op.get(key) or ""):
             if word in ("unit", "true"):

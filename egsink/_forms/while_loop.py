@@ -14,7 +14,7 @@ class WhileLoop:
     end: str
     condition_type: str = "i1"
     forwards: bool = True
-    """Whether the test passes values to the body and the results. Otherwise they get the variables."""
+    """Whether the test passes values to the body and the results, or they get the variables."""
 
     def fits(self, op: Op) -> bool:
         if len(op.regions) != 2 or not all(map(ends_in, op.regions, (self.test, self.end))):

@@ -17,6 +17,12 @@ func.func @f(%c: i1, %m: memref<?xi32>, %a: i32, %p: () -> ()) {{
   return
 }}"""
 EXTERNAL = "func.func private @g()"
+KERNEL_THAT_CALLS_F = """
+func.func @k(%c: i1, %m: memref<?xi32>, %a: i32, %p: () -> ()) {
+  %lane = "gpu.lane_id"() : () -> index
+  call @f(%c, %m, %a, %p) : (i1, memref<?xi32>, i32, () -> ()) -> ()
+  return
+}"""
 INDIRECT = "func.call_indirect %p() : () -> ()"
 
 
@@ -43,10 +49,7 @@ def test_a_plain_call_is_copied(call):
         "func.func @g() attributes {llvm.linkage = #llvm.linkage<weak>} "
         '{ "my.sync"() : () -> () return }',
         EXTERNAL + '\nfunc.func @k() attributes {nvvm.kernel} { "func.return"() : () -> () }',
-        EXTERNAL
-        + '\nfunc.func @k() { %l = "gpu.lane_id"() : () -> index call @g() : () -> () return }'
-        + "\nfunc.func @both(%c: i1, %m: memref<?xi32>, %a: i32, %p: () -> ()) { call @k() : () -> ()"
-        + " call @f(%c, %m, %a, %p) : (i1, memref<?xi32>, i32, () -> ()) -> () return }",
+        EXTERNAL + KERNEL_THAT_CALLS_F,
     ],
 )
 def test_a_call_that_may_be_convergent_is_not_copied(around):

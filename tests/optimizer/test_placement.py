@@ -40,7 +40,11 @@ def test_ops_end_up_where_expected(optimized, path, name, allowed):
     assert outlines(optimized(path))[name] in allowed
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+# The interpreter cannot run regions that are known only by their bounds.
+RUNNABLE = [path for path in FILES if path.stem != "sink-described-ops"]
+
+
+@pytest.mark.parametrize("path", RUNNABLE, ids=lambda path: path.stem)
 def test_the_result_refines_the_input(optimized, path):
     assert (
         differences(path.read_text(), optimized(path), [ROOT / "examples/dialects/test.toml"]) == []

@@ -314,3 +314,78 @@ func.func @diamond_of_empty_blocks(%x: i32, %y: i32, %c: i1) -> i32 {
 ^end(%r: i32):
   return %r : i32
 }
+
+// -----
+
+func.func @dead_loop(%x: i8, %n: i8) {
+  %step = arith.constant 3 : i8
+  %r = scf.while (%i = %x) : (i8) -> i8 {
+    %more = arith.cmpi ne, %i, %n : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    %j = arith.addi %i, %step : i8
+    scf.yield %j : i8
+  }
+  return
+}
+
+// -----
+
+// guards: drop-dead-loop
+// never: drop-dead-loop
+func.func @dead_loop_that_may_not_end(%x: i8, %n: i8) {
+  %step = arith.constant 2 : i8
+  %r = scf.while (%i = %x) : (i8) -> i8 {
+    %more = arith.cmpi ne, %i, %n : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    %j = arith.addi %i, %step : i8
+    scf.yield %j : i8
+  }
+  return
+}
+
+// -----
+
+// guards: drop-dead-loop
+// never: drop-dead-loop
+func.func @ending_loop_with_an_effect(%x: i8, %n: i8) {
+  %step = arith.constant 1 : i8
+  %r = scf.while (%i = %x) : (i8) -> i8 {
+    %more = arith.cmpi ne, %i, %n : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    vector.print %i : i8
+    %j = arith.addi %i, %step : i8
+    scf.yield %j : i8
+  }
+  return
+}
+
+// -----
+
+// guards: jump-on-constant
+func.func @table_of_jumps(%x: i32, %y: i32, %z: i32) -> i32 {
+  %k = arith.constant 5 : i32
+  cf.switch %k : i32, [default: ^out(%y : i32), 2: ^out(%x : i32), 9: ^out(%z : i32)]
+^out(%r: i32):
+  return %r : i32
+}
+
+// -----
+
+// Counted without a sign, it passes through the negative numbers.
+// guards: least-induction-variable
+func.func @unsigned_counter() {
+  %zero = arith.constant 0 : i8
+  %step = arith.constant 50 : i8
+  %upper = arith.constant -56 : i8
+  scf.for unsigned %i = %zero to %upper step %step : i8 {
+    %negative = arith.cmpi slt, %i, %zero : i8
+    vector.print %negative : i1
+  }
+  return
+}

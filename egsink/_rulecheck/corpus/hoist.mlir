@@ -317,3 +317,17 @@ func.func @view_in_loop_that_may_not_run(%m: memref<4xi32>, %v: memref<vector<2x
   }
   return
 }
+
+// -----
+
+// Outside the launch there is no thread.
+// guards: invariant-operands
+// never: invariant-operands
+func.func @thread_in_launch(%n: index) {
+  "gpu.launch"(%n, %n, %n, %n, %n, %n) <{operandSegmentSizes = array<i32: 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0>}> ({
+    %lane = "gpu.lane_id"() : () -> index
+    vector.print %lane : index
+    "gpu.terminator"() : () -> ()
+  }) : (index, index, index, index, index, index) -> ()
+  return
+}

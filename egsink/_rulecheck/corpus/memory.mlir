@@ -177,3 +177,13 @@ func.func @store_what_was_loaded(%m: memref<4xi32>) {
   memref.store %a, %m[%c0] : memref<4xi32>
   return
 }
+
+// -----
+
+// It may write private memory, which nothing reads, but also the caller's.
+// guards: drop-unread-write
+// never: drop-unread-write
+func.func @write_to_any_memory(%x: i32) {
+  "probe.scribble"(%x) : (i32) -> ()
+  return
+}

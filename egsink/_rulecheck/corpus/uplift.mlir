@@ -227,3 +227,68 @@ func.func @counter_in_second_place(%x: i32, %n: i32) -> (i32, i32) {
   }
   return %r#0, %r#1 : i32, i32
 }
+
+// -----
+
+// Nothing lies below the least value.
+// guards: inclusive-constant-bound
+// never: inclusive-constant-bound
+func.func @inclusive_bound_would_wrap(%n: i8) {
+  %least = arith.constant -128 : i8
+  %zero = arith.constant 0 : i8
+  %one = arith.constant 1 : i8
+  %nine = arith.constant 9 : i8
+  %r = "probe.while"(%n) ({
+  ^bb0(%i: i8):
+    %more = arith.cmpi slt, %i, %least : i8
+    "probe.test"(%more) : (i1) -> ()
+  }, {
+  ^bb0(%i: i8):
+    vector.print %i : i8
+    %j = arith.addi %i, %one : i8
+    "probe.yield"(%j) : (i8) -> ()
+  }) : (i8) -> i8
+  return
+}
+
+// -----
+
+// guards: inclusive-bound
+// never: inclusive-bound
+func.func @inclusive_bound_may_wrap(%n: i8) {
+  %least = arith.constant -128 : i8
+  %zero = arith.constant 0 : i8
+  %one = arith.constant 1 : i8
+  %nine = arith.constant 9 : i8
+  %r = "probe.while"(%least) ({
+  ^bb0(%i: i8):
+    %more = arith.cmpi slt, %i, %n : i8
+    "probe.test"(%more) : (i1) -> ()
+  }, {
+  ^bb0(%i: i8):
+    vector.print %i : i8
+    %j = arith.addi %i, %one : i8
+    "probe.yield"(%j) : (i8) -> ()
+  }) : (i8) -> i8
+  return
+}
+
+// -----
+
+func.func @inclusive_bounds(%n: i8) {
+  %least = arith.constant -128 : i8
+  %zero = arith.constant 0 : i8
+  %one = arith.constant 1 : i8
+  %nine = arith.constant 9 : i8
+  %r = "probe.while"(%zero) ({
+  ^bb0(%i: i8):
+    %more = arith.cmpi slt, %i, %nine : i8
+    "probe.test"(%more) : (i1) -> ()
+  }, {
+  ^bb0(%i: i8):
+    vector.print %i : i8
+    %j = arith.addi %i, %one : i8
+    "probe.yield"(%j) : (i8) -> ()
+  }) : (i8) -> i8
+  return
+}

@@ -247,3 +247,14 @@ func.func @select_of_constants(%c: i1) -> (i64, i1) {
   %d = arith.cmpi slt, %a, %c3_i32 : i32
   return %b, %d : i64, i1
 }
+
+// -----
+
+// Each use of an undef value may see another, so the dividend must be used once.
+// guards: bias-toward-zero
+// never: bias-toward-zero
+func.func @remainder_of_what_may_be_undef(%x: i32) -> i32 {
+  %four = "llvm.mlir.constant"() <{value = 4 : i32}> : () -> i32
+  %r = "llvm.srem"(%x, %four) : (i32, i32) -> i32
+  return %r : i32
+}

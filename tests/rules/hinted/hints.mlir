@@ -1,5 +1,5 @@
 // A load is no plain value, wherever sinking is tried.
-// hint: (rule ((= inner (In s value))) ((try-sink inner) (sole-reader inner)) :ruleset early)
+// hint: (rule ((= inner (In s value))) ((try-sink inner) (try-sink-alone inner)) :ruleset early)
 // guards: sink-op sink-uncopyable-op
 // never: sink-op sink-uncopyable-op
 func.func @load_offered_to_sink(%m: memref<4xi32>, %x: i32, %c: i1) {
@@ -39,11 +39,54 @@ func.func @traps_offered_for_sharing(%m: memref<4xi32>, %i: index, %x: i32, %y: 
 
 // -----
 
-// The caller can read this buffer.
-// hint: (rule ((step after before written read)) ((try-drop-write after 0)))
-// guards: drop-unread-write
-func.func @store_offered_for_dropping(%m: memref<4xi32>, %x: i32) {
+// The test of a loop has no results, and its arms do not meet again.
+// hint: (rule ((while-loop loop s test) (= v (Input i)) (= v (arith.muli x y))) ((try-expand test i) (try-expand-before test i) (try-merge test i) (made-in i s 32) (may-copy i) (lies-in s s)))
+// guards: expand-following-op expand-preceding-op merge-ifs
+// never: expand-following-op expand-preceding-op merge-ifs
+func.func @loop_test_offered_for_expansion(%x: i32, %n: i32) -> i32 {
+  %r = scf.while (%i = %x) : (i32) -> i32 {
+    %square = arith.muli %i, %i : i32
+    vector.print %square : i32
+    %more = arith.cmpi slt, %i, %n : i32
+    scf.condition(%more) %n : i32
+  } do {
+  ^bb0(%j: i32):
+    scf.yield %j : i32
+  }
+  return %r : i32
+}
+
+// -----
+
+// A value of one arm does not exist around the branch.
+// hint: (rule ((= branch (Branch t e a c 1 k)) (= v (Input i)) (= v (arith.muli x y :scope s))) ((try-expand branch i) (made-in i s 32) (may-copy i)))
+// guards: expand-following-op
+// never: expand-following-op
+func.func @inner_op_offered_for_expansion(%x: i32, %c: i1) {
+  scf.if %c {
+    %square = arith.muli %x, %x : i32
+    vector.print %square : i32
+  }
+  return
+}
+
+// -----
+
+// Neither a load nor an op that must not be copied is rebuilt on one side of a select.
+// hint: (rule ((try-branch v) (= w (Input i)) (= w (Op s op a b c d)) (loads op f p)) ((try-select-sink v 0 i) (made-in i s 32) (may-copy i)))
+// guards: sink-into-selected-arm
+// never: sink-into-selected-arm
+func.func @load_offered_to_a_side(%m: memref<4xi32>, %x: i32) {
   %c0 = arith.constant 0 : index
-  memref.store %x, %m[%c0] : memref<4xi32>
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.for %i = %c0 to %c4 step %c1 {
+    %old = memref.load %m[%i] : memref<4xi32>
+    memref.store %x, %m[%i] : memref<4xi32>
+    %c = arith.cmpi eq, %i, %c1 : index
+    %dear = "probe.unique"(%old) : (i32) -> i32
+    %r = arith.select %c, %dear, %x : i32
+    vector.print %r : i32
+  }
   return
 }
