@@ -134,6 +134,13 @@ def test_a_fault_in_a_cost_file_is_located(save, marked, cause):
     assert_fails_at_caret(load_costs, save, marked, cause)
 
 
+def test_the_forms_in_the_manual_load(save):
+    manual = (ROOT / "docs/forms.md").read_text(encoding="utf-8")
+    (text,) = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    added = Dialects([save(text)]).describe(op("my.add", "f32 f32", "f32"))
+    assert (added.meaning.name, added.speculatable, added.cost) == ("arith.addf", True, 3)
+
+
 def test_the_files_in_the_manual_load(save):
     manual = (ROOT / "docs/dialects.md").read_text(encoding="utf-8")
     dialect, *entries, costs = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
