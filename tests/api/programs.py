@@ -1,4 +1,4 @@
-"""Small functions for the workbench's tests. Each starts on line 1."""
+"""Small functions for the API's tests. Each starts on line 1."""
 
 SINKABLE = """\
 func.func @f(%c: i1, %a: i32, %b: i32) -> i32 {

@@ -7,7 +7,7 @@ import weakref
 from pathlib import Path
 
 import pytest
-from workbench.programs import INVARIANT, SINKABLE
+from api.programs import INVARIANT, SINKABLE
 
 import egsink
 from egsink import Options

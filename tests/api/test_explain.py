@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
-from workbench import programs
+from api import programs
 
 
 @pytest.fixture

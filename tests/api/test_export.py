@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
-from workbench.programs import INVARIANT, LOAD_BEFORE_STORE, SINKABLE
+from api.programs import INVARIANT, LOAD_BEFORE_STORE, SINKABLE
 
 import egsink
 from egsink._engine import Engine

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass, field
 
 import pytest
-from workbench import programs
+from api import programs
 
 import egsink
 from optimizing import differences, optimize, outlines

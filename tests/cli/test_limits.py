@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import egsink as api
-from egsink._workers import scout
+from egsink._saturation import scout
 
 REGROUP = """
 (rewrite (arith.addi a b) (arith.addi b a))
@@ -92,5 +92,5 @@ def test_a_plain_run_imports_nothing_for_processes(sinkable):
     done = subprocess.run(command, input=sinkable(), capture_output=True, text=True, check=True)
     imported = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "egsink._driver.jobs" in imported
-    unwanted = ("egglog", "cloudpickle", "concurrent", "egsink._parallel", "egsink._checking")
+    unwanted = ("egglog", "cloudpickle", "concurrent", "egsink._workers", "egsink._checking")
     assert imported.isdisjoint(unwanted)

@@ -11,9 +11,8 @@ import pytest
 
 import egsink as api
 from egsink._api.text import Part, prepare
-from egsink._cli import progress
+from egsink._cli import parts, progress
 from egsink._driver import module
-from egsink._workers import parts
 from egsink._workers.packing import pack, unpack
 from egsink._workers.pool import Pool
 from egsink_mlir import parse, print_op
