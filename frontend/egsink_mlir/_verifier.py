@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from . import _literals
 from ._brackets import Fault
 from ._dialects import syntax_of
-from ._dominators import Dominators
 from ._flows import FLOWS, Flow, function_type
 from ._forms import type_list
 from ._syntax import Syntax
 from ._type_rules import may_be_equal
+from .dominators import Dominators
 from .errors import SourceError
 from .ir import Block, Module, Op, Region, Value
 
@@ -104,9 +104,7 @@ class _Verifier:
             if is_strict and not block.ops:
                 raise Fault(f"a block of '{parent.name}' is empty, so it has no terminator")
             visit.block = block
-            visit.is_ordered = (
-                visit.dominators.is_reachable(block) if visit.dominators else is_strict
-            )
+            visit.is_ordered = block in visit.dominators.position if visit.dominators else is_strict
             self.path.append(parent)
             for visit.index, op in enumerate(block.ops):
                 self.path[-1] = op

@@ -7,9 +7,9 @@ import weakref
 from pathlib import Path
 
 import pytest
-from api.programs import INVARIANT, SINKABLE
 
 import egsink
+from api.programs import INVARIANT, SINKABLE
 from egsink import Options
 
 

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
-from api.programs import INVARIANT, LOAD_BEFORE_STORE, SINKABLE
 
 import egsink
+from api.programs import INVARIANT, LOAD_BEFORE_STORE, SINKABLE
 from egsink._engine import Engine
 
 TWO = SINKABLE + INVARIANT.replace("@f", "@g")

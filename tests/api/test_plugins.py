@@ -4,9 +4,9 @@ import random
 from dataclasses import dataclass, field
 
 import pytest
-from api import programs
 
 import egsink
+from api import programs
 from optimizing import differences, optimize, outlines
 
 
