@@ -4,10 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from egsink._driver.obstacles import Obstacles
 
 
 @dataclass(kw_only=True)
@@ -38,8 +34,6 @@ class Result:
     seconds: dict[str, float] = field(default_factory=dict)
     """By stage, added up over all processes."""
     warnings: list[str] = field(default_factory=list)
-    _obstacles: Obstacles | None = field(default=None, init=False, repr=False, compare=False)
-    """Of one part of a file. All parts get one note."""
 
     @property
     def cost_before(self) -> float:

@@ -35,7 +35,7 @@ def optimize_at_random(text, seed, **options):
     options = egsink.Options(strict=True, **options)
     setup = Setup(options)
     setup.passes = [Pass(setup.passes[0].rulebook, at_random(seed))]
-    return optimize_part(Part(text, "<string>"), options, setup)
+    return optimize_part(Part(text, "<string>"), options, setup).result
 
 
 def differences(before, after, dialects=(), checked_share=CHECKED_SHARE):
@@ -58,7 +58,7 @@ def dearer(before, after, **options):
     `options` decide which calls count as dead.
     """
     setup, old, new = Setup(egsink.Options(**options)), parse(before), parse(after)
-    tasks = [find_tasks(module, setup, egsink.Result(text=""))[0] for module in (old, new)]
+    tasks = [find_tasks(module, setup).tasks for module in (old, new)]
     for task in tasks[0]:
         task.function.regions = Subject(task.function, task.environment, setup).best.op.regions
 

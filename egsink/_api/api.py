@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import egsink_mlir
-from egsink._api import text as _optimize
+from egsink._api.text import Part, optimize_part, prepare
 from egsink._base.plugins import plugin_errors
 from egsink._options import Options
 from egsink._result import Result
@@ -29,13 +29,14 @@ def optimize(
 
     An `executor` is given the functions in batches. It does not change the result.
     """
+    part, options = Part(_as_read(text), file), options or Options()
     with plugin_errors():
-        return _optimize.optimize(as_read(text), options, file=file, executor=executor)
+        return optimize_part(part, options, prepare(options), executor).result
 
 
 def parse(text: str, *, file: str = "<string>") -> Module:
     """Reads and verifies MLIR text."""
-    text = as_read(text)
+    text = _as_read(text)
     module = egsink_mlir.parse(text, file)
     egsink_mlir.verify(module, text=text)
     return module
@@ -51,7 +52,7 @@ def lower(module: Module, options: Options | None = None) -> EGraph:
     return EGraph(module, options or Options())
 
 
-def as_read(text: str) -> str:
+def _as_read(text: str) -> str:
     """The text as reading it from a file gives it: no byte-order mark, and `\\n` line ends."""
     if not isinstance(text, str):
         raise Error(f"error: expected MLIR text as a str, not a {type(text).__name__}")

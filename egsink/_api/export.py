@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from egsink._driver.round import MAIN_PHASES
 from egsink._extraction.view import Graph, Node
-from egsink._rulebook.files import Rule
-from egsink._rulebook.rulebook import Rulebook
-from egsink._saturation.saturate import program, raw_table
-from egsink._terms.terms import Row
+from egsink._saturation.live import inputs_of, program, raw_table
+from egsink._saturation.record import Saturation
 
 
 def serialized(graph: Graph) -> str:
@@ -57,20 +54,15 @@ def _label(node: Node) -> str:
     return f"{label}\\nline {node.line}, cost {node.cost:.3g}" if node.size and node.line else label
 
 
-def egg(
-    rulebook: Rulebook,
-    rules: Sequence[Rule],
-    facts: Mapping[str, Sequence[Row]],
-    steps: Sequence[str],
-) -> str:
-    """These rules, the input's rows that they read, and as many steps as were run."""
-    present = [name for name, rows in facts.items() if rows]
-    used = {name for rule in rules for name in rule.reads | rule.writes}
-    loaded = [rulebook.declarations[name] for name in present if name in used]
-    lines = [";; Tables and rules", *program(rulebook, rules, loaded, MAIN_PHASES), ";; The input"]
-    for relation in loaded:
-        rows = dict.fromkeys(facts[relation.name])
+def egg(saturation: Saturation) -> str:
+    """The rules that matched, the input's rows that they read, and as many steps as were run."""
+    matched = saturation.matches
+    rules = [r for r in saturation.rulebook.rules if r.phase == "load" or matched[r.name]]
+    lines = [";; Tables and rules", *program(saturation, rules), ";; The input"]
+    for relation in inputs_of(saturation, rules):
+        rows = dict.fromkeys(saturation.facts[relation.name])
         lines += (f"({raw_table(relation)} {' '.join(map(json.dumps, row))})" for row in rows)
+    steps = (step.phase for step in saturation.steps[1:])
     lines += [";; The schedule", "(run load 1)"]
     lines += (f"(run with-{phase} {len(list(run))})" for phase, run in itertools.groupby(steps))
     return "\n".join([*lines, "(print-size)\n"])

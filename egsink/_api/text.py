@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from egsink._driver.module import Progress
+    from egsink._driver.obstacles import Obstacles
     from egsink._driver.setup import Setup
     from egsink_mlir.ir import Module
 
@@ -27,19 +28,10 @@ class Part(NamedTuple):
     has_siblings: bool = False
 
 
-def optimize(
-    text: str,
-    options: Options | None = None,
-    *,
-    file: str = "<string>",
-    executor: Executor | None = None,
-) -> Result:
-    """Optimizes every function in a piece of MLIR text. `file` names it in messages.
-
-    An `executor` is given the functions in batches. It does not change the result.
-    """
-    options = options or Options()
-    return optimize_part(Part(text, file), options, prepare(options), executor)
+class Optimized(NamedTuple):
+    result: Result
+    obstacles: Obstacles | None
+    """Of a part that has siblings. All parts of a file get one note."""
 
 
 def prepare(options: Options) -> Setup | None:
@@ -56,28 +48,28 @@ def optimize_part(
     setup: Setup | None,
     executor: Executor | None = None,
     progress: Progress | None = None,
-) -> Result:
+) -> Optimized:
     text, file, first_line, has_siblings = part
     clock = Clock()
-    result = Result(text="", seconds=clock.seconds)
+    result, obstacles = Result(text=""), None
     with clock.timing("parse"):
         module = parse(text, file, first_line=first_line)
         verify(module, text="\n" * (first_line - 1) + text)
     if setup is not None:
         from egsink._driver.module import optimize_module
 
-        obstacles = optimize_module(module, setup, result, executor, progress, is_part=has_siblings)
+        obstacles = optimize_module(
+            module, setup, result, clock, executor, progress, is_part=has_siblings
+        )
         if not has_siblings:
             result.warnings += obstacles.messages(file, setup.dialects)
-        else:
-            result._obstacles = obstacles
         if options.verify:
             with clock.timing("run"):
                 _compare(parse(text, file, first_line=first_line), module, setup, result)
     with clock.timing("print"):
         result.text = print_module(module, generic=options.generic)
-    result.seconds = dict(result.seconds)
-    return result
+    result.seconds = dict(clock.seconds)
+    return Optimized(result, obstacles if has_siblings else None)
 
 
 def _compare(before: Module, after: Module, setup: Setup, result: Result) -> None:

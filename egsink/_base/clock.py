@@ -12,6 +12,10 @@ class Clock:
     def __init__(self) -> None:
         self.seconds: dict[str, float] = defaultdict(float)
 
+    def add(self, other: Clock) -> None:
+        for stage, seconds in other.seconds.items():
+            self.seconds[stage] += seconds
+
     @contextmanager
     def timing(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()

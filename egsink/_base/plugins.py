@@ -18,7 +18,7 @@ class ChoiceError(Error):
     """The nodes that an extractor chose are not a program."""
 
 
-class _Carrier(Exception):
+class CarriedError(Exception):
     """Holds the real error, and is of no type that the optimizer catches."""
 
 
@@ -26,7 +26,7 @@ def carried(plugin: Callable[..., T], *arguments: object) -> T:
     try:
         return plugin(*arguments)
     except Exception as error:
-        raise _Carrier(error) from error
+        raise CarriedError(error) from error
 
 
 @contextmanager
@@ -34,6 +34,6 @@ def plugin_errors() -> Iterator[None]:
     """Raises what `carried` caught."""
     try:
         yield
-    except _Carrier as carrier:
+    except CarriedError as carrier:
         error = carrier.args[0]
         raise error from error.__cause__

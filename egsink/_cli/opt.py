@@ -8,7 +8,7 @@ import sys
 from contextlib import ExitStack
 from dataclasses import replace
 
-from egsink._api.text import Part, optimize_part, prepare
+from egsink._api.text import Optimized, Part, optimize_part, prepare
 from egsink._base.errors import VerificationError
 from egsink._cli.flags import add_optimizer_flags, options_from, positive
 from egsink._cli.inputs import read_bytes, read_mlir
@@ -87,15 +87,18 @@ def _optimize(arguments: argparse.Namespace, options: Options) -> tuple[str, lis
         else:
             count = status.counter("functions")
             outcomes = iter([optimize_part(Part(text, file), options, setup, pool, count)])
-        results = []
+        results: list[Result | Error] = []
+        found = []
         for outcome in outcomes:
-            results.append(outcome)
-            if isinstance(outcome, Error):
-                status.print_above([str(outcome)])
+            if isinstance(outcome, Optimized):
+                result, obstacles = outcome
+                results.append(result)
+                found += [obstacles] if obstacles else []
+                report = [describe(result, file)] if arguments.stats else []
+                status.print_above(([] if arguments.quiet else result.warnings) + report)
             else:
-                report = [describe(outcome, file)] if arguments.stats else []
-                status.print_above(([] if arguments.quiet else outcome.warnings) + report)
-        found = [r._obstacles for r in results if isinstance(r, Result) and r._obstacles]
+                results.append(outcome)
+                status.print_above([str(outcome)])
         if found and setup is not None and not arguments.quiet:
             for other in found[1:]:
                 found[0].add(other)

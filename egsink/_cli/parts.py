@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from egsink._api.text import Part, optimize_part
+from egsink._api.text import Optimized, Part, optimize_part
 from egsink_mlir.errors import Error
 
 if TYPE_CHECKING:
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from egsink._driver.module import Progress
     from egsink._driver.setup import Setup
     from egsink._options import Options
-    from egsink._result import Result
     from egsink._workers.parcel import Parcel
 
 MAX_SHIPPED_CHARACTERS = 300_000
@@ -27,9 +26,9 @@ def optimize_parts(
     setup: Setup | None,
     executor: Executor | None,
     progress: Progress,
-) -> Iterator[Result | Error]:
+) -> Iterator[Optimized | Error]:
     """What became of each part, in order."""
-    shipped: dict[int, Future[Result | Error]] = {}
+    shipped: dict[int, Future[Optimized | Error]] = {}
     if executor is not None:
         from egsink._workers.parcel import Parcel
 
@@ -47,13 +46,13 @@ def optimize_parts(
             yield _attempt(part, options, setup, executor)
 
 
-def _attempt_shipped(part: Part, parcel: Parcel[tuple[Options, Setup | None]]) -> Result | Error:
+def _attempt_shipped(part: Part, parcel: Parcel[tuple[Options, Setup | None]]) -> Optimized | Error:
     return _attempt(part, *parcel.content, None)
 
 
 def _attempt(
     part: Part, options: Options, setup: Setup | None, executor: Executor | None
-) -> Result | Error:
+) -> Optimized | Error:
     try:
         return optimize_part(part, options, setup, executor)
     except Error as error:

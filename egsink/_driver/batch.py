@@ -7,12 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from egsink._base.clock import Clock
-from egsink._driver.round import ALONE_PHASES, MAIN_PHASES, Round
+from egsink._driver.round import ALONE, MAIN, Change, Round, Sort, run_round
 from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject
-from egsink._hints.offer import repeated_stores
-from egsink._saturation.saturate import Stop
-from egsink._terms.graph import IllegalChoiceError
+from egsink._saturation.record import Stop
 
 ROUND_LIMIT, SEARCH_LIMIT, COPY_LIMIT = WORK_LIMITS = "round limit", "search limit", "copy limit"
 """Why a function may be left short of what the rules could do, though they all finished."""
@@ -29,65 +27,67 @@ COLLECT_ABOVE_OPS = 20_000
 class Batch:
     """Small functions share an e-graph, because egglog takes long to set one up."""
 
-    def __init__(self, setup: Setup, clock: Clock) -> None:
-        self._setup = setup
+    def __init__(self, clock: Clock, *, keeps_rounds: bool = False) -> None:
         self._clock = clock
+        self._keeps_rounds = keeps_rounds
+        self.rounds: list[Round] = []
         self.matches: Counter[str] = Counter()
 
-    def optimize(self, subjects: Sequence[Subject]) -> None:
-        for pass_ in self._setup.passes:
+    def optimize(self, subjects: Sequence[Subject], setup: Setup) -> None:
+        """The one place that decides which round comes next."""
+        for pass_ in setup.passes:
             drops_stores = any(rule.phase == "alone" for rule in pass_.rulebook.rules)
             active = list(subjects)
             number = 0
             while active:
                 number += 1
-                changed, stores = self._round(active, pass_, MAIN_PHASES)
+                changed, stores = self._round(active, setup, pass_, MAIN)
                 spent = {s for s in active if number >= _rounds_for(s, pass_)}
                 settled = [s for s in stores if s not in changed or s in spent]
-                changed += self._round(settled if drops_stores else [], pass_, ALONE_PHASES)[0]
+                if settled and drops_stores:
+                    changed += self._round(settled, setup, pass_, ALONE)[0]
                 for subject in spent.intersection(changed):
                     subject.note_limit(ROUND_LIMIT)
                 active = [s for s in active if s in changed and s not in spent]
 
     def _round(
-        self, subjects: list[Subject], pass_: Pass, phases: Sequence[str]
+        self, subjects: list[Subject], setup: Setup, pass_: Pass, sort: Sort
     ) -> tuple[list[Subject], list[Subject]]:
         """The functions that changed, and those that store to one address twice."""
-        if not subjects:
-            return [], []
         if any(subject.rounds and subject.size_before > COLLECT_ABOVE_OPS for subject in subjects):
             gc.collect()
-        with self._clock.timing("lower"):
-            trip = Round(subjects, self._setup, pass_, phases)
-        with self._clock.timing("load"):
-            matches = trip.saturation.matches
-        with self._clock.timing("saturate"):
-            stop = trip.saturate()
-        self.matches.update(matches)
-        with self._clock.timing("read back"):
-            graph = trip.graph()
-            trip.release_engine()
-        changed = []
-        for subject in subjects:
-            subject.rounds += 1
-            if stop is not Stop.SATURATED:
-                subject.stopped = stop.value
-            try:
-                with self._clock.timing("extract"):
-                    version, moves, is_cut_short = trip.improve(subject, graph)
-            except IllegalChoiceError as error:
-                subject.stopped = f"no legal extraction ({error})"
-                continue
-            gained = version.cost < subject.current.cost * (1 - COST_NOISE)
-            simpler = version.operands < subject.current.operands
-            if (gained or (moves and (simpler or pass_.policy))) and stop is Stop.SATURATED:
-                changed.append(subject)
-            elif is_cut_short or trip.limits[subject].exhausted:
-                subject.note_limit(SEARCH_LIMIT if is_cut_short else COPY_LIMIT)
-            subject.current = version
-            if pass_.policy or version.cost <= subject.best.cost * (1 + COST_NOISE):
-                subject.best = version
-        return changed, [s for s in subjects if repeated_stores(trip.lowered[s])]
+        round = run_round(subjects, setup, pass_, sort, self._clock)
+        self.matches += round.saturation.matches
+        if self._keeps_rounds:
+            self.rounds.append(round)
+        pairs = list(zip(subjects, round.changes, strict=True))
+        changed = [subject for subject, change in pairs if _advance(subject, change, round)]
+        return changed, [subject for subject, change in pairs if change.input.repeats_stores]
+
+
+def _advance(subject: Subject, change: Change, round: Round) -> bool:
+    """Takes over what the round made of the function. True if another round may gain more."""
+    stop, policy = round.saturation.stop, round.lowered.pass_.policy
+    found, before, after = change.extraction, change.before, change.after
+    subject.rounds += 1
+    subject.correct(before)
+    if stop is not Stop.SATURATED:
+        subject.stopped = stop.value
+    if found.mistake:
+        subject.mistakes[f"{found.mistake}, which was left out; check your rules"] = None
+    if after is None:
+        subject.stopped = f"no legal extraction ({found.refusal})"
+        return False
+    subject.current = after
+    if policy or after.cost <= subject.best.cost * (1 + COST_NOISE):
+        subject.best = after
+    gained = after.cost < before.cost * (1 - COST_NOISE)
+    simpler = after.operands < before.operands
+    if (gained or (found.moves and (simpler or policy))) and stop is Stop.SATURATED:
+        return True
+    if found.is_cut_short or change.input.is_out_of_copies:
+        subject.note_limit(SEARCH_LIMIT if found.is_cut_short else COPY_LIMIT)
+    return False
 
 
 def _rounds_for(subject: Subject, pass_: Pass) -> int:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import copy
-import os
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,12 +12,13 @@ from egsink._analysis.effects import Environment
 from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
 from egsink._base.errors import InternalError
-from egsink._base.plugins import _Carrier
+from egsink._base.plugins import CarriedError
 from egsink._driver.batch import COST_NOISE, Batch
+from egsink._driver.round import Round
 from egsink._driver.setup import Setup
 from egsink._driver.subject import Subject
 from egsink._result import FunctionReport
-from egsink._saturation.saturate import Stop
+from egsink._saturation.record import Stop
 from egsink._terms.terms import TooLargeError
 from egsink_mlir import verify
 from egsink_mlir.errors import Error, SourceError
@@ -50,71 +49,50 @@ class Done:
     outcomes: list[Outcome] = field(default_factory=list)
     matches: Counter[str] = field(default_factory=Counter)
     clock: Clock = field(default_factory=Clock)
+    rounds: list[Round] = field(default_factory=list)
+    """Only if they were asked for."""
 
     def add(self, other: Done) -> None:
         self.outcomes += other.outcomes
         self.matches += other.matches
-        for stage, seconds in other.clock.seconds.items():
-            self.clock.seconds[stage] += seconds
+        self.rounds += other.rounds
+        self.clock.add(other.clock)
 
 
-class _Process:
-    has_inherited_egglog = False
-    """egglog 13.2 would wait forever for a thread that a fork did not copy."""
-
-    @classmethod
-    def after_fork(cls) -> None:
-        cls.has_inherited_egglog = "egglog.bindings" in sys.modules
-
-
-os.register_at_fork(after_in_child=_Process.after_fork)
-
-
-def run_tasks(tasks: Sequence[Task], setup: Setup) -> Done:
+def run_tasks(tasks: Sequence[Task], setup: Setup, *, keeps_rounds: bool = False) -> Done:
     """Raises only for a mistake of the user's. Any other failure becomes an outcome."""
-    if _Process.has_inherited_egglog:
-        from egsink._driver.spread import run_in_worker
-
-        return run_in_worker(list(tasks), setup)
-    done = Done()
-    with deep_recursion():
-        _run(tasks, setup, done)
-    return done
-
-
-def _run(tasks: Sequence[Task], setup: Setup, done: Done) -> None:
+    clock = Clock()
+    batch = Batch(clock, keeps_rounds=keeps_rounds)
     try:
-        together = _run_together(tasks, setup, done.clock)
+        with deep_recursion():
+            if outcomes := _run_together(tasks, setup, batch, clock):
+                return Done(outcomes, batch.matches, clock, batch.rounds)
     except TooLargeError as error:
-        report = failed(tasks[0], str(error)).report
-        together = Done([Outcome(report)]) if len(tasks) == 1 else None
+        outcomes = [Outcome(failed(tasks[0], str(error)).report)]
     except Exception as error:
         if is_callers(error):
             raise
-        together = Done([failed(tasks[0], _describe_fault(error))]) if len(tasks) == 1 else None
-    if together is not None:
-        done.add(together)
-        return
+        outcomes = [failed(tasks[0], _describe_fault(error))]
+    if len(tasks) == 1:
+        return Done(outcomes, clock=clock)
+    done = Done(clock=clock)
     for task in tasks:
-        _run([task], setup, done)
+        done.add(run_tasks([task], setup, keeps_rounds=keeps_rounds))
+    return done
 
 
-def _run_together(tasks: Sequence[Task], setup: Setup, clock: Clock) -> Done | None:
-    """None if their e-graph outgrew its limits, for which only some of them may be to blame."""
+def _run_together(tasks: Sequence[Task], setup: Setup, batch: Batch, clock: Clock) -> list[Outcome]:
+    """Nothing if their e-graph outgrew its limits, for which only some of them may be to blame."""
     with clock.timing("analyze"):
         subjects = [Subject(t.function, t.environment, setup, t.counts) for t in tasks]
-    batch = Batch(setup, clock)
-    batch.optimize(subjects)
+    batch.optimize(subjects, setup)
     if len(tasks) > 1 and any(subject.stopped in SIZE_LIMITS for subject in subjects):
-        return None
-    matches = batch.matches
+        return []
     cut_off = [s for s in subjects if s.stopped in SIZE_LIMITS or s.stopped == Stop.TIMEOUT.value]
     if cut_off and setup.options.rules:
-        batch = Batch(_without_own_rules(setup), clock)
-        batch.optimize(cut_off)
-        matches += batch.matches
+        batch.optimize(cut_off, _without_own_rules(setup))
     with clock.timing("verify"):
-        return Done([_outcome(*pair, setup) for pair in zip(tasks, subjects, strict=True)], matches)
+        return [_outcome(*pair, setup) for pair in zip(tasks, subjects, strict=True)]
 
 
 def _without_own_rules(setup: Setup) -> Setup:
@@ -130,7 +108,7 @@ def _without_own_rules(setup: Setup) -> Setup:
 
 def is_callers(error: BaseException) -> bool:
     """Whether it comes from a caller's file or plug-in, so that going on would hide it."""
-    return type(error) in (Error, SourceError, _Carrier)
+    return type(error) in (Error, SourceError, CarriedError)
 
 
 def _describe_fault(error: Exception) -> str:

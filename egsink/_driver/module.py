@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from egsink._analysis.callees import with_callees
 from egsink._analysis.effects import Environment
 from egsink._analysis.symbols import symbol, symbol_tables
+from egsink._base.clock import Clock
 from egsink._base.errors import InternalError
 from egsink._driver.batch import WORK_LIMITS
 from egsink._driver.jobs import SIZE_LIMITS, Done, Task, run_tasks
@@ -32,17 +33,25 @@ Progress = Callable[[int, int], None]
 """Is told how many functions are done, and how many there are."""
 
 
+class Work(NamedTuple):
+    tasks: list[Task]
+    skipped: list[FunctionReport]
+    obstacles: Obstacles
+
+
 def optimize_module(
     module: Module,
     setup: Setup,
     result: Result,
+    clock: Clock,
     executor: Executor | None = None,
     progress: Progress | None = None,
     *,
     is_part: bool = False,
 ) -> Obstacles:
     """Changes the module in place, and adds to the reports of `result`."""
-    tasks, obstacles = find_tasks(module, setup, result, is_part=is_part)
+    tasks, skipped, obstacles = find_tasks(module, setup, is_part=is_part)
+    result.functions += skipped
     batches = _batches(tasks)
     if executor is None:
         results = (run_tasks(batch, setup) for batch in batches)
@@ -55,15 +64,15 @@ def optimize_module(
         for batch in batches:
             if progress is not None:
                 progress(finished, len(tasks))
-            _apply(batch, next(results), module, setup, result)
+            done = next(results)
+            clock.add(done.clock)
+            _apply(batch, done, module, setup, result)
             finished += len(batch)
     result.functions.sort(key=lambda report: report.line)
     return obstacles
 
 
-def find_tasks(
-    module: Module, setup: Setup, result: Result, *, is_part: bool = False
-) -> tuple[list[Task], Obstacles]:
+def find_tasks(module: Module, setup: Setup, *, is_part: bool = False) -> Work:
     """`is_part` says that the module is one of several in a file."""
     options = setup.options
     profile = _profile_for(module, setup, is_part)
@@ -73,7 +82,7 @@ def find_tasks(
         bare = replace(bare, may_add_branches=False)
     widths = index_widths(module)
     tasks: list[Task] = []
-    defined = []
+    defined, skipped = [], []
     for table in symbol_tables(module, setup.dialects):
         shared = replace(bare, index_width=widths[table.functions[0]])
         shared = with_callees(shared, table, summarize=setup.uses_summaries)
@@ -82,14 +91,13 @@ def find_tasks(
             if wanted not in (None, name := symbol(function)):
                 continue
             if reason := reason_to_skip(function, setup.dialects):
-                result.functions.append(
-                    FunctionReport(name=name, line=function.line, skipped=reason)
-                )
+                skipped.append(FunctionReport(name=name, line=function.line, skipped=reason))
             else:
                 counts = profile.block_counts(function) if profile else None
                 environment = replace(shared, index_width=widths[function])
                 tasks.append(Task(function, name, environment, counts))
-    return tasks, find_obstacles(module, defined, (t.function for t in tasks), setup.dialects)
+    obstacles = find_obstacles(module, defined, (t.function for t in tasks), setup.dialects)
+    return Work(tasks, skipped, obstacles)
 
 
 def _has_only_jumps(module: Module) -> bool:
@@ -129,8 +137,6 @@ def _batches(tasks: list[Task]) -> list[list[Task]]:
 
 def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: Result) -> None:
     result.matches += done.matches
-    for stage, seconds in done.clock.seconds.items():
-        result.seconds[stage] = result.seconds.get(stage, 0.0) + seconds
     for task, outcome in zip(batch, done.outcomes, strict=True):
         function, report = task.function, outcome.report
         where = f"{module.file}:{function.line}:{function.column}"

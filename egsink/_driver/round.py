@@ -1,146 +1,173 @@
-"""One trip through an e-graph for a batch of functions: lower, saturate, extract, emit."""
+"""One trip through an e-graph for a batch of functions. Each stage returns a record."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import dataclass
 
+from egsink._base.clock import Clock
+from egsink._base.plugins import carried
 from egsink._driver.setup import Pass, Setup
-from egsink._driver.subject import Subject, Version
-from egsink._emission.regions import emit
+from egsink._driver.subject import Subject, Version, corrected, version_of
+from egsink._extraction.answers import Answers
+from egsink._extraction.choices import Extraction, searched
 from egsink._extraction.filtering import drop_forbidden
 from egsink._extraction.pricing import expand_everything, size_of
-from egsink._extraction.search import Search
 from egsink._extraction.timeline import Alternatives, find_alternatives
+from egsink._extraction.view import Graph as PublicGraph
 from egsink._hints.limits import Limits
-from egsink._hints.offer import state_candidates
+from egsink._hints.offer import repeated_stores, state_candidates
 from egsink._lowering.catalog import Catalog
 from egsink._lowering.function import LoweredFunction
 from egsink._lowering.regions import lower
+from egsink._options import Extractor
+from egsink._saturation.canonical import CanonicalTables
 from egsink._saturation.readback import read_graph
-from egsink._saturation.saturate import Budget, Saturation, Stop
-from egsink._terms.graph import Choice, Graph, IllegalChoiceError, IllTypedError, Place
+from egsink._saturation.record import Saturation
+from egsink._saturation.saturate import saturate
+from egsink._terms.graph import Graph, Place
 from egsink._terms.terms import Terms
 from egsink_mlir.ir import Block
 
-MAIN_PHASES = ("early", "main")
-ALONE_PHASES = ("alone",)
-
-MIN_ROWS = 100_000
-ROWS_PER_INPUT_ROW = 8
 MIN_COPIES = 2000
 """Rules may be asked to copy this many ops of a function, and as many more as it has."""
 GROWTH, MIN_GROWTH = 1.75, 16
 FORCED_GROWTH, MIN_FORCED_GROWTH = 4, 64
 MAX_CHECKED_CLASSES = 5000
-"""Up to this size, a search whose result is refused is repeated with every move checked."""
 
 
+@dataclass(frozen=True)
+class Sort:
+    """What sets one sort of round apart from the others."""
+
+    phases: tuple[str, ...]
+
+
+MAIN = Sort(("early", "main"))
+ALONE = Sort(("alone",))
+
+
+@dataclass(frozen=True, eq=False)
+class Input:
+    """One function as it went into the e-graph."""
+
+    version: Version
+    terms: LoweredFunction
+    max_size: float
+    is_out_of_copies: bool
+    repeats_stores: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Lowered:
+    setup: Setup
+    pass_: Pass
+    sort: Sort
+    terms: Terms
+    catalog: Catalog
+    inputs: tuple[Input, ...]
+    start: Saturation
+    """No step has run in it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """What a round did to one function."""
+
+    input: Input
+    before: Version
+    """The input's version, with the frequencies that the rules proved."""
+    extraction: Extraction
+    after: Version | None
+    """None if the extraction was refused."""
+
+
+@dataclass(frozen=True, eq=False)
 class Round:
-    def __init__(
-        self, subjects: Sequence[Subject], setup: Setup, pass_: Pass, phases: Sequence[str]
-    ) -> None:
-        self._setup = setup
-        self._pass = pass_
-        self._phases = phases
-        self.terms = Terms(sum(subject.current.size for subject in subjects))
-        widths = {subject.environment.index_width for subject in subjects}
-        self.catalog = Catalog(self.terms, widths.pop() if len(widths) == 1 else None)
-        self.lowered: dict[Subject, LoweredFunction] = {}
-        self.limits: dict[Subject, Limits] = {}
-        wanted = pass_.rulebook.read_in(phases)
-        for subject in subjects:
-            version = subject.current
-            function = self.lowered[subject] = LoweredFunction(
-                version.op, version.effects, version.weights, self.terms, self.catalog
-            )
-            limits = self.limits[subject] = Limits(
-                MIN_COPIES + version.size,
-                setup.prices.op_cost,
-                setup.may_move,
-                expand_everything=pass_.policy is expand_everything,
-            )
-            function.separates_late_uses = limits.expand_everything
-            lower(function)
-            state_candidates(function, limits, wanted)
+    lowered: Lowered
+    saturation: Saturation
+    graph: Graph
+    changes: tuple[Change, ...]
 
-    @cached_property
-    def saturation(self) -> Saturation:
-        return Saturation(self.terms.rows, self._pass.rulebook, self._phases)
 
-    def saturate(self) -> Stop:
-        options = self._setup.options
-        rows = options.max_rows or MIN_ROWS + ROWS_PER_INPUT_ROW * self.saturation.loaded_rows
-        if not options.rules and options.timeout is None:
-            return self.saturation.run(Budget(rows))
-        from egsink._saturation.scout import saturate_guarded
+def run_round(
+    subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort, clock: Clock
+) -> Round:
+    with clock.timing("lower"):
+        lowered = lower_all(subjects, setup, pass_, sort)
+    saturation, tables = saturate(lowered.start, setup.budget, clock)
+    with clock.timing("read back"):
+        graph = graph_of(lowered, tables)
+    with clock.timing("extract"):
+        return extract_all(lowered, saturation, graph)
 
-        inputs = self.terms.rows, self._pass.rulebook, self._phases
-        return saturate_guarded(self.saturation, *inputs, rows, options.timeout)
 
-    def graph(self) -> Graph:
-        graph = read_graph(self.saturation.engine, self.terms, self.catalog)
-        if self._setup.may_move is not None:
-            drop_forbidden(graph, self._setup.may_move)
-        return graph
+def lower_all(subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort) -> Lowered:
+    terms = Terms(sum(subject.current.size for subject in subjects))
+    widths = {subject.current.environment.index_width for subject in subjects}
+    catalog = Catalog(terms, widths.pop() if len(widths) == 1 else None)
+    wanted = pass_.rulebook.read_in(sort.phases)
+    growth, slack = (FORCED_GROWTH, MIN_FORCED_GROWTH) if pass_.policy else (GROWTH, MIN_GROWTH)
+    inputs = []
+    for subject in subjects:
+        version = subject.current
+        function = LoweredFunction(version.op, version.effects, version.weights, terms, catalog)
+        limits = Limits(
+            MIN_COPIES + version.size,
+            setup.prices.op_cost,
+            setup.may_move,
+            expand_everything=pass_.policy is expand_everything,
+        )
+        function.separates_late_uses = limits.expand_everything
+        lower(function)
+        state_candidates(function, limits, wanted)
+        max_size, repeats = growth * subject.size_before + slack, bool(repeated_stores(function))
+        inputs.append(Input(version, function, max_size, limits.exhausted, repeats))
+    start = Saturation(terms.rows, pass_.rulebook, sort.phases)
+    return Lowered(setup, pass_, sort, terms, catalog, tuple(inputs), start)
 
-    def release_engine(self) -> None:
-        """Frees egglog's tables and the rows that filled them, unless a watcher will ask."""
-        if self._pass.watch is None:
-            del self.saturation
-            self.terms.rows.clear()
 
-    def alternatives(self, subject: Subject, graph: Graph) -> Alternatives:
-        """The function's nodes that can be emitted, each with its price."""
-        alternatives = find_alternatives(graph, self.lowered[subject])
-        policy, price = self._pass.policy, self._setup.prices.of_node
-        for nodes in alternatives.nodes.values():
-            for node in nodes:
-                node.size = size_of(node)
-                node.cost = policy(node) if policy else price(node, graph)
-        return alternatives
+def graph_of(lowered: Lowered, tables: CanonicalTables) -> Graph:
+    graph = read_graph(tables, lowered.terms, lowered.catalog)
+    if lowered.setup.may_move is not None:
+        drop_forbidden(graph, lowered.setup.may_move)
+    return graph
 
-    def improve(self, subject: Subject, graph: Graph) -> tuple[Version, int, bool]:
-        """The cheapest version found, the moves that led there, and whether work ran out."""
-        alternatives = self.alternatives(subject, graph)
-        blocks = subject.current.weights
-        if settled := [place for place in graph.settled if place.scope.block in blocks]:
-            subject.correct(dict(map(_block_weight, settled)), self._setup.prices)
-        if self._pass.extract is not None:
-            choice = self._pass.extract(alternatives, graph)
-            moves = sum(node is not alternatives.original.get(c) for c, node in choice.items())
-            return self.version(subject, graph, choice), moves, False
-        size = subject.size_before
-        if self._pass.policy:
-            max_size: float = FORCED_GROWTH * size + MIN_FORCED_GROWTH
-        else:
-            max_size = GROWTH * size + MIN_GROWTH
-        search = Search(alternatives, max_size)
-        choice = search.run()
-        try:
-            return self.version(subject, graph, choice), search.moves, search.out_of_budget
-        except IllegalChoiceError as error:
-            if isinstance(error, IllTypedError):
-                subject.mistakes[f"{error}, which was left out; check your rules"] = None
-            if len(alternatives.nodes) > MAX_CHECKED_CLASSES:
-                raise
-        search = Search(alternatives, max_size, lambda c: self._is_legal(subject, graph, c))
-        choice = search.run()
-        return self.version(subject, graph, choice), search.moves, search.out_of_budget
 
-    def version(self, subject: Subject, graph: Graph, choice: Choice) -> Version:
-        op, weights = emit(graph, self.lowered[subject], choice)
-        version = Version(op, weights, subject.environment, self._setup.prices)
-        if self._pass.watch is not None:
-            self._pass.watch(self, subject, graph, choice, version)
-        return version
+def priced(lowered: Lowered, input: Input, graph: Graph) -> Alternatives:
+    """The function's nodes that can be emitted, each with its price."""
+    alternatives = find_alternatives(graph, input.terms)
+    policy, price = lowered.pass_.policy, lowered.setup.prices.of_node
+    for nodes in alternatives.nodes.values():
+        for node in nodes:
+            node.size = size_of(node)
+            node.cost = policy(node) if policy else price(node, graph)
+    return alternatives
 
-    def _is_legal(self, subject: Subject, graph: Graph, choice: Choice) -> bool:
-        try:
-            emit(graph, self.lowered[subject], choice)
-        except IllegalChoiceError:
-            return False
-        return True
+
+def extract_all(lowered: Lowered, saturation: Saturation, graph: Graph) -> Round:
+    changes = tuple(_change(lowered, input, graph) for input in lowered.inputs)
+    return Round(lowered, saturation, graph, changes)
+
+
+def _change(lowered: Lowered, input: Input, graph: Graph) -> Change:
+    setup, before = lowered.setup, input.version
+    alternatives = priced(lowered, input, graph)
+    if settled := [place for place in graph.settled if place.scope.block in before.weights]:
+        before = corrected(before, dict(map(_block_weight, settled)), setup.prices)
+    if setup.options.extractor is None:
+        found = searched(graph, alternatives, input.max_size, MAX_CHECKED_CLASSES)
+    else:
+        found = _asked(setup.options.extractor, Answers(graph, [alternatives]))
+    after = version_of(*found.emitted, before.environment, setup.prices) if found.emitted else None
+    return Change(input, before, found, after)
+
+
+def _asked(extractor: Extractor, answers: Answers) -> Extraction:
+    shown = PublicGraph(answers)
+    # If not even the input can be put in order, that is no fault of the extractor's.
+    answers.completed({})
+    return carried(lambda: answers.accepted(extractor.extract(shown))[0])
 
 
 def _block_weight(place: Place) -> tuple[Block, float]:

@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Real
-from typing import TYPE_CHECKING
 
 from egsink._base.plugins import carried
 from egsink._dialects.costfile import Costs, load_costs
 from egsink._dialects.registry import Dialects
 from egsink._extraction import pricing
-from egsink._extraction.timeline import Alternatives
-from egsink._options import CostModel, Extractor, Options
+from egsink._options import CostModel, Options
 from egsink._rulebook.rulebook import Rulebook
-from egsink._terms.graph import Choice, Graph
+from egsink._saturation.live import Budget
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op
-
-if TYPE_CHECKING:
-    from egsink._driver.round import Round
-    from egsink._driver.subject import Subject, Version
 
 MAX_FORCED_ROUNDS = 8
 MAX_COST = 1e100
@@ -40,10 +33,6 @@ class Pass:
 
     rulebook: Rulebook
     policy: pricing.Policy | None = None
-    extract: Callable[[Alternatives, Graph], Choice] | None = None
-    """Replaces the search."""
-    watch: Callable[[Round, Subject, Graph, Choice, Version], None] | None = None
-    """Sees what each round chose, while the subject still holds that round's input."""
 
     @property
     def max_rounds(self) -> int:
@@ -70,10 +59,13 @@ class Setup:
                 raise Error(f"error: cannot force '{name}'; expected one of {', '.join(_FORCED)}")
         forced = [_FORCED[name] for name in options.force]
         passes = [Pass(self.rulebook.select([f], options.disable), policy) for f, policy in forced]
-        if options.extractor is None:
-            return passes or [Pass(selected)]
-        extract = partial(_extract, options.extractor)
-        return [replace(each, extract=extract) for each in passes or [Pass(selected)]]
+        return passes or [Pass(selected)]
+
+    @property
+    def budget(self) -> Budget:
+        options = self.options
+        is_guarded = bool(options.rules) or options.timeout is not None
+        return Budget(options.max_rows, options.timeout, is_guarded)
 
     @cached_property
     def uses_summaries(self) -> bool:
@@ -90,12 +82,3 @@ def _modelled_cost(model: CostModel, op: Op, default: float) -> float:
         expected = f"expected a number from 0 to {MAX_COST:g}"
         raise Error(f"error: the cost model gave {cost!r} for '{op.name}'; {expected}")
     return float(cost)
-
-
-def _extract(extractor: Extractor, alternatives: Alternatives, graph: Graph) -> Choice:
-    from egsink._extraction.view import Graph as PublicGraph
-
-    shown = PublicGraph(graph, [alternatives])
-    # If not even the input can be put in order, that is no fault of the extractor's.
-    shown._complete({})
-    return carried(lambda: shown._legal(extractor.extract(shown))[0])

@@ -7,17 +7,15 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from egsink._analysis.effects import Environment
 from egsink._driver.jobs import Done, Task, failed, is_callers, run_tasks
+from egsink._driver.setup import Setup
 from egsink._workers.packing import Packed, pack, unpack
 from egsink._workers.parcel import Parcel
 from egsink._workers.pool import Pool
 from egsink_mlir.errors import Error
-
-if TYPE_CHECKING:
-    from egsink._driver.setup import Setup
 
 _PackedTask = tuple[Packed, str, dict[str, Any]]
 _PackedDone = tuple[Done, list[Packed | None]]
@@ -32,12 +30,6 @@ def spread(
         started = [dispatcher.start(batch) for batch in batches]
         for batch in batches:
             yield dispatcher.finish(batch, started.pop(0))
-
-
-def run_in_worker(batch: list[Task], setup: Setup) -> Done:
-    with Pool(1) as pool:
-        (done,) = spread([batch], setup, pool)
-    return done
 
 
 def _submit(executor: Executor, call: Callable[[], Any]) -> Future[Any]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
 from egsink._analysis import control, frequency
 from egsink._analysis.blocks import FlowGraph
 from egsink._analysis.effects import Environment, FunctionEffects
@@ -15,17 +17,37 @@ from egsink._normalize.liveness import drop_unused
 from egsink_mlir.ir import Block, Op
 
 
+@dataclass(frozen=True, eq=False)
 class Version:
     """The function after some round, with nothing unused in it."""
 
-    def __init__(self, op: Op, weights: Weights, environment: Environment, prices: Prices) -> None:
-        self.effects = FunctionEffects(op, environment)
-        if drop_unused(op, self.effects):
-            self.effects = FunctionEffects(op, environment)
-        self.op = op
-        self.weights = weights
-        self.cost, self.size = prices.of_function(op, weights, self.effects.descriptions)
-        self.operands = sum(len(inner.operands) for inner in self.effects.descriptions)
+    op: Op
+    weights: Weights
+    environment: Environment
+    effects: FunctionEffects
+    cost: float
+    size: int
+    operands: int
+
+
+def version_of(op: Op, weights: Weights, environment: Environment, prices: Prices) -> Version:
+    """Normalizes `op` in place."""
+    effects = FunctionEffects(op, environment)
+    if drop_unused(op, effects):
+        effects = FunctionEffects(op, environment)
+    cost, size = prices.of_function(op, weights, effects.descriptions)
+    operands = sum(len(inner.operands) for inner in effects.descriptions)
+    return Version(op, weights, environment, effects, cost, size, operands)
+
+
+def corrected(version: Version, proved: Weights, prices: Prices) -> Version:
+    weights = version.weights | proved
+    return replace(version, weights=weights, cost=prices.of_function(version.op, weights)[0])
+
+
+def weights_of(op: Op, setup: Setup, counts: dict[Block, int] | None = None) -> Weights:
+    estimated = frequency.estimate(op, setup.dialects, setup.costs)
+    return estimated if counts is None else frequency.measured(op, counts, estimated)
 
 
 class Subject:
@@ -34,15 +56,12 @@ class Subject:
     def __init__(
         self, op: Op, environment: Environment, setup: Setup, counts: dict[Block, int] | None = None
     ) -> None:
-        self.environment = environment
-        weights = frequency.estimate(op, setup.dialects, setup.costs)
-        if counts is not None:
-            weights = frequency.measured(op, counts, weights)
+        weights = weights_of(op, setup, counts)
         self.cost_before, self.size_before = setup.prices.of_function(op, weights)
         copies: dict[Block, Block] = {}
         copy = copy_op(op, copies)
         weights = {copies[block]: weight for block, weight in weights.items()}
-        self.current = self.best = Version(copy, weights, environment, setup.prices)
+        self.current = self.best = version_of(copy, weights, environment, setup.prices)
         self.rounds = 0
         self.stopped = "saturated"
         self.mistakes: dict[str, None] = {}
@@ -52,14 +71,12 @@ class Subject:
         if self.stopped == "saturated":
             self.stopped = limit
 
-    def correct(self, weights: Weights, prices: Prices) -> None:
+    def correct(self, current: Version) -> None:
         """Takes frequencies that rules proved. The input was mispriced by the same amount."""
-        current = self.current
-        current.weights = current.weights | weights
-        error = prices.of_function(current.op, current.weights)[0] - current.cost
+        error, best = current.cost - self.current.cost, self.best
         self.cost_before += error
-        for version in {current, self.best}:
-            version.cost += error
+        self.best = current if best is self.current else replace(best, cost=best.cost + error)
+        self.current = current
 
 
 def reason_to_skip(function: Op, dialects: Dialects) -> str | None:

@@ -10,10 +10,10 @@ from egsink._explain.census import Key, key_of
 from egsink._explain.reading import is_transformation
 from egsink._extraction.choices import origin_of_node
 from egsink._rulebook.files import Rule
-from egsink._rulebook.rulebook import CORE, Rulebook
+from egsink._rulebook.rulebook import CORE
 from egsink._rulebook.sexp import Expression, head, show
+from egsink._saturation.live import LiveGraph
 from egsink._saturation.queries import Bindings, Snapshot, ask, is_variable
-from egsink._saturation.saturate import Saturation
 from egsink._terms.graph import Choice, Graph, Node
 from egsink._terms.terms import Kind, Tag, outermost
 from egsink_mlir.ir import Op
@@ -59,10 +59,12 @@ def evaluate(
 
 
 class Derivations:
-    def __init__(self, saturation: Saturation, rulebook: Rulebook, graph: Graph) -> None:
+    def __init__(self, live: LiveGraph, graph: Graph) -> None:
         self._graph = graph
-        fired = [r for r in rulebook.rules if r.phase != "load" and saturation.matches[r.name]]
-        found, self.snapshot = ask(saturation.engine, rulebook.declarations, fired)
+        self._numbers = live.classes()
+        rulebook, matched = (ran := live.record()).rulebook, ran.matches
+        fired = [r for r in rulebook.rules if r.phase != "load" and matched[r.name]]
+        found, self.snapshot = ask(live.engine, rulebook.declarations, fired)
         self._lists = {out: row for row, out in self.snapshot.table("Cons").items()}
         self._kinds = {out: row for row, out in self.snapshot.table("Kind").items()}
         self._producers: dict[Row, list[_Match]] = defaultdict(list)
@@ -121,7 +123,7 @@ class Derivations:
         return origins
 
     def _replay(self, rule: Rule, bindings: Bindings) -> None:
-        match, numbers = _Match(rule), self._graph.numbers
+        match, numbers = _Match(rule), self._numbers
         concluded: list[Row] = []
         for fact in rule.query:
             evaluate(fact, bindings, self.snapshot, match.premises)
@@ -162,7 +164,7 @@ class Derivations:
             if sort == "OpKind" and node.kind and self._kinds[value][0] != node.kind.name:
                 return False
             if sort == "Term":
-                children += map(self._graph.numbers.get, self._items(value))
+                children += map(self._numbers.get, self._items(value))
         return tuple(filter(None, children)) == node.children
 
     def _items(self, value: Hashable) -> Iterator[Hashable]:

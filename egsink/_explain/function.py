@@ -6,11 +6,11 @@ from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
-from egsink._analysis import frequency
 from egsink._driver.batch import WORK_LIMITS
 from egsink._driver.jobs import Task
 from egsink._driver.obstacles import has_closed_body
 from egsink._driver.setup import Setup
+from egsink._driver.subject import weights_of
 from egsink._explain.census import Key, Site, describe_change, fate_of, key_of, take_census
 from egsink._explain.history import History, Trip
 from egsink._explain.inputs import Inputs
@@ -34,16 +34,10 @@ class FunctionExplainer:
         self._history = history
         self._reading = reading
         self._prices = setup.prices
-        weights = frequency.estimate(task.function, setup.dialects, setup.costs)
-        if task.counts is not None:
-            weights = frequency.measured(task.function, task.counts, weights)
+        weights = weights_of(task.function, setup, task.counts)
         self.before = self.after = take_census(task.function, weights, setup.prices)
         if (optimized := history.outcome.optimized) is not None:
-            if history.trips:
-                weights = history.trips[0].subject.best.weights
-            else:
-                weights = frequency.estimate(optimized, setup.dialects, setup.costs)
-            self.after = take_census(optimized, weights, setup.prices)
+            self.after = take_census(optimized, history.weights, setup.prices)
         self._rules: dict[Key, list[str]] = defaultdict(list)
         self._removals: dict[Key, str] = {}
         for trip in history.kept:
@@ -65,8 +59,7 @@ class FunctionExplainer:
                 note.reasons = self._reasons(key, has_stayed=note.fate == "stayed")
         if trips := self._history.trips:
             self._add_analyses(trips[0], notes, found)
-        runs = [trip.round.saturation for trip in trips]
-        notes.growth = [[run.loaded_rows, *run.growth] for run in runs]
+        notes.growth = [[step.rows for step in trip.round.saturation.steps] for trip in trips]
         notes.ops = sorted(found.values(), key=lambda note: note.line)
         return found
 
@@ -134,33 +127,28 @@ class FunctionExplainer:
         stopped = self._history.outcome.report.stopped
         if stopped != "saturated":
             return Reason(kind="budget", text=f"the rules did not finish: {stopped}")
-        is_spent = any(trip.round.limits[trip.subject].exhausted for trip in self._last_looks)
+        is_spent = any(trip.input.is_out_of_copies for trip in self._history.last_looks)
         if is_spent and site.op.regions:
             return Reason(kind="budget", text="the function's allowance of copied ops is spent")
         return None
 
     @cached_property
-    def _last_looks(self) -> list[Trip]:
-        trips = (self._history.last_look(drops_stores=alone) for alone in (False, True))
-        return [trip for trip in trips if trip is not None]
-
-    @cached_property
     def _trials(self) -> list[Trials]:
-        return [Trials(trip, self._prices) for trip in self._last_looks]
+        return [Trials(trip, self._prices) for trip in self._history.last_looks]
 
     @cached_property
     def _refusals(self) -> list[Refusals]:
         if self._history.outcome.report.stopped not in ("saturated", *WORK_LIMITS):
             return []
         return [
-            Refusals(found[0], Inputs(found[1], trip.lowered), self._reading)
-            for trip in self._last_looks
+            Refusals(found[0], Inputs(found[1], trip.input.terms), self._reading)
+            for trip in self._history.last_looks
             if (found := find_refusals(trip))
         ]
 
     def _add_analyses(self, first: Trip, notes: FunctionNotes, found: dict[Key, OpNote]) -> None:
-        function = first.lowered
-        snapshot = Snapshot(first.round.saturation.engine, first.rulebook.declarations)
+        function = first.input.terms
+        snapshot = Snapshot(first.live.engine, first.round.saturation.rulebook.declarations)
         inputs = Inputs(snapshot, function)
         regions, writers = Regions(inputs), Writers(inputs)
         notes.blocks = regions.further_blocks(function.op)
@@ -184,7 +172,7 @@ def _surroundings(sites: list[Site]) -> set[int]:
 
 
 def _why_removed(op: Op, trip: Trip, *, has_rule: bool) -> str:
-    term = trip.lowered.values.get(op.results[0]) if len(op.results) == 1 else None
+    term = trip.input.terms.values.get(op.results[0]) if len(op.results) == 1 else None
     if term is not None:
         graph, eclass = trip.graph, trip.graph.class_of[term.id]
         if graph.nodes[eclass] and graph.nodes[eclass][0].tag is Tag.CONST:

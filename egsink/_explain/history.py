@@ -2,49 +2,46 @@
 
 from __future__ import annotations
 
-import copy
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
-from egsink._driver.jobs import Outcome, Task, run_tasks
+from egsink._analysis.frequency import Weights
+from egsink._driver.jobs import Task, run_tasks
 from egsink._driver.round import Round
 from egsink._driver.setup import Setup
-from egsink._driver.subject import Subject, Version
 from egsink._explain.derivations import Derivations
-from egsink._lowering.function import LoweredFunction
-from egsink._rulebook.rulebook import Rulebook
-from egsink._terms.graph import Choice, Graph
+from egsink._saturation.live import LiveGraph
 
 
-@dataclass
 class Trip:
-    """One round, with what went in and what came out."""
+    """A round of one function that gave a result. Its e-graph is built again when asked about."""
 
-    rulebook: Rulebook
-    round: Round
-    subject: Subject
-    graph: Graph
-    choice: Choice
-    before: Version
-    after: Version
+    def __init__(self, round: Round) -> None:
+        (change,) = round.changes
+        assert change.after is not None
+        self.round, self.graph, self.input = round, round.graph, change.input
+        self.before, self.choice, self.after = change.before, change.extraction.choice, change.after
 
-    @property
-    def lowered(self) -> LoweredFunction:
-        return self.round.lowered[self.subject]
-
-    @property
-    def drops_stores(self) -> bool:
-        return "alone" in self.round.saturation.phases
+    @cached_property
+    def live(self) -> LiveGraph:
+        return LiveGraph(self.round.saturation)
 
     @cached_property
     def derivations(self) -> Derivations:
-        return Derivations(self.round.saturation, self.rulebook, self.graph)
+        return Derivations(self.live, self.graph)
 
 
-@dataclass
 class History:
-    outcome: Outcome
-    trips: list[Trip]
+    def __init__(self, task: Task, setup: Setup) -> None:
+        done = run_tasks([task], setup, keeps_rounds=True)
+        (self.outcome,) = done.outcomes
+        self._changes = [round.changes[0] for round in done.rounds]
+        self.trips = [Trip(round) for round in done.rounds if round.changes[0].after]
+
+    @property
+    def weights(self) -> Weights:
+        """Those of the output, which a later round may have corrected."""
+        versions = (v for change in reversed(self._changes) for v in (change.after, change.before))
+        return next(v.weights for v in versions if v and v.op is self.outcome.optimized)
 
     @property
     def kept(self) -> list[Trip]:
@@ -53,20 +50,8 @@ class History:
         optimized = self.outcome.optimized
         return self.trips[: made.index(optimized) + 1] if optimized in made else []
 
-    def last_look(self, *, drops_stores: bool) -> Trip | None:
-        """The latest round of this sort that started from the output, or led to it."""
+    @property
+    def last_looks(self) -> list[Trip]:
+        """The latest round of each sort that started from the output, or led to it."""
         trips = self.trips[: len(self.kept) + 1]
-        return next((t for t in reversed(trips) if t.drops_stores == drops_stores), None)
-
-
-def record(task: Task, setup: Setup) -> History:
-    trips: list[Trip] = []
-
-    def watch(
-        rules: Rulebook, round: Round, subject: Subject, graph: Graph, choice: Choice, new: Version
-    ) -> None:
-        trips.append(Trip(rules, round, subject, graph, choice, subject.current, new))
-
-    watched = copy.copy(setup)
-    watched.passes = [replace(each, watch=partial(watch, each.rulebook)) for each in setup.passes]
-    return History(run_tasks([task], watched).outcomes[0], trips)
+        return list({trip.round.lowered.sort: trip for trip in trips}.values())

@@ -12,11 +12,11 @@ from egsink._driver.module import find_tasks
 from egsink._driver.setup import Setup
 from egsink._explain.census import Census, Key, tell_apart
 from egsink._explain.function import FunctionExplainer
-from egsink._explain.history import record
+from egsink._explain.history import History
 from egsink._explain.model import Explanation, FunctionNotes, Listing, OpNote
 from egsink._explain.reading import Reading
 from egsink._options import Options
-from egsink._result import FunctionReport, Result
+from egsink._result import FunctionReport
 from egsink_mlir import print_module_with_lines
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op
@@ -24,13 +24,13 @@ from egsink_mlir.ir import Op
 
 def explain(text: str, file: str, options: Options, line: int | None = None) -> Explanation:
     """With `line`, only the function that holds it is optimized, and only its ops get reasons."""
-    module, skipped = parse(text, file=file), Result(text="")
+    module = parse(text, file=file)
     with plugin_errors(), deep_recursion():
         setup = Setup(options)
-        tasks, obstacles = find_tasks(module, setup, skipped)
-        if options.function is not None and not tasks and not skipped.functions:
-            raise nothing_to_do(file, options, skipped)
-        functions = list(map(_notes, skipped.functions))
+        tasks, skipped, obstacles = work = find_tasks(module, setup)
+        if options.function is not None and not tasks and not skipped:
+            raise nothing_to_do(file, options, work)
+        functions = list(map(_notes, skipped))
         if line is not None:
             tasks = [task for task in tasks if _holds(task.function, line)]
             starts = {op.line for op in module.walk() if op.regions and _holds(op, line)}
@@ -42,7 +42,7 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
         placed: list[tuple[Op, dict[Key, OpNote], Census]] = []
         for task in tasks:
             tell_apart(task.function)
-            history = record(task, setup)
+            history = History(task, setup)
             functions.append(notes := _notes(history.outcome.report))
             if history.outcome.fault is None:
                 explainer = FunctionExplainer(task, history, setup, reading)

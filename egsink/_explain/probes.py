@@ -11,6 +11,7 @@ from egsink._explain.reading import changes_program
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE
 from egsink._rulebook.sexp import head
+from egsink._saturation.live import Budget, LiveGraph
 from egsink._saturation.queries import (
     Bindings,
     Snapshot,
@@ -21,7 +22,7 @@ from egsink._saturation.queries import (
     is_variable,
     recorded,
 )
-from egsink._saturation.saturate import Budget, Saturation, Stop
+from egsink._saturation.record import Saturation, Stop
 
 MIN_ROWS = 100_000
 ROWS_PER_ROW = 4
@@ -41,13 +42,13 @@ class Refusal:
 
 def find_refusals(trip: Trip) -> tuple[list[Refusal], Snapshot] | None:
     """None if the rules do not finish: a guard may then only have lacked the time to hold."""
-    rulebook, ran = trip.rulebook, trip.round.saturation
-    phases = ran.phases if trip.drops_stores else ("early", "main")
-    saturation = Saturation(trip.round.terms.rows, WholeRulebook(rulebook.files), phases)
-    if saturation.run(Budget(MIN_ROWS + ROWS_PER_ROW * ran.growth[-1])) is not Stop.SATURATED:
+    ran = trip.round.saturation
+    rulebook, phases = ran.rulebook, ran.phases
+    live = LiveGraph(Saturation(ran.facts, WholeRulebook(rulebook.files), phases))
+    if live.run(Budget(MIN_ROWS + ROWS_PER_ROW * ran.steps[-1].rows)) is not Stop.SATURATED:
         return None
     declarations = rulebook.declarations
-    rules = _worth_probing(rulebook.in_phases(phases), Snapshot(saturation.engine, declarations))
+    rules = _worth_probing(rulebook.in_phases(phases), Snapshot(live.engine, declarations))
     probes = [
         replace(
             rule, pattern=grounded(rule.pattern + sum(rule.guards[:n], ()), declarations), guards=()
@@ -55,7 +56,7 @@ def find_refusals(trip: Trip) -> tuple[list[Refusal], Snapshot] | None:
         for rule in rules
         for n in range(len(rule.guards) + 1)
     ]
-    found, snapshot = ask(saturation.engine, declarations, probes)
+    found, snapshot = ask(live.engine, declarations, probes)
     results = iter(zip(probes, found, strict=True))
     refusals: list[Refusal] = []
     answered: set[Row | None] = set()

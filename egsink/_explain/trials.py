@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from egsink._driver.subject import Version
-from egsink._emission.regions import emit
+from egsink._driver.round import priced
+from egsink._driver.subject import Version, version_of
 from egsink._explain.census import Key, describe_change, fate_of, key_of, take_census
 from egsink._explain.history import Trip
 from egsink._explain.model import Reason
 from egsink._explain.naming import number
 from egsink._extraction.choices import origin_of_node, steered
 from egsink._extraction.pricing import Prices
-from egsink._terms.graph import IllegalChoiceError, Node
+from egsink._terms.graph import Node
 from egsink._terms.terms import Tag
 
 CLASSES_IN_ALL_TRIALS = 100_000
@@ -25,7 +25,7 @@ class Trials:
         self._trip = trip
         self._prices = prices
         self._census = take_census(trip.after.op, trip.after.weights, prices)
-        self._alternatives = trip.round.alternatives(trip.subject, trip.graph)
+        self._alternatives = priced(trip.round.lowered, trip.input, trip.graph)
         self._left = max(MIN_TRIALS, CLASSES_IN_ALL_TRIALS // len(self._alternatives.nodes))
         self._dear = 1000 * (1 + sum(node.cost for node in trip.choice.values()))
         self._chosen: dict[Key, list[Node]] = defaultdict(list)
@@ -47,17 +47,15 @@ class Trials:
         extra = dict.fromkeys(contested, self._dear / 100)
         extra |= {n: self._dear for n in self._chosen[key] if n.kind or n.tag is Tag.BRANCH}
         trip = self._trip
-        try:
-            choice = steered(trip.graph, self._alternatives, lambda n: n.cost + extra.get(n, 0.0))
-            op, weights = emit(trip.graph, trip.lowered, choice)
-        except IllegalChoiceError:
+        found = steered(trip.graph, self._alternatives, lambda n: n.cost + extra.get(n, 0.0))
+        if found.emitted is None:
             return None
-        other = Version(op, weights, trip.subject.environment, self._prices)
+        other = version_of(*found.emitted, trip.after.environment, self._prices)
         sites = take_census(other.op, other.weights, self._prices).get(key, [])
         fate = fate_of(self._census[key], sites)
         if fate == "stayed":
             return None
-        rules = tuple(trip.derivations.rules_by_op(choice).get(key, ()))
+        rules = tuple(trip.derivations.rules_by_op(found.choice).get(key, ()))
         if not rules:
             return None
         change = describe_change(self._census[key][0], sites)

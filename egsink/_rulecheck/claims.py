@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from egsink._analysis.effects import Environment
-from egsink._driver.round import MAIN_PHASES, Round
+from egsink._base.clock import Clock
+from egsink._driver.round import MAIN, graph_of, lower_all
 from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject
 from egsink._emission import ops
@@ -18,6 +18,7 @@ from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook
 from egsink._rulebook.sexp import Expression, form, head
 from egsink._rulecheck.expressions import Tree, arguments_of, as_function
+from egsink._saturation.saturate import saturate
 from egsink._terms.graph import Graph
 from egsink._terms.terms import Tag
 
@@ -50,13 +51,11 @@ def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setu
 
     parameters = arguments_of(trees)
     function = as_function("instances", parameters, trees)
-    setup = copy(setup)
-    ops_given = len(function.regions[0].blocks[0].ops)
-    setup.options = replace(setup.options, max_rows=MIN_ROWS + ROWS_PER_OP * ops_given)
+    rows = MIN_ROWS + ROWS_PER_OP * len(function.regions[0].blocks[0].ops)
     subject = Subject(function, Environment(setup.dialects), setup)
-    trip = Round([subject], setup, Pass(rulebook.with_rules(probe)), MAIN_PHASES)
-    trip.saturate()
-    return _read(trip.graph(), parameters)
+    lowered = lower_all([subject], setup, Pass(rulebook.with_rules(probe)), MAIN)
+    _, tables = saturate(lowered.start, replace(setup.budget, rows=rows), Clock())
+    return _read(graph_of(lowered, tables), parameters)
 
 
 def _directed(action: Expression) -> list[Expression]:

@@ -184,13 +184,11 @@ class _Builder:
         if source is None:
             return argument(variable.partition("~")[0], type)
         helper, term = source
-        helper.types, helper._choose, helper._made, helper._picked = (
-            self.types,
-            self._choose,
-            {},
-            {},
-        )
-        return helper._tree(term, type)
+        return helper.build_term(term, type, self.types, self._choose)
+
+    def build_term(self, term: Expression, type: str, types: list[str], choose: _Choices) -> Tree:
+        self.types, self._choose, self._made, self._picked = types, choose, {}, {}
+        return self._tree(term, type)
 
     def _pick(self, variable: Expression, options: Sequence[T]) -> T:
         """One choice for each variable, wherever it appears."""

@@ -6,20 +6,20 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
 from egsink._checking.refinement import check_function
 from egsink._driver.module import find_tasks
-from egsink._driver.round import ALONE_PHASES, MAIN_PHASES, Round
+from egsink._driver.round import ALONE, MAIN, Sort, extract_all, graph_of, lower_all
 from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject, Version
 from egsink._extraction.pricing import Policy, at_random, expand_everything
 from egsink._interpreter.fingerprint import fingerprint
-from egsink._result import Result
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._rulecheck.findings import Counterexample
 from egsink._rulecheck.programs import Program
-from egsink._terms.graph import IllegalChoiceError
+from egsink._saturation.saturate import saturate
 from egsink_mlir import parse, print_module, verify
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op
@@ -98,56 +98,47 @@ class _Runner:
     def run(self) -> None:
         watched = list(filter(self._is_watched, self._rulebook.rules))
         twins = dict(zip(self._after.walk(), self._before.walk(), strict=True))
-        for task in find_tasks(self._after, self._setup, Result(text=""))[0]:
+        for task in find_tasks(self._after, self._setup).tasks:
             if task.name != self._name or self.trial.counterexample:
                 continue
             pair = twins[task.function], task.function
             self._seen.add(fingerprint(task.function))
             first, second = (Subject(task.function, task.environment, self._setup) for _ in pair)
             costs = at_random(self._seed)
-            self._round(first, pair, costs, MAIN_PHASES)
+            self._round(first, pair, costs, MAIN)
             if any(r.phase == "alone" for r in watched) and _holds(first.current.op, ".store"):
-                self._round(first, pair, costs, ALONE_PHASES)
+                self._round(first, pair, costs, ALONE)
             # Some rules match only what other rules leave.
             if self.trial.versions:
-                self._round(first, pair, costs, MAIN_PHASES)
+                self._round(first, pair, costs, MAIN)
             expands = any(
                 "try-expand-before" in rule.reads or "try-expand" in rule.reads for rule in watched
             )
             if expands and _holds(pair[0], "scf.if"):
-                self._round(second, pair, expand_everything, MAIN_PHASES)
+                self._round(second, pair, expand_everything, MAIN)
 
     def _is_watched(self, rule: Rule) -> bool:
         return self._watched is None or rule.name in self._watched
 
-    def _may_fire(self, trip: Round, phases: tuple[str, ...]) -> bool:
-        rows = trip.terms.rows
-        present = [*filter(rows.get, rows), *(f'"{kind[1]}"' for kind in rows["input-kind"])]
-        return any(map(self._is_watched, self._rulebook.applicable(phases, present)))
-
-    def _round(
-        self, subject: Subject, pair: tuple[Op, Op], costs: Policy, phases: tuple[str, ...]
-    ) -> None:
+    def _round(self, subject: Subject, pair: tuple[Op, Op], costs: Policy, sort: Sort) -> None:
         trial, is_forced = self.trial, costs is expand_everything
         if trial.counterexample:
             return
-        trip = Round([subject], self._setup, Pass(self._rulebook, costs), phases)
-        if not self._may_fire(trip, phases):
+        lowered = lower_all([subject], self._setup, Pass(self._rulebook, costs), sort)
+        if not any(map(self._is_watched, lowered.start.rules)):
             return
-        trip.saturate()
-        trial.matches += trip.saturation.matches
+        saturation, tables = saturate(lowered.start, self._setup.budget, Clock())
+        trial.matches += saturation.matches
         if self._watched is not None and trial.matches.keys().isdisjoint(self._watched):
             return
-        graph, version = trip.graph(), subject.current
+        graph = graph_of(lowered, tables)
         for _ in range(1 if is_forced else self._effort.extractions):
-            try:
-                version = trip.improve(subject, graph)[0]
-            except IllegalChoiceError:
-                trial.is_conclusive = False
+            (change,) = extract_all(lowered, saturation, graph).changes
+            trial.is_conclusive &= change.after is not None
+            if change.after is None or not self._agrees(change.after, *pair):
+                subject.current = change.before
                 return
-            if not self._agrees(version, *pair):
-                return
-        subject.current = version
+            subject.current = change.after
 
     def _agrees(self, version: Version, original: Op, optimized: Op) -> bool:
         optimized.regions = version.op.regions

@@ -10,23 +10,44 @@ from __future__ import annotations
 import itertools
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from egsink._engine import Engine
 
 _INPUT_TABLES = ("None", "Input", "InputScope", "InputKind")
 """In this order, `(None)` is class 0."""
+_RELATIONS = ("may-use", "settled")
+"""What is read besides the constructors."""
 
 _Recipe = tuple[str, tuple[Any, ...], tuple[int, ...], int]
 """A row as a way to build a class: its table, its numbers and strings, its operands, the class."""
 
 
+@dataclass
 class CanonicalTables:
-    """Numbers and strings are decoded, and each sort numbers its classes from 0."""
+    """Plain data. Numbers and strings are decoded, and each sort numbers its classes from 0."""
 
-    def __init__(self, engine: Engine, relations: Collection[str]) -> None:
-        """Reads every constructor, and these relations."""
+    sizes: dict[str, int]
+    """The classes of each sort."""
+    _sorts: dict[str, list[str]]
+    _columns: dict[str, list[list[Any]]]
+    _numbers: list[int | None]
+
+    def take(self, name: str) -> list[tuple[Any, ...]]:
+        """A table's rows, sorted, which frees it. A constructor's rows end with their class."""
+        if name not in self._sorts:
+            return []
+        numbered = [
+            map(self._numbers.__getitem__, column) if sort in self.sizes else column
+            for sort, column in zip(self._sorts[name], self._columns.pop(name), strict=False)
+        ]
+        return sorted(zip(*numbered, strict=True))
+
+
+class Numbering:
+    def __init__(self, engine: Engine) -> None:
         tables = engine.tables()
         self._sorts = tables.sorts()
         decoders: dict[str, Callable[[Any], Any]] = {"i64": engine.integer, "String": engine.string}
@@ -41,7 +62,7 @@ class CanonicalTables:
         self._columns = {
             name: _decode(tables.cells(name), [decoders.get(sort) for sort in sorts])
             for name, sorts in self._sorts.items()
-            if name in constructors or name in relations
+            if name in constructors or name in _RELATIONS
         }
         del tables  # It is as large as the e-graph.
         self._numbers: list[int | None] = [None] * next(serial)
@@ -51,16 +72,8 @@ class CanonicalTables:
             for *_, eclass in sorted(zip(*self._columns.get(name, ()), strict=True)):
                 self._number(name, eclass)
         self._number_in_waves([recipe for name in constructors for recipe in self._recipes(name)])
-
-    def take(self, name: str) -> list[tuple[Any, ...]]:
-        """A table's rows, sorted, which frees it. A constructor's rows end with their class."""
-        if name not in self._sorts:
-            return []
-        numbered = [
-            map(self._numbers.__getitem__, column) if sort in self._serials else column
-            for sort, column in zip(self._sorts[name], self._columns.pop(name), strict=False)
-        ]
-        return sorted(zip(*numbered, strict=True))
+        sizes = {sort: len(serials) for sort, serials in self._serials.items()}
+        self.tables = CanonicalTables(sizes, self._sorts, self._columns, self._numbers)
 
     def classes(self, sort: str) -> dict[Any, Any]:
         """The number of each of egglog's values."""

@@ -5,21 +5,20 @@ from __future__ import annotations
 from itertools import chain
 
 from egsink._analysis.frequency import MAX_FREQUENCY
-from egsink._engine import Engine
 from egsink._lowering.catalog import Catalog
 from egsink._saturation.canonical import CanonicalTables
 from egsink._terms.graph import Graph, IllegalChoiceError, Node, Place
 from egsink._terms.terms import TUPLE, Kind, Role, Tag, Terms
 
 
-def read_graph(engine: Engine, terms: Terms, catalog: Catalog) -> Graph:
-    return _Reader(CanonicalTables(engine, ("may-use", "settled")), terms, catalog).graph()
+def read_graph(tables: CanonicalTables, terms: Terms, catalog: Catalog) -> Graph:
+    return _Reader(tables, terms, catalog).graph()
 
 
 class _Reader:
     def __init__(self, tables: CanonicalTables, terms: Terms, catalog: Catalog) -> None:
         self._take = tables.take
-        self._numbers = tables.classes("Term")
+        self._classes = tables.sizes["Term"]
         self._terms = terms
         self._catalog = catalog
         self._nodes: list[Node] = []
@@ -39,7 +38,6 @@ class _Reader:
         self._read_results(stand_ins)
         copied_from = {copy: original for copy, original in copies if copy != original}
         graph = Graph(self._by_class(), class_of, [], copied_from, self._catalog.type_names)
-        graph.numbers = self._numbers
         results = [(node.operands[0], node.owner) for node in self._nodes if node.tag is Tag.GET]
         for eclass, source in chain(copies, inner_views.items(), stand_ins, results):
             if eclass and source:
@@ -172,7 +170,7 @@ class _Reader:
 
     def _by_class(self) -> list[list[Node]]:
         """A class that holds a constant is that constant: its other nodes may be poison."""
-        nodes: list[list[Node]] = [[] for _ in self._numbers]
+        nodes: list[list[Node]] = [[] for _ in range(self._classes)]
         for node in self._nodes:
             siblings = nodes[node.owner]
             if siblings and siblings[0].tag in (Tag.CONST, Tag.POISON):

@@ -1,20 +1,25 @@
-"""Saturation under hard limits.
+"""Saturation in a worker process, under hard limits.
 
 egglog cannot be interrupted inside an iteration, and aborts when memory runs out. So a worker
-runs the rules first, and may die of it; this process then repeats the iterations that were safe.
+runs the rules and returns the tables, or dies of it. An e-graph cannot be rolled back either, so
+a run that was cut off is repeated up to its last safe step.
 """
 
 from __future__ import annotations
 
 import resource
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from egsink._rulebook.rulebook import Rulebook
-from egsink._saturation.saturate import Budget, Saturation, Stop
-from egsink._terms.terms import Row
+from egsink._saturation.canonical import CanonicalTables
+from egsink._saturation.live import Budget, LiveGraph
+from egsink._saturation.record import Facts, Saturation, Step, Stop
 from egsink._workers import serve, worker
 from egsink._workers.parcel import Parcel
 
@@ -30,47 +35,34 @@ ROWS_AFTER_CUT_PER_INPUT_ROW = 4
 
 _LONGEST_TIMER = 1e8
 _LARGEST_LIMIT = 1 << 60
+_DEATHS: dict[int, Stop] = {-signal.SIGALRM: Stop.TIMEOUT, -signal.SIGABRT: Stop.MEMORY}
 
-_Facts = Mapping[str, Sequence[Row]]
-_Step = tuple[str, int]
-"""The phase of an iteration, and the rows after it."""
-
-
-class _Limits(NamedTuple):
-    rows: int
-    seconds: float
-    size: int
-    """In bytes."""
+_Reply = tuple[Sequence[Step], Stop, CanonicalTables | None]
 
 
-def saturate_guarded(
-    saturation: Saturation,
-    facts: _Facts,
-    rulebook: Rulebook,
-    phases: Sequence[str],
-    max_rows: int,
-    timeout: float | None,
-) -> Stop:
-    """Like `saturation.run`. The next three arguments are those that it was made from."""
-    loaded = saturation.loaded_rows
-    seconds = timeout or MIN_SECONDS + SECONDS_PER_INPUT_ROW * loaded
-    size = MIN_BYTES + BYTES_PER_ROW * max(max_rows, loaded)
-    history, limits = saturation.history, _Limits(max_rows, seconds, int(size))
+def saturate_in_worker(
+    start: Saturation, budget: Budget, schedule: Sequence[str] | None = None
+) -> tuple[Saturation, CanonicalTables]:
+    """Like `LiveGraph(start).run(budget, schedule)`."""
     try:
-        steps, stop = worker.shared.call(
-            _scout, facts, _parcel(rulebook), phases, history, saturation.phases, limits
-        )
+        steps, stop, tables = _call(start, budget, schedule)
     except worker.WorkerDiedError as death:
-        if death.code not in (-signal.SIGALRM, -signal.SIGABRT):
+        if death.code not in _DEATHS or not death.reports:
             raise
-        steps, stop = death.reports, Stop.TIMEOUT if death.code == -signal.SIGALRM else Stop.MEMORY
-    if stop is not Stop.SATURATED:
-        max_rows = min(max_rows, ROWS_AFTER_CUT + ROWS_AFTER_CUT_PER_INPUT_ROW * loaded)
-    for phase, rows in steps[len(history) :]:
-        if rows > max_rows and stop is not Stop.SATURATED:
-            break
-        saturation.step(phase)
-    return stop
+        steps, stop, tables = death.reports, _DEATHS[death.code], None
+    if tables is None:
+        loaded, given = steps[0].rows, max(1, len(start.steps))
+        rows = min(budget.max_rows(loaded), ROWS_AFTER_CUT + ROWS_AFTER_CUT_PER_INPUT_ROW * loaded)
+        safe = (*steps[:given], *takewhile(lambda step: step.rows <= rows, steps[given:]))
+        steps, _, tables = _call(replace(start, steps=safe), Budget(), ())
+        assert tables is not None
+    return replace(start, steps=tuple(steps), stop=stop), tables
+
+
+def _call(start: Saturation, budget: Budget, schedule: Sequence[str] | None) -> _Reply:
+    rulebook, floors = _parcel(start.rulebook), (MIN_SECONDS, MIN_BYTES)
+    job = _Job(start.facts, rulebook, start.phases, start.steps, budget, schedule, *floors)
+    return worker.shared.call(job.run)
 
 
 @lru_cache(maxsize=8)
@@ -78,35 +70,45 @@ def _parcel(rulebook: Rulebook) -> Parcel[Rulebook]:
     return Parcel(rulebook)
 
 
-class _Reporting(Saturation):
+class _Reporting(LiveGraph):
     def step(self, phase: str) -> bool:
         changed = super().step(phase)
-        serve.report((phase, self.growth[-1]))
+        serve.report(self.steps[-1])
         return changed
 
 
-def _scout(
-    facts: _Facts,
-    rulebook: Parcel[Rulebook],
-    phases: Sequence[str],
-    history: Sequence[str],
-    schedule: list[str],
-    limits: _Limits,
-) -> tuple[list[_Step], Stop]:
-    """Runs in the worker, which the alarm or a failed allocation ends at any point."""
-    saturation = _Reporting(facts, rulebook.content, phases)
-    for phase in history:
-        saturation.step(phase)
-    saturation.phases = schedule
-    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    ceiling = _LARGEST_LIMIT if soft == resource.RLIM_INFINITY else soft
-    resource.setrlimit(resource.RLIMIT_DATA, (min(limits.size, ceiling), hard))
-    signal.setitimer(signal.ITIMER_REAL, min(limits.seconds, _LONGEST_TIMER))
-    try:
-        stop = saturation.run(Budget(limits.rows))
-    except MemoryError:
-        stop = Stop.MEMORY
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
-    return list(zip(saturation.history, saturation.growth, strict=True)), stop
+class _Job(NamedTuple):
+    facts: Facts
+    rulebook: Parcel[Rulebook]
+    phases: tuple[str, ...]
+    steps: tuple[Step, ...]
+    budget: Budget
+    schedule: Sequence[str] | None
+    min_seconds: float
+    min_bytes: int
+
+    def run(self) -> _Reply:
+        """Runs in the worker, which the alarm or a failed allocation ends at any point."""
+        live = _Reporting(Saturation(self.facts, self.rulebook.content, self.phases, self.steps))
+        is_guarded = self.budget.is_guarded
+        try:
+            with self._limited(live.steps[0].rows) if is_guarded else nullcontext():
+                stop = live.run(self.budget, self.schedule)
+        except MemoryError:
+            return live.steps, Stop.MEMORY, None
+        is_cut_off = is_guarded and stop is not Stop.SATURATED
+        return live.steps, stop, None if is_cut_off else live.tables()
+
+    @contextmanager
+    def _limited(self, loaded: int) -> Iterator[None]:
+        seconds = self.budget.seconds or self.min_seconds + SECONDS_PER_INPUT_ROW * loaded
+        size = int(self.min_bytes + BYTES_PER_ROW * max(self.budget.max_rows(loaded), loaded))
+        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        ceiling = _LARGEST_LIMIT if soft == resource.RLIM_INFINITY else soft
+        resource.setrlimit(resource.RLIMIT_DATA, (min(size, ceiling), hard))
+        signal.setitimer(signal.ITIMER_REAL, min(seconds, _LONGEST_TIMER))
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))

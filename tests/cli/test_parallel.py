@@ -120,7 +120,8 @@ def test_a_dead_worker_costs_one_function_of_a_part(sinkable, sunk, deadly):
                 [Part(text, "a.mlir") for text in texts], deadly, prepare(deadly), pool, min
             )
         )
-    assert [(sunk(each.text), len(each.warnings)) for each in results] == [(["f"], 1), (["h"], 0)]
+    found = [(sunk(result.text), len(result.warnings)) for result, _ in results]
+    assert found == [(["f"], 1), (["h"], 0)]
 
 
 def test_a_plug_in_error_comes_back_from_a_worker(sinkable):

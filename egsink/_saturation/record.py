@@ -1,0 +1,55 @@
+"""What the rules did to an e-graph, as plain data from which it can be built again."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from egsink._rulebook.files import Rule
+from egsink._rulebook.rulebook import Rulebook
+from egsink._terms.terms import Row
+
+Facts = Mapping[str, Sequence[Row]]
+
+
+class Stop(Enum):
+    SATURATED = "saturated"
+    ROWS = "row limit"
+    ITERATIONS = "iteration limit"
+    MEMORY = "memory limit"
+    TIMEOUT = "timeout"
+
+
+class Step(NamedTuple):
+    """One iteration."""
+
+    phase: str
+    rows: int
+    """The size of the e-graph after it."""
+    matches: Mapping[str, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Saturation:
+    facts: Facts
+    rulebook: Rulebook
+    phases: tuple[str, ...]
+    """Each is a ruleset that includes the core rules."""
+    steps: tuple[Step, ...] = ()
+    """The first loads the facts."""
+    stop: Stop = Stop.SATURATED
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """Those that can match these facts."""
+        present = [name for name, rows in self.facts.items() if rows]
+        names = [f'"{row[1]}"' for row in self.facts["input-kind"]]
+        return self.rulebook.applicable(self.phases, [*present, *names])
+
+    @cached_property
+    def matches(self) -> Counter[str]:
+        return sum((Counter(step.matches) for step in self.steps[1:]), Counter())
