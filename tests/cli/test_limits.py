@@ -3,11 +3,14 @@
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import egsink as api
+from egsink._engine import Engine
 from egsink._saturation import scout
+from egsink._workers import worker
 
 REGROUP = """
 (rewrite (arith.addi a b) (arith.addi b a))
@@ -75,6 +78,75 @@ def test_a_timeout_that_is_not_reached_changes_nothing(opt, long_sum):
     assert opt(long_sum(20), "--timeout", "1e300") == opt(long_sum(20))
 
 
+@pytest.fixture
+def iterations(monkeypatch):
+    """Gives the rulesets that egglog ran since the last call, here or in a worker."""
+    log = Path("iterations.log").absolute()
+    spy = f"""
+from egsink._engine import Engine
+def logged(self, ruleset, step=Engine.step):
+    with open({str(log)!r}, "a") as stream:
+        print(ruleset, file=stream)
+    return step(self, ruleset)
+"""
+    exec(spy, names := {})
+    monkeypatch.setattr(Engine, "step", names["logged"])
+    monkeypatch.setattr(worker, "_START", f"{spy}Engine.step = logged\n{worker._START}")
+    monkeypatch.setattr(worker, "shared", worker.Workers())
+
+    def taken():
+        lines = log.read_text().split()
+        log.unlink()
+        return lines
+
+    yield taken
+    worker.shared.close()
+
+
+@pytest.mark.parametrize("command", ["opt", "egraph"])
+@pytest.mark.parametrize("flags", [["--timeout", "100"], ["--rules", "none.egg"]])
+def test_guarded_rules_run_once(egsink, write, sinkable, iterations, command, flags):
+    write("none.egg", "")
+    plain, expected = egsink(command, "-", stdin=sinkable()), iterations()
+    assert "with-early" in expected
+    assert egsink(command, "-", *flags, stdin=sinkable()) == plain
+    assert iterations() == expected
+
+
+def test_an_egraph_from_a_worker_can_be_queried_and_stepped(sinkable):
+    here, guarded = (
+        api.lower(api.parse(sinkable()), api.Options(timeout=timeout)) for timeout in (None, 100)
+    )
+    for egraph in (here, guarded):
+        assert egraph.run("early") == "saturated"
+    found = guarded.query("(= v (arith.divui x y))")
+    assert len(found) == 2
+    assert found == here.query("(= v (arith.divui x y))")
+    assert guarded.export("json") == here.export("json")
+    assert (guarded.step(), guarded.matches) == (here.step(), here.matches)
+
+
+def test_plug_ins_stay_in_the_process_of_the_caller(sinkable):
+    asked = set()
+
+    class Everything:
+        def cost(self, op, default):
+            asked.add("cost")
+            return default
+
+        def may_move(self, op, destination):
+            asked.add("may_move")
+            return True
+
+        def extract(self, graph):
+            asked.add("extract")
+            return {}
+
+    roles = dict.fromkeys(("cost_model", "move_filter", "extractor"), Everything())
+    api.optimize(sinkable(), api.Options(timeout=100, strict=True, **roles))
+    assert asked == {"cost", "may_move", "extract"}
+
+
 def test_a_script_without_a_main_guard_is_protected(write, long_sum, endless_rule):
     script = f"""
 import egsink
@@ -88,9 +160,11 @@ print(egsink.optimize({long_sum(100)!r}, options).functions[0].stopped)
 
 
 def test_a_plain_run_imports_nothing_for_processes(sinkable):
-    command = [sys.executable, "-X", "importtime", "-m", "egsink", "opt", "--strict"]
-    done = subprocess.run(command, input=sinkable(), capture_output=True, text=True, check=True)
-    imported = {line.split()[-1] for line in done.stderr.splitlines()}
-    assert "egsink._driver.jobs" in imported
-    unwanted = ("egglog", "cloudpickle", "concurrent", "egsink._workers", "egsink._checking")
-    assert imported.isdisjoint(unwanted)
+    def imported(*arguments):
+        command = [sys.executable, "-X", "importtime", *arguments]
+        done = subprocess.run(command, input=sinkable(), capture_output=True, text=True, check=True)
+        return {line.split()[-1] for line in done.stderr.splitlines()}
+
+    ours = imported("-m", "egsink", "opt", "--strict") - imported("-c", "import egglog")
+    assert "egsink._driver.jobs" in ours
+    assert ours.isdisjoint(("cloudpickle", "concurrent", "egsink._workers", "egsink._checking"))

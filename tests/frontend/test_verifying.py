@@ -4,9 +4,9 @@ import random
 import subprocess
 
 import pytest
-from egsink_mlir._dominators import Dominators
 
 from egsink_mlir import parse, verify
+from egsink_mlir.dominators import Dominators
 from egsink_mlir.errors import SourceError
 from egsink_mlir.ir import Block, Op, Region, Value
 from llvm_tools import tool
