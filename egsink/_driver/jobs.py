@@ -127,27 +127,25 @@ def failed(task: Task, fault: str) -> Outcome:
 
 
 def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
-    best = subject.best
+    best, cost, size = subject.best, subject.cost_before, subject.size_before
     report = FunctionReport(
         name=task.name,
         line=task.function.line,
-        cost_before=subject.cost_before,
-        cost_after=subject.cost_before,
-        size_before=subject.size_before,
-        size_after=subject.size_before,
+        cost_before=cost,
+        cost_after=cost,
+        size_before=size,
+        size_after=size,
         rounds=subject.rounds,
         stopped=subject.stopped,
         profiled=task.counts is not None,
     )
-    if not setup.passes[-1].policy:
-        if best.cost > subject.cost_before * (1 + COST_NOISE):
-            return Outcome(report, mistakes=tuple(subject.mistakes))
-        report.cost_after = min(best.cost, subject.cost_before)
-    else:
-        report.cost_after = best.cost
+    is_forced = setup.passes[-1].policy is not None
+    if not is_forced and best.cost > cost * (1 + COST_NOISE):
+        return Outcome(report, mistakes=tuple(subject.mistakes))
     try:
         verify(best.op)
     except SourceError as error:
         raise InternalError(f"the result is not valid: {error.cause}") from None
+    report.cost_after = best.cost if is_forced else min(best.cost, cost)
     report.size_after = best.size
     return Outcome(report, best.op, mistakes=tuple(subject.mistakes))

@@ -98,6 +98,7 @@ def run_round(
     saturation, tables = saturate(lowered.start, setup.budget, clock)
     with clock.timing("read back"):
         graph = graph_of(lowered, tables)
+        del tables  # Some are never taken, and would add to the peak of memory.
     with clock.timing("extract"):
         return extract_all(lowered, saturation, graph)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import fields
 
 from egsink._api.api import parse
 from egsink._api.egraph import nothing_to_do
@@ -75,13 +76,5 @@ def _holds(function: Op, line: int) -> bool:
 
 
 def _notes(report: FunctionReport) -> FunctionNotes:
-    return FunctionNotes(
-        name=report.name,
-        line=report.line,
-        cost_before=report.cost_before,
-        cost_after=report.cost_after,
-        size_before=report.size_before,
-        size_after=report.size_after,
-        stopped=report.stopped,
-        skipped=report.skipped,
-    )
+    shared = vars(report).keys() & {field.name for field in fields(FunctionNotes)}
+    return FunctionNotes(**{name: getattr(report, name) for name in shared})

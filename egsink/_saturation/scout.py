@@ -9,12 +9,10 @@ from __future__ import annotations
 
 import resource
 import signal
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import takewhile
-from typing import NamedTuple
 
 from egsink._rulebook.rulebook import Rulebook
 from egsink._saturation.canonical import CanonicalTables
@@ -61,8 +59,9 @@ def saturate_in_worker(
 
 def _call(start: Saturation, budget: Budget, schedule: Sequence[str] | None) -> _Reply:
     rulebook, floors = _parcel(start.rulebook), (MIN_SECONDS, MIN_BYTES)
-    job = _Job(start.facts, rulebook, start.phases, start.steps, budget, schedule, *floors)
-    return worker.shared.call(job.run)
+    return worker.shared.call(
+        _scout, start.facts, rulebook, start.phases, start.steps, budget, schedule, floors
+    )
 
 
 @lru_cache(maxsize=8)
@@ -77,38 +76,31 @@ class _Reporting(LiveGraph):
         return changed
 
 
-class _Job(NamedTuple):
-    facts: Facts
-    rulebook: Parcel[Rulebook]
-    phases: tuple[str, ...]
-    steps: tuple[Step, ...]
-    budget: Budget
-    schedule: Sequence[str] | None
-    min_seconds: float
-    min_bytes: int
-
-    def run(self) -> _Reply:
-        """Runs in the worker, which the alarm or a failed allocation ends at any point."""
-        live = _Reporting(Saturation(self.facts, self.rulebook.content, self.phases, self.steps))
-        is_guarded = self.budget.is_guarded
-        try:
-            with self._limited(live.steps[0].rows) if is_guarded else nullcontext():
-                stop = live.run(self.budget, self.schedule)
-        except MemoryError:
-            return live.steps, Stop.MEMORY, None
-        is_cut_off = is_guarded and stop is not Stop.SATURATED
-        return live.steps, stop, None if is_cut_off else live.tables()
-
-    @contextmanager
-    def _limited(self, loaded: int) -> Iterator[None]:
-        seconds = self.budget.seconds or self.min_seconds + SECONDS_PER_INPUT_ROW * loaded
-        size = int(self.min_bytes + BYTES_PER_ROW * max(self.budget.max_rows(loaded), loaded))
-        soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+def _scout(
+    facts: Facts,
+    rulebook: Parcel[Rulebook],
+    phases: tuple[str, ...],
+    steps: tuple[Step, ...],
+    budget: Budget,
+    schedule: Sequence[str] | None,
+    floors: tuple[float, int],
+) -> _Reply:
+    """Runs in the worker, which the alarm or a failed allocation ends at any point."""
+    live = _Reporting(Saturation(facts, rulebook.content, phases, steps))
+    soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
+    if budget.is_guarded:
+        loaded = live.steps[0].rows
+        seconds = budget.seconds or floors[0] + SECONDS_PER_INPUT_ROW * loaded
+        size = int(floors[1] + BYTES_PER_ROW * max(budget.max_rows(loaded), loaded))
         ceiling = _LARGEST_LIMIT if soft == resource.RLIM_INFINITY else soft
         resource.setrlimit(resource.RLIMIT_DATA, (min(size, ceiling), hard))
         signal.setitimer(signal.ITIMER_REAL, min(seconds, _LONGEST_TIMER))
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+    try:
+        stop = live.run(budget, schedule)
+    except MemoryError:
+        return live.steps, Stop.MEMORY, None
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+    is_cut_off = budget.is_guarded and stop is not Stop.SATURATED
+    return live.steps, stop, None if is_cut_off else live.tables()
