@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
 from egsink._analysis.effects import Environment
-from egsink._dialects.vocabulary import Vocabulary
-from egsink._driver.round import MAIN_PHASES, Round
+from egsink._base.clock import Clock
+from egsink._driver.round import MAIN, graph_of, lower_all
 from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject
 from egsink._emission import ops
@@ -19,6 +18,7 @@ from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook
 from egsink._rulebook.sexp import Expression, form, head
 from egsink._rulecheck.expressions import Tree, arguments_of, as_function
+from egsink._saturation.saturate import saturate
 from egsink._terms.graph import Graph
 from egsink._terms.terms import Tag
 
@@ -51,13 +51,11 @@ def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setu
 
     parameters = arguments_of(trees)
     function = as_function("instances", parameters, trees)
-    setup = copy(setup)
-    ops_given = len(function.regions[0].blocks[0].ops)
-    setup.options = replace(setup.options, max_rows=MIN_ROWS + ROWS_PER_OP * ops_given)
+    rows = MIN_ROWS + ROWS_PER_OP * len(function.regions[0].blocks[0].ops)
     subject = Subject(function, Environment(setup.dialects), setup)
-    trip = Round([subject], setup, Pass(rulebook.with_rules(probe)), MAIN_PHASES)
-    trip.saturate()
-    return _read(trip.graph(), parameters, subject.environment.vocabulary)
+    lowered = lower_all([subject], setup, Pass(rulebook.with_rules(probe)), MAIN)
+    _, tables = saturate(lowered.start, replace(setup.budget, rows=rows), Clock())
+    return _read(graph_of(lowered, tables), parameters)
 
 
 def _directed(action: Expression) -> list[Expression]:
@@ -66,7 +64,7 @@ def _directed(action: Expression) -> list[Expression]:
     return [form("may-use", action[1], action[2]), form("may-use", action[2], action[1])]
 
 
-def _read(graph: Graph, parameters: Sequence[Tree], vocabulary: Vocabulary) -> list[Claim]:
+def _read(graph: Graph, parameters: Sequence[Tree]) -> list[Claim]:
     @cache
     def tree(eclass: int) -> Tree | None:
         node = next((node for node in graph.nodes[eclass] if node.tag is not Tag.USE), None)
@@ -79,9 +77,9 @@ def _read(graph: Graph, parameters: Sequence[Tree], vocabulary: Vocabulary) -> l
             return Tree("ub.poison", type)
         operands = tuple(filter(None, map(tree, node.operands)))
         if node.tag is Tag.CONST:
-            op = ops.constant(type, node.number, vocabulary)
+            op = ops.constant(type, node.number)
         elif node.tag is Tag.OP and node.kind and len(operands) == len(node.operands):
-            op = node.kind.template or ops.from_kind(node.kind, [], type, vocabulary, {})
+            op = ops.from_kind(node.kind, [], None, type)
         else:
             return None
         return Tree(op.name, type, operands, tuple(op.properties.items()))
