@@ -15,6 +15,10 @@ class FunctionReport:
     size_before: int = 0
     """Ops, without constants and terminators."""
     size_after: int = 0
+    shared: int = 0
+    """Ops that `normalize` replaced by an equal one."""
+    dropped: int = 0
+    """Ops that `normalize` dropped as unused."""
     rounds: int = 0
     """How often it was lowered, saturated and extracted."""
     stopped: str = "saturated"

@@ -7,25 +7,22 @@ from egsink._terms.terms import Role, Tag
 
 MAX_ROWS = 60
 """For each hint. Beyond it, a sample is offered."""
-HINTS = """try-crossing try-share try-sink try-sink-alone try-sink-load try-sink-path try-sink-region
-try-hoist try-reassociate try-unswitch try-expand try-expand-before try-merge try-while-if
-try-past-test try-guard try-branch try-select-sink try-drop-store""".split()  # noqa: SIM905
 
 
-def hints_everywhere(seed=0, only=HINTS):
+def hints_everywhere(seed):
     """Stands in for `offer_hints`."""
     choices = random.Random(seed)
 
     def offer(function, limits, wanted):
-        for name, rows in _all_rows(function, choices).items():
-            rows = list(rows) if name in wanted and name in only else []
+        for name, rows in all_hints(function, choices).items():
+            rows = list(rows) if name in wanted else []
             for row in choices.sample(rows, min(len(rows), MAX_ROWS)):
                 function.terms.state(name, *(getattr(item, "id", item) for item in row))
 
     return offer
 
 
-def _all_rows(function, choices):
+def all_hints(function, choices):
     scopes = [scope for scope in function.scopes if not scope.is_spare]
     terms = [t for t in function.input_terms if t.tag not in (Tag.IN, Tag.CONS, Tag.EXIT)]
     ops = [t for t in terms if t.tag is Tag.OP and t.kind.role is not Role.TERMINATOR]

@@ -16,6 +16,7 @@ from egsink._driver.module import find_tasks
 from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject
 from egsink._extraction.pricing import at_random
+from egsink._hints.offer import offer_hints
 from egsink_mlir import parse, verify
 
 ROOT = Path(__file__).parent.parent
@@ -30,11 +31,11 @@ def optimize(text, **options):
     return egsink.optimize(text, egsink.Options(strict=True, **options))
 
 
-def optimize_at_random(text, seed, **options):
+def optimize_at_random(text, seed, hints=offer_hints, **options):
     """Extracts under random costs, and keeps the result however bad it is."""
     options = egsink.Options(strict=True, **options)
     setup = Setup(options)
-    setup.passes = [Pass(setup.passes[0].rulebook, at_random(seed))]
+    setup.passes = [Pass(setup.passes[0].rulebook, at_random(seed), hints)]
     return optimize_part(Part(text, "<string>"), options, setup).result
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from egsink._analysis.blocks import FlowGraph, successors
+from egsink._analysis.blocks import FlowGraph
 from egsink._analysis.chances import Chances, number_attribute
 from egsink._analysis.definitions import Definitions
 from egsink._dialects.costfile import Costs
@@ -12,6 +12,7 @@ from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink._forms import Branch, Jump, Switch, WhileLoop, body
 from egsink_mlir import attributes
+from egsink_mlir.dominators import successors
 from egsink_mlir.ir import Block, Op, Region
 from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 

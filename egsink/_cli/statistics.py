@@ -18,6 +18,8 @@ def describe(result: Result, file: str) -> str:
                 + ", profiled"
                 * function.profiled
             )
+    shared, dropped = (sum(getattr(f, n) for f in result.functions) for n in ("shared", "dropped"))
+    lines.append(f"  normalize: {shared} ops shared, {dropped} dropped")
     if matches := sorted((name, count) for name, count in result.matches.items() if count):
         lines += ["  matches by rule:", *(f"    {count:>8} {name}" for name, count in matches)]
     stages = ", ".join(f"{stage} {seconds:.3f}" for stage, seconds in result.seconds.items())

@@ -112,11 +112,6 @@ class Description:
     described: bool = False
     misfit: str | None = None
     """Why an op that has an entry is not described by it."""
-
-    @property
-    def has_payload(self) -> bool:
-        return self.is_open and any(region.payload for region in self.regions)
-
-    @property
-    def is_closed(self) -> bool:
-        return self.is_open and any(region.closed for region in self.regions)
+    has_payload: bool = False
+    is_closed: bool = False
+    """Both are about open regions, of which one has that mode."""

@@ -55,7 +55,7 @@ class Dialects:
         if description.returns and any(map(_may_loop, op.regions)):
             description = replace(description, returns=False, speculatable=False)
         if description.is_open and (op.successors or not self.has_plain_ends(op)):
-            description = replace(description, is_open=False)
+            description = replace(description, is_open=False, has_payload=False, is_closed=False)
         if description.repetitions and not description.is_open:
             description = replace(description, cost=self._cost_with_body(op, description))
         return description
@@ -124,8 +124,7 @@ class Dialects:
         if entry:
             try:
                 found = entry.describe(op, cost)
-                is_carried = found.function or any(region.isolated for region in found.regions)
-                return replace(found, is_open=bool(op.regions) and not is_carried)
+                return _opened(found) if op.regions and not found.function else found
             except MismatchError as error:
                 misfit = str(error) or "its operands, results or regions"
                 unknown = replace(entry.restrictions(op), misfit=misfit)
@@ -143,6 +142,17 @@ class Dialects:
                     inner_runs = min(runs * (facts.repetitions or 1), MAX_COUNT)
                     pending.extend((nested, inner_runs) for nested in inner.regions)
         return total
+
+
+def _opened(description: Description) -> Description:
+    if any(region.isolated for region in description.regions):
+        return description
+    return replace(
+        description,
+        is_open=True,
+        has_payload=any(region.payload for region in description.regions),
+        is_closed=any(region.closed for region in description.regions),
+    )
 
 
 def _may_loop(region: Region) -> bool:

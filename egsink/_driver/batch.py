@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from egsink._base.clock import Clock
-from egsink._driver.round import ALONE, MAIN, Change, Round, Sort, run_round
+from egsink._driver.round import ALONE, MAIN, PAYLOADS, Change, Round, Sort, run_round
 from egsink._driver.setup import Pass, Setup
-from egsink._driver.subject import Subject
+from egsink._driver.subject import Subject, has_payloads
 from egsink._saturation.record import Stop
 
 ROUND_LIMIT, SEARCH_LIMIT, COPY_LIMIT = WORK_LIMITS = "round limit", "search limit", "copy limit"
@@ -43,9 +43,11 @@ class Batch:
                 number += 1
                 changed, stores = self._round(active, setup, pass_, MAIN)
                 spent = {s for s in active if number >= _rounds_for(s, pass_)}
-                settled = [s for s in stores if s not in changed or s in spent]
-                if settled and drops_stores:
-                    changed += self._round(settled, setup, pass_, ALONE)[0]
+                settled = [s for s in active if s not in changed or s in spent]
+                if drops_stores and (due := [s for s in settled if s in stores]):
+                    changed += self._round(due, setup, pass_, ALONE)[0]
+                if due := [s for s in settled if has_payloads(s.current)]:
+                    changed += self._round(due, setup, pass_, PAYLOADS)[0]
                 for subject in spent.intersection(changed):
                     subject.note_limit(ROUND_LIMIT)
                 active = [s for s in active if s in changed and s not in spent]
@@ -81,6 +83,8 @@ def _advance(subject: Subject, change: Change, round: Round) -> bool:
     subject.current = after
     if policy or after.cost <= subject.best.cost * (1 + COST_NOISE):
         subject.best = after
+        subject.shared += len(after.removals.shared)
+        subject.dropped += len(after.removals.dropped)
     gained = after.cost < before.cost * (1 - COST_NOISE)
     simpler = after.operands < before.operands
     if (gained or (found.moves and (simpler or policy))) and stop is Stop.SATURATED:

@@ -147,5 +147,5 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
     except SourceError as error:
         raise InternalError(f"the result is not valid: {error.cause}") from None
     report.cost_after = best.cost if is_forced else min(best.cost, cost)
-    report.size_after = best.size
+    report.size_after, report.shared, report.dropped = best.size, subject.shared, subject.dropped
     return Outcome(report, best.op, mistakes=tuple(subject.mistakes))

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from egsink._analysis.callees import with_callees
 from egsink._analysis.effects import Environment
-from egsink._analysis.symbols import symbol, symbol_tables
+from egsink._analysis.environments import defined_functions
+from egsink._analysis.symbols import symbol
 from egsink._base.clock import Clock
 from egsink._base.errors import InternalError
 from egsink._driver.batch import WORK_LIMITS
@@ -20,7 +19,6 @@ from egsink._driver.subject import reason_to_skip
 from egsink._result import FunctionReport, Result
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Module
-from egsink_mlir.layout import index_widths
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -78,31 +76,19 @@ def find_tasks(module: Module, setup: Setup, *, is_part: bool = False) -> Work:
     profile = _profile_for(module, setup, is_part)
     bare = Environment(setup.dialects, frozenset(options.pin_attributes))
     wanted = None if options.function is None else "@" + options.function.removeprefix("@")
-    if _has_only_jumps(module):
-        bare = replace(bare, may_add_branches=False)
-    widths = index_widths(module)
     tasks: list[Task] = []
     defined, skipped = [], []
-    for table in symbol_tables(module, setup.dialects):
-        shared = replace(bare, index_width=widths[table.functions[0]])
-        shared = with_callees(shared, table, summarize=setup.uses_summaries)
-        for function in (f for f in table.functions if f.regions[0].blocks):
-            defined.append(function)
-            if wanted not in (None, name := symbol(function)):
-                continue
-            if reason := reason_to_skip(function, setup.dialects):
-                skipped.append(FunctionReport(name=name, line=function.line, skipped=reason))
-            else:
-                counts = profile.block_counts(function) if profile else None
-                environment = replace(shared, index_width=widths[function])
-                tasks.append(Task(function, name, environment, counts))
+    for function, environment in defined_functions(module, bare, summarize=setup.uses_summaries):
+        defined.append(function)
+        if wanted not in (None, name := symbol(function)):
+            continue
+        if reason := reason_to_skip(function, setup.dialects):
+            skipped.append(FunctionReport(name=name, line=function.line, skipped=reason))
+        else:
+            counts = profile.block_counts(function) if profile else None
+            tasks.append(Task(function, name, environment, counts))
     obstacles = find_obstacles(module, defined, (t.function for t in tasks), setup.dialects)
     return Work(tasks, skipped, obstacles)
-
-
-def _has_only_jumps(module: Module) -> bool:
-    ops = list(module.walk())
-    return any(op.successors for op in ops) and not any(op.name.startswith("scf.") for op in ops)
 
 
 def _profile_for(module: Module, setup: Setup, is_part: bool) -> Profile | None:
@@ -127,7 +113,7 @@ def _batches(tasks: list[Task]) -> list[list[Task]]:
     room = 0
     for task in tasks:
         size = sum(1 for _ in task.function.walk())
-        if size > room or task.environment.index_width != batches[-1][0].environment.index_width:
+        if size > room or task.environment.arithmetic != batches[-1][0].environment.arithmetic:
             batches.append([])
             room = BATCH_OPS
         batches[-1].append(task)

@@ -12,14 +12,14 @@ from egsink._driver.subject import Subject, Version, corrected, version_of
 from egsink._extraction.answers import Answers
 from egsink._extraction.choices import Extraction, searched
 from egsink._extraction.filtering import drop_forbidden
-from egsink._extraction.pricing import expand_everything, size_of
+from egsink._extraction.pricing import expand_everything
 from egsink._extraction.timeline import Alternatives, find_alternatives
 from egsink._extraction.view import Graph as PublicGraph
 from egsink._hints.limits import Limits
-from egsink._hints.offer import repeated_stores, state_candidates
+from egsink._hints.offer import repeated_stores
 from egsink._lowering.catalog import Catalog
-from egsink._lowering.function import LoweredFunction
-from egsink._lowering.regions import lower
+from egsink._lowering.functions import lower_functions
+from egsink._lowering.lowered import LoweredFunction
 from egsink._options import Extractor
 from egsink._saturation.canonical import CanonicalTables
 from egsink._saturation.readback import read_graph
@@ -41,9 +41,12 @@ class Sort:
     """What sets one sort of round apart from the others."""
 
     phases: tuple[str, ...]
+    enters_payloads: bool = False
+    """In other rounds an op with a payload is one term, which can be merged and hoisted."""
 
 
 MAIN = Sort(("early", "main"))
+PAYLOADS = Sort(MAIN.phases, enters_payloads=True)
 ALONE = Sort(("alone",))
 
 
@@ -104,24 +107,20 @@ def run_round(
 
 
 def lower_all(subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort) -> Lowered:
-    terms = Terms(sum(subject.current.size for subject in subjects))
-    widths = {subject.current.environment.index_width for subject in subjects}
-    catalog = Catalog(terms, widths.pop() if len(widths) == 1 else None)
-    wanted = pass_.rulebook.read_in(sort.phases)
+    wanted, forced = pass_.rulebook.read_in(sort.phases), pass_.policy is expand_everything
+    versions = [subject.current for subject in subjects]
+    functions = lower_functions(
+        [(version.op, version.effects, version.weights) for version in versions],
+        wanted,
+        separates_late_uses=forced,
+        enters_payloads=sort.enters_payloads,
+    )
+    terms, catalog = functions[0].terms, functions[0].catalog
     growth, slack = (FORCED_GROWTH, MIN_FORCED_GROWTH) if pass_.policy else (GROWTH, MIN_GROWTH)
     inputs = []
-    for subject in subjects:
-        version = subject.current
-        function = LoweredFunction(version.op, version.effects, version.weights, terms, catalog)
-        limits = Limits(
-            MIN_COPIES + version.size,
-            setup.prices.op_cost,
-            setup.may_move,
-            expand_everything=pass_.policy is expand_everything,
-        )
-        function.separates_late_uses = limits.expand_everything
-        lower(function)
-        state_candidates(function, limits, wanted)
+    for subject, version, function in zip(subjects, versions, functions, strict=True):
+        limits = Limits(MIN_COPIES + version.size, setup.prices.op_cost, setup.may_move, forced)
+        pass_.offer_hints(function, limits, wanted)
         max_size, repeats = growth * subject.size_before + slack, bool(repeated_stores(function))
         inputs.append(Input(version, function, max_size, limits.exhausted, repeats))
     start = Saturation(terms.rows, pass_.rulebook, sort.phases)
@@ -131,7 +130,7 @@ def lower_all(subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort
 def graph_of(lowered: Lowered, tables: CanonicalTables) -> Graph:
     graph = read_graph(tables, lowered.terms, lowered.catalog)
     if lowered.setup.may_move is not None:
-        drop_forbidden(graph, lowered.setup.may_move)
+        drop_forbidden(graph, lowered.setup.may_move, [each.terms for each in lowered.inputs])
     return graph
 
 
@@ -141,8 +140,7 @@ def priced(lowered: Lowered, input: Input, graph: Graph) -> Alternatives:
     policy, price = lowered.pass_.policy, lowered.setup.prices.of_node
     for nodes in alternatives.nodes.values():
         for node in nodes:
-            node.size = size_of(node)
-            node.cost = policy(node) if policy else price(node, graph)
+            node.cost = policy(node) if policy else price(node, graph, input.terms)
     return alternatives
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Real
@@ -10,6 +11,9 @@ from egsink._base.plugins import carried
 from egsink._dialects.costfile import Costs, load_costs
 from egsink._dialects.registry import Dialects
 from egsink._extraction import pricing
+from egsink._hints import offer
+from egsink._hints.limits import Limits
+from egsink._lowering.lowered import LoweredFunction
 from egsink._options import CostModel, Options
 from egsink._rulebook.rulebook import Rulebook
 from egsink._saturation.live import Budget
@@ -33,6 +37,7 @@ class Pass:
 
     rulebook: Rulebook
     policy: pricing.Policy | None = None
+    offer_hints: Callable[[LoweredFunction, Limits, frozenset[str]], None] = offer.offer_hints
 
     @property
     def max_rounds(self) -> int:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from egsink._analysis import control, frequency
+from egsink._analysis import frequency
 from egsink._analysis.blocks import FlowGraph
 from egsink._analysis.effects import Environment, FunctionEffects
 from egsink._analysis.frequency import Weights
+from egsink._analysis.identity import captured_values
 from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
 from egsink._emission.ops import copy_op
 from egsink._extraction.pricing import Prices
-from egsink._normalize.liveness import drop_unused
+from egsink._normalize.stage import Removals, normalize
 from egsink_mlir.ir import Block, Op
 
 
@@ -25,6 +26,7 @@ class Version:
     weights: Weights
     environment: Environment
     effects: FunctionEffects
+    removals: Removals
     cost: float
     size: int
     operands: int
@@ -32,12 +34,18 @@ class Version:
 
 def version_of(op: Op, weights: Weights, environment: Environment, prices: Prices) -> Version:
     """Normalizes `op` in place."""
-    effects = FunctionEffects(op, environment)
-    if drop_unused(op, effects):
-        effects = FunctionEffects(op, environment)
+    effects, removals = normalize(op, environment)
     cost, size = prices.of_function(op, weights, effects.descriptions)
     operands = sum(len(inner.operands) for inner in effects.descriptions)
-    return Version(op, weights, environment, effects, cost, size, operands)
+    return Version(op, weights, environment, effects, removals, cost, size, operands)
+
+
+def has_payloads(version: Version) -> bool:
+    """Whether a payload holds more than its terminator."""
+    described = version.effects.descriptions.items()
+    return any(
+        op.regions and facts.has_payload and len([*op.walk()]) > 2 for op, facts in described
+    )
 
 
 def corrected(version: Version, proved: Weights, prices: Prices) -> Version:
@@ -62,6 +70,7 @@ class Subject:
         copy = copy_op(op, copies)
         weights = {copies[block]: weight for block, weight in weights.items()}
         self.current = self.best = version_of(copy, weights, environment, setup.prices)
+        self.shared, self.dropped = map(len, self.current.removals)
         self.rounds = 0
         self.stopped = "saturated"
         self.mistakes: dict[str, None] = {}
@@ -82,17 +91,15 @@ class Subject:
 def reason_to_skip(function: Op, dialects: Dialects) -> str | None:
     if marks.forbids_optimizing(function):
         return "it is marked as not to be optimized"
-    if not all(map(control.has_plain_terminator, function.regions[0].blocks)):
+    if not dialects.has_plain_ends(function):
         return "a block ends in an op with results or regions"
-    if control.captured_values(function):
+    if captured_values(function):
         return "it reads values from outside"
     for op in function.walk():
         if dialects.describe(op).labels_block:
             return "other code may jump into it by address"
         for region in op.regions:
-            if len(region.blocks) > 1 and (
-                op is function or control.is_transparent(op, dialects.describe(op))
-            ):
+            if len(region.blocks) > 1 and (op is function or dialects.describe(op).is_open):
                 reachable = FlowGraph(region).position
                 lost = (o for b in region.blocks if b not in reachable for o in b.ops)
                 if not all(dialects.describe(i).described for o in lost for i in o.walk()):

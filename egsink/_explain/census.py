@@ -6,10 +6,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from egsink._analysis.frequency import MAX_FREQUENCY, Weights
+from egsink._dialects.description import Description
 from egsink._explain.model import Fate
 from egsink._explain.naming import name_op, name_region
 from egsink._extraction.pricing import Prices
-from egsink_mlir.ir import Block, Op, Region
+from egsink._forms import CountedLoop, body
+from egsink_mlir.ir import Block, Op
 
 Key = tuple[int, int]
 
@@ -38,6 +40,7 @@ class Site:
     parent: Site | None
     """The owner's site. None in the function's own blocks."""
     cost: float
+    facts: Description
 
     @property
     def home(self) -> Key:
@@ -63,21 +66,16 @@ def take_census(function: Op, weights: Weights, prices: Prices) -> Census:
         for block in (block for region in owner.regions for block in region.blocks):
             frequency = min(runs * weights.get(block, 0.0), MAX_FREQUENCY)
             for op in block.ops:
-                is_open = prices.dialects.describe(op).is_open
-                cost = prices.op_cost(op) + (_overhead(op, weights, prices) if is_open else 0)
-                site = Site(op, owner, block, parent, frequency * cost)
+                facts, cost = prices.dialects.describe(op), prices.op_cost(op)
+                if isinstance(facts.form, CountedLoop):
+                    cost += weights.get(body(op), 0.0) * prices.counting(op.name)
+                site = Site(op, owner, block, parent, frequency * cost, facts)
                 census[key_of(op)].append(site)
-                if is_open:
+                if facts.is_open:
                     visit(op, site, frequency)
 
     visit(function, None, 1.0)
     return dict(census)
-
-
-def _overhead(op: Op, weights: Weights, prices: Prices) -> float:
-    """What its regions would cost if they were empty, such as a loop's counting."""
-    empty = {Block(): weights.get(block, 0.0) for region in op.regions for block in region.blocks}
-    return prices.of_function(Op(op.name, regions=[Region(list(empty))]), empty)[0]
 
 
 def fate_of(before: list[Site], after: list[Site]) -> Fate:
@@ -123,4 +121,4 @@ def _way(before: Site, after: Site) -> str:
     left = [outer for outer in before.around() if outer.home == after.home]
     if left and key_of(left[0].op) not in [key_of(outer.op) for outer in after.around()]:
         return f"out of {name_op(left[0].op)}"
-    return f"into {name_region(after.owner, after.block, is_function=after.parent is None)}"
+    return f"into {name_region(after.owner, after.block, after.parent.facts if after.parent else None)}"

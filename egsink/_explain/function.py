@@ -26,6 +26,7 @@ from egsink._saturation.queries import Snapshot
 from egsink._terms.terms import Tag
 from egsink_mlir.ir import Op
 
+NORMALIZE = "normalize"
 _NO_RULE = Reason(kind="no-rule", text="no rule matched that would move or change it")
 
 
@@ -42,6 +43,12 @@ class FunctionExplainer:
         self._removals: dict[Key, str] = {}
         for trip in history.kept:
             self._follow(trip)
+        for version in [*(t.before for t in history.trips[:1]), *(t.after for t in history.kept)]:
+            shared, dropped = version.removals
+            causes = {op: f"{name_op(twin)} has the same value" for op, twin in shared.items()}
+            for op, cause in (dict.fromkeys(dropped, "nothing needs it") | causes).items():
+                self._removals[key_of(op)] = cause
+                self._rules[key_of(op)].append(NORMALIZE)
 
     def add_notes(self, notes: FunctionNotes, line: int | None) -> dict[Key, OpNote]:
         """Fills in the function's notes. With `line`, only its ops are given reasons."""

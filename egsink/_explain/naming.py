@@ -4,17 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from egsink._dialects.description import Description
+from egsink._forms import Switch, WhileLoop
 from egsink._terms.terms import Scope
-from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Op
 
 MAX_LISTED = 4
-
-_REGION_NAMES = {
-    "scf.if": ("then", "else"),
-    "affine.if": ("then", "else"),
-    "scf.while": ("before", "after"),
-}
 
 
 def name_op(op: Op) -> str:
@@ -28,12 +23,15 @@ def name_ops(ops: Iterable[Op]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
-def region_label(op: Op, index: int) -> str:
-    if op.name in _REGION_NAMES and len(op.regions) == 2:
-        return _REGION_NAMES[op.name][index]
-    if op.name == "scf.index_switch":
-        cases = attributes.dense_array(op.get("cases") or "") or []
-        return f"case {cases[index - 1]}" if 0 < index <= len(cases) else "default"
+def region_label(op: Op, index: int, facts: Description | None) -> str:
+    form = facts and facts.form
+    if isinstance(form, WhileLoop):
+        return ("before", "after")[index]
+    if isinstance(form, Switch):
+        cases = {region: f"case {case}" for case, region in form.arms(op).cases}
+        return cases.get(index, "default")
+    if facts is not None and facts.exclusive and len(op.regions) == 2:
+        return ("then", "else")[index]
     return "body" if len(op.regions) == 1 else f"#{index}"
 
 
@@ -41,13 +39,14 @@ def block_label(block: Block) -> str:
     return f"^{block.name or 'entry'}"
 
 
-def name_region(owner: Op, block: Block, *, is_function: bool) -> str:
+def name_region(owner: Op, block: Block, facts: Description | None) -> str:
+    """`facts` are the owner's, or None for the function."""
     index = next(k for k, region in enumerate(owner.regions) if block in region.blocks)
     if block is not owner.regions[index].blocks[0]:
         return f"the block {block_label(block)}"
-    if is_function:
+    if facts is None:
         return "the function's first block"
-    label = region_label(owner, index)
+    label = region_label(owner, index, facts)
     return f"the {label if label == 'body' else label + ' region'} of {name_op(owner)}"
 
 
@@ -55,8 +54,8 @@ def name_scope(scope: Scope) -> str:
     if scope.op is None:
         return "a new region"
     if scope.block is None:
-        return f"{'the test' if scope.op.name == 'scf.while' else 'an arm'} of {name_op(scope.op)}"
-    return name_region(scope.op, scope.block, is_function=scope.parent is None)
+        return f"{'the test' if scope.is_loop_arm else 'an arm'} of {name_op(scope.op)}"
+    return name_region(scope.op, scope.block, scope.facts)
 
 
 def line_of_scope(scope: Scope) -> int:

@@ -39,6 +39,9 @@ _FAILURES = {
     "has-zero": "behind a guard, it would be hidden from later passes",
     "plain-arm": "the branch has attributes, which would be lost",
     "plain-jump": "the jump has attributes, which would be lost",
+    "open": "nothing leaves {}",
+    "surely-ends": "{} may not end",
+    "only-computes": "{} has effects",
     "unseen": "what it stores may be read",
     "Branch": "its twin is not in the other arm of one branch",
 }

@@ -5,13 +5,11 @@ from __future__ import annotations
 from egsink._explain.inputs import Inputs
 from egsink._explain.model import RegionNote
 from egsink._explain.naming import block_label, region_label
-from egsink._forms import body
+from egsink._forms import WhileLoop, body
 from egsink_mlir.ir import Block, Op
 
 PARENT = "parent"
 Bounds = tuple[int, int | None]
-
-_ONE_REGION_RUNS = ("scf.if", "affine.if", "scf.index_switch")
 
 
 class Regions:
@@ -31,12 +29,13 @@ class Regions:
     def of_op(self, op: Op) -> tuple[list[str], list[RegionNote]]:
         """Where control goes on entering the op, and its regions with their further blocks."""
         bounds = {k: self._of_region(op, k) for k, region in enumerate(op.regions) if region.blocks}
-        labels = {k: region_label(op, k) for k in bounds}
+        facts = self._function.effects.descriptions[op]
+        labels = {k: region_label(op, k, facts) for k in bounds}
         running = [labels[k] for k in bounds if bounds[k][1] != 0]
-        if op.name == "scf.while":
+        if isinstance(facts.form, WhileLoop):
             first = [labels[0]]
             following = {0: [labels[1], PARENT], 1: [labels[0]]}
-        elif op.name in _ONE_REGION_RUNS:
+        elif facts.exclusive:
             first = running + [PARENT] * (len(bounds) < len(op.regions))
             following = {k: [PARENT] for k in bounds}
             bounds |= {k: (1, 1) for k in bounds if first == [labels[k]]}

@@ -5,19 +5,30 @@ Lowering asks the filter too, but only to save work: one request can move many o
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Graph, Node
 from egsink._terms.terms import Role, Scope, Tag, Term
-from egsink_mlir.ir import Op
+from egsink_mlir.ir import Op, Value
 
 
-def drop_forbidden(graph: Graph, may_move: Callable[[Op, Op], bool], new_branch: Op) -> None:
+def drop_forbidden(
+    graph: Graph, may_move: Callable[[Op, Op], bool], functions: Sequence[LoweredFunction]
+) -> None:
+    branches = {function.op: function.vocabulary.branch for function in functions}
+
+    def new_branch(scope: Scope) -> Op:
+        while scope.parent is not None:
+            scope = scope.parent
+        branch = branches[scope.op] if scope.op else None
+        return Op(branch.name if branch else "", [Value("i1")])
+
     def is_allowed(node: Node) -> bool:
         term, scope = _moved_term(graph, node), node.place.scope
         if term is None or term.op is None or _is_same_region(term.scope, scope):
             return True
-        return may_move(term.op, _owner(scope) or new_branch)
+        return may_move(term.op, _owner(scope) or new_branch(scope))
 
     graph.nodes[:] = [list(filter(is_allowed, nodes)) for nodes in graph.nodes]
 

@@ -9,9 +9,8 @@ from types import MappingProxyType
 from egsink._base.plugins import ChoiceError
 from egsink._extraction.answers import Answers
 from egsink._extraction.choices import origin_of_node
-from egsink._lowering.catalog import bits_float
 from egsink._terms import graph as inner
-from egsink._terms.terms import STATE, TOKEN, Tag
+from egsink._terms.terms import STATE, TOKEN, Tag, bits_float
 from egsink_mlir import types
 
 _POSITIONS = {STATE: "state", TOKEN: "token"}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from egsink._analysis.blocks import FlowGraph, successors
+from egsink._analysis.blocks import FlowGraph
 from egsink._analysis.footprints import EVERYTHING
 from egsink._analysis.identity import all_operands
 from egsink._forms import Jump
@@ -10,6 +10,7 @@ from egsink._lowering.catalog import CHOICE
 from egsink._lowering.lowered import Cursor
 from egsink._lowering.walk import UNBOUNDED, Walk
 from egsink._terms.terms import Role, Scope, Term
+from egsink_mlir.dominators import successors
 from egsink_mlir.ir import Block, Op, Region
 
 _LEAST = -(1 << 63)

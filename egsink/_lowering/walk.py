@@ -55,8 +55,7 @@ class Walk:
         self, at: Cursor, weight: float, op: Op, bounds: tuple[int, int], form: Form | None
     ) -> Cursor:
         scope, description = self.terms.scope(at.scope, weight, op), self.effects.descriptions[op]
-        scope.outer_state, scope.form = at.state, form
-        scope.is_closed = description.is_closed
+        scope.outer_state, scope.form, scope.facts = at.state, form, description
         scope.is_flat |= description.has_payload
         effects = self.effects.total[op]
         self.terms.state("bounds", scope.id, *bounds)

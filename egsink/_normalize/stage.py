@@ -10,15 +10,16 @@ from egsink._normalize.sharing import share_equal
 from egsink_mlir.ir import Op
 
 
-class Normalized(NamedTuple):
-    effects: FunctionEffects
+class Removals(NamedTuple):
+    """Constants are left out."""
+
     shared: dict[Op, Op]
-    """For each op that is gone, the equal one that took its place. Constants are left out."""
+    """For each op that is gone, the equal one that took its place."""
     dropped: list[Op]
-    """The ops that nothing needed, without those inside them. Constants are left out."""
+    """The ops that nothing needed, without those inside them."""
 
 
-def normalize(function: Op, environment: Environment) -> Normalized:
+def normalize(function: Op, environment: Environment) -> tuple[FunctionEffects, Removals]:
     """Changes the function in place."""
     effects = FunctionEffects(function, environment)
     facts = effects.descriptions
@@ -27,8 +28,7 @@ def normalize(function: Op, environment: Environment) -> Normalized:
         effects = FunctionEffects(function, environment)
     if shared := share_equal(function, effects):
         effects = FunctionEffects(function, environment)
-    return Normalized(
-        effects,
+    return effects, Removals(
         {op: twin for op, twin in shared.items() if not facts[op].constant},
         [op for op in dropped if not facts[op].constant],
     )

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from egsink._analysis.effects import Environment
 from egsink._base.clock import Clock
+from egsink._dialects.vocabulary import Vocabulary
 from egsink._driver.round import MAIN, graph_of, lower_all
 from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject
@@ -55,7 +56,7 @@ def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setu
     subject = Subject(function, Environment(setup.dialects), setup)
     lowered = lower_all([subject], setup, Pass(rulebook.with_rules(probe)), MAIN)
     _, tables = saturate(lowered.start, replace(setup.budget, rows=rows), Clock())
-    return _read(graph_of(lowered, tables), parameters)
+    return _read(graph_of(lowered, tables), parameters, subject.current.environment.vocabulary)
 
 
 def _directed(action: Expression) -> list[Expression]:
@@ -64,7 +65,7 @@ def _directed(action: Expression) -> list[Expression]:
     return [form("may-use", action[1], action[2]), form("may-use", action[2], action[1])]
 
 
-def _read(graph: Graph, parameters: Sequence[Tree]) -> list[Claim]:
+def _read(graph: Graph, parameters: Sequence[Tree], vocabulary: Vocabulary) -> list[Claim]:
     @cache
     def tree(eclass: int) -> Tree | None:
         node = next((node for node in graph.nodes[eclass] if node.tag is not Tag.USE), None)
@@ -77,9 +78,9 @@ def _read(graph: Graph, parameters: Sequence[Tree]) -> list[Claim]:
             return Tree("ub.poison", type)
         operands = tuple(filter(None, map(tree, node.operands)))
         if node.tag is Tag.CONST:
-            op = ops.constant(type, node.number)
+            op = ops.constant(type, node.number, vocabulary)
         elif node.tag is Tag.OP and node.kind and len(operands) == len(node.operands):
-            op = ops.from_kind(node.kind, [], None, type)
+            op = node.kind.template or ops.from_kind(node.kind, [], type, vocabulary, {})
         else:
             return None
         return Tree(op.name, type, operands, tuple(op.properties.items()))

@@ -10,10 +10,11 @@ from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
 from egsink._checking.refinement import check_function
 from egsink._driver.module import find_tasks
-from egsink._driver.round import ALONE, MAIN, Sort, extract_all, graph_of, lower_all
+from egsink._driver.round import ALONE, MAIN, PAYLOADS, Sort, extract_all, graph_of, lower_all
 from egsink._driver.setup import Pass, Setup
-from egsink._driver.subject import Subject, Version
+from egsink._driver.subject import Subject, Version, has_payloads
 from egsink._extraction.pricing import Policy, at_random, expand_everything
+from egsink._forms import Branch
 from egsink._interpreter.fingerprint import fingerprint
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
@@ -106,15 +107,19 @@ class _Runner:
             first, second = (Subject(task.function, task.environment, self._setup) for _ in pair)
             costs = at_random(self._seed)
             self._round(first, pair, costs, MAIN)
-            if any(r.phase == "alone" for r in watched) and _holds(first.current.op, ".store"):
+            stores = any(d.access == "store" for d in first.current.effects.descriptions.values())
+            if stores and any(rule.phase == "alone" for rule in watched):
                 self._round(first, pair, costs, ALONE)
+            if has_payloads(first.current):
+                self._round(first, pair, costs, PAYLOADS)
             # Some rules match only what other rules leave.
             if self.trial.versions:
                 self._round(first, pair, costs, MAIN)
             expands = any(
                 "try-expand-before" in rule.reads or "try-expand" in rule.reads for rule in watched
             )
-            if expands and _holds(pair[0], "scf.if"):
+            facts = second.current.effects.descriptions.values()
+            if expands and any(isinstance(each.form, Branch) for each in facts):
                 self._round(second, pair, expand_everything, MAIN)
 
     def _is_watched(self, rule: Rule) -> bool:
@@ -156,7 +161,3 @@ class _Runner:
             texts = self.original_text(), print_module(self._after)
             self.trial.counterexample = Counterexample(*texts, verdict.report)
         return verdict.status != "differs"
-
-
-def _holds(function: Op, name_ending: str) -> bool:
-    return any(op.name.endswith(name_ending) for op in function.walk())

@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
+from egsink._dialects.description import Description
 from egsink._forms import Form, WhileLoop
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Block, Op, Value
@@ -86,8 +87,8 @@ class Scope:
     region: int = 0
     form: Form | None = None
     """The form in which its op was lowered, or that a new op would have."""
-    is_closed: bool = False
-    """Values enter it as arguments, and it has constants of its own."""
+    facts: Description | None = None
+    """Those of its op, if it is the entry of a region inside the function."""
     is_flat: bool = False
     """It lies in a payload, which is to stay free of branches."""
     is_spare: bool = False
@@ -111,6 +112,11 @@ class Scope:
     """Its own first state, if that is an argument and not the parent's state."""
     size: int = 0
     """The ops in it, at any depth."""
+
+    @property
+    def is_closed(self) -> bool:
+        """Values enter it as arguments, and it has constants of its own."""
+        return self.facts is not None and self.facts.is_closed
 
     @property
     def is_loop_arm(self) -> bool:

@@ -200,7 +200,8 @@ def test_a_rule_may_call_an_op_by_its_own_name(tmp_path):
 
 def llvm(body):
     type = "function_type = !llvm.func<i32 (i32, ptr)>"
-    return f'"llvm.func"() <{{{type}, sym_name = "f"}}> ({{ ^e(%x: i32, %p: !llvm.ptr): {body} }}) : () -> ()'
+    region = f"({{ ^entry(%x: i32, %p: !llvm.ptr): {body} }})"
+    return f'"llvm.func"() <{{{type}, sym_name = "f"}}> {region} : () -> ()'
 
 
 def test_llvm_is_folded_in_its_own_words():
