@@ -121,4 +121,5 @@ def _way(before: Site, after: Site) -> str:
     left = [outer for outer in before.around() if outer.home == after.home]
     if left and key_of(left[0].op) not in [key_of(outer.op) for outer in after.around()]:
         return f"out of {name_op(left[0].op)}"
-    return f"into {name_region(after.owner, after.block, after.parent.facts if after.parent else None)}"
+    facts = after.parent.facts if after.parent else None
+    return f"into {name_region(after.owner, after.block, facts)}"

@@ -217,7 +217,9 @@ class LoweredFunction:
         """Two scopes for a branch that a rule may put at a select, or before a loop."""
         arms = [self.terms.spare_scope(term.scope, weight, None) for weight in (chance, 1 - chance)]
         token = self.terms.seen_from(term.scope, self.tokens[term], is_question=True)
-        self.terms.state("spare-branch", term.id, arms[0].id, arms[1].id, token.id)
+        # A select may equal one on another condition, and an arm can assume only one of them.
+        condition = term.children[1] if term.tag is Tag.OP else term
+        self.terms.state("spare-branch", term.id, condition.id, arms[0].id, arms[1].id, token.id)
         self.terms.state("plain-arm", arms[0].id)
 
     def _lower_constant(self, op: Op, at: Cursor) -> None:

@@ -73,8 +73,6 @@ class Graph:
     copied_from: dict[int, int]
     """For a class that was rebuilt in another scope, the class of its original."""
     type_names: dict[int, str]
-    numbers: dict[object, int] = field(default_factory=dict)
-    """The class of each of egglog's values."""
     settled: list[Place] = field(default_factory=list)
     """The arms of the input that turned out to run always or never."""
     stands_for: dict[int, list[int]] = field(default_factory=dict)

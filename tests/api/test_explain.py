@@ -152,7 +152,7 @@ func.func @f(%a: i32, %b: i32) -> i32 {
     minor = [reason["text"] for reason in ops[4]["reasons"] if reason["minor"]]
     assert "(power-of-two k n) does not hold for k = 3" in minor
     assert ops[5]["fate"] != "stayed"
-    assert "jump-always" in ops[5]["rules"]
+    assert "jump-on-constant" in ops[5]["rules"]
 
 
 def test_one_line_is_told_in_full(command):
