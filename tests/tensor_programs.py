@@ -50,7 +50,10 @@ class _Writer:
 
     def fresh(self, tensors, scalars, _):
         empty, value = self.add(f"tensor.empty() : {T}"), self.choices.choice(scalars)
-        tensors.append(self.add(f"linalg.fill ins({value} : f32) outs({empty} : {T}) -> {T}"))
+        fill = f"linalg.fill ins({value} : f32) outs({empty} : {T}) -> {T}"
+        exp = f"linalg.exp ins({self.recent(tensors)} : {T}) outs({empty} : {T}) -> {T}"
+        insert = f"tensor.insert {value} into {empty}[%k] : {T}"
+        tensors.append(self.add(self.choices.choice([fill, fill, exp, insert])))
 
     def update(self, tensors, scalars, _):
         target, source, value = self.recent(tensors), self.recent(tensors), self.recent(scalars)

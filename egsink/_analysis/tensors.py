@@ -46,6 +46,8 @@ class TensorUpdates:
         """They read a buffer that a later op overwrites, so they must not run any later."""
         self.late_writers: set[Op] = set()
         """They overwrite a buffer that something else reads, so they must not run any earlier."""
+        self.self_contained: set[Op] = set()
+        """Updates of a tensor that is made just for them, and can be made again for a copy."""
         self.consumers: dict[Op, list[Op]] = {}
         """For an op whose result is updated, the ops that do so."""
         self.fates: dict[Op, Hashable] = {}
@@ -54,10 +56,15 @@ class TensorUpdates:
             _Update(op, op.operands[position])
             for op, description in effects.descriptions.items()
             for position in _updated(op, description)
+            if not (description.updates and self._is_blank(op.operands[position]))
         ]
         if updates:
             self._locate(function)
             self._analyze(updates)
+
+    def _is_blank(self, tensor: Value) -> bool:
+        source = self._effects.defined_by.get(tensor)
+        return source is not None and self._effects.descriptions[source].blank
 
     def _locate(self, function: Op) -> None:
         self._start = {op: position for position, op in enumerate(function.walk())}
@@ -142,6 +149,12 @@ class TensorUpdates:
                 self.consumers[op] = [update.op for update in updates]
                 is_plain = all(self._follows_plainly(update, op) for update in updates)
                 self.fates[op] = tuple(self._signature(*u) for u in updates) if is_plain else op
+        for op, consumers in reversed(self.consumers.items()):
+            is_remade = op in self.self_contained or op not in self.updating
+            if is_remade and self.fates[op] is not op and len(consumers) == 1:
+                (consumer,) = consumers
+                if len(self._effects.descriptions[consumer].updates) == 1:
+                    self.self_contained.add(consumer)
 
     def _follows_plainly(self, update: _Update, source: Op) -> bool:
         op, target = update

@@ -86,6 +86,8 @@ class Description:
     """One for each region of the op."""
     updates: tuple[int, ...] = ()
     """The tensor operands whose buffers it will overwrite, once tensors have buffers."""
+    blank: bool = False
+    """Its result is a tensor with no contents, so that updating it never costs a copy."""
     device: bool = False
     """It holds code for a GPU's threads, or stands only in such code."""
     labels_block: bool = False

@@ -70,6 +70,7 @@ class Entry:
     keeps_address: bool = False
     distinct: bool = False
     undef: bool = False
+    blank: bool = False
     signature: Signature | None = None
     computes: Operation | None = None
     flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
@@ -148,6 +149,7 @@ class Entry:
             exclusive=self.exclusive,
             allocation_scope=self.allocation_scope,
             stays=self.stays,
+            blank=self.blank,
             distinct=self.distinct,
             keeps_address=self.keeps_address,
             described=True,

@@ -281,7 +281,7 @@ _READERS: dict[str, Callable[[Node], Any]] = {
     "reduction": _reduction,
     "flags": _flags,
     **dict.fromkeys(
-        ("exclusive", "allocation_scope", "stays", "keeps_address", "distinct", "undef"),
+        ("exclusive", "allocation_scope", "stays", "keeps_address", "distinct", "undef", "blank"),
         Node.boolean,
     ),
 }

@@ -56,7 +56,8 @@ def _may_move(term: Term) -> bool:
 def _would_harm(function: LoweredFunction, term: Term, readers: list[Scope]) -> bool:
     """Whether the passes that follow would do worse with the op sunk."""
     tensors = function.tensors
-    if term.op in tensors.early_readers or (len(readers) > 1 and term.op in tensors.updating):
+    shares_target = term.op in tensors.updating and term.op not in tensors.self_contained
+    if term.op in tensors.early_readers or (len(readers) > 1 and shares_target):
         return True
     # Loads of whole tensors in a loop are pipelined, but only while they are unconditional.
     is_load = term.kind is not None and term.kind.role is Role.LOAD
