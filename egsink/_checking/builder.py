@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from random import Random
@@ -67,6 +67,8 @@ class Builder:
         self.expressions: list[tuple[str, Name]] = []
         """The text of pure ops and loads whose operands are in scope, to be repeated."""
         self.callees: dict[str, None] = {}
+        self.bodies: Sequence[Callable[[Builder], None]] = ()
+        """Further kinds of op with regions to write."""
         self.depth = 1
         self.allows_blocks = True
         self._constants: dict[tuple[str, str], Name] = {}

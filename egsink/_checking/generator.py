@@ -5,6 +5,7 @@ from __future__ import annotations
 from random import Random
 
 from egsink._checking.builder import Builder, Memory, Name, declared, names, typed
+from egsink._checking.random_bodies import BODIES, RUNNABLE_BODIES
 from egsink._checking.random_control import statement
 from egsink._checking.random_hazards import CALLEES, through_index
 from egsink._checking.random_ops import CELLS
@@ -94,16 +95,19 @@ func.func private @tick(%x: i32) -> i32 {{
 }
 
 
-def generate(choices: Random, *, size: int = 30, runnable: bool = False) -> str:
+def generate(choices: Random, *, size: int = 30, runnable: bool = False, bodies: bool = False) -> str:
     """A module whose function `@subject` has up to about `size` ops, besides constants and yields.
 
     If `runnable`, it has only ops that LLVM can compile, and a `@main` that calls `@subject` and
     prints its results and memory. Some runs are undefined or print poison; the interpreter says so.
     Otherwise it may stand in a `module` whose data layout narrows `index`.
+    With `bodies`, it also has parallel loops, `linalg.generic` and the like.
     """
     budget = choices.randrange(size // 4, size + 1) or 1
     is_narrow = not runnable and choices.randrange(100) >= 100 - _NARROW_PERCENT
     b = Builder(choices, budget, runnable, index_width=32 if is_narrow else 64)
+    if bodies:
+        b.bodies = RUNNABLE_BODIES if runnable else BODIES
     b.values += _SCALARS
     b.used.update(_SCALARS)
     b.memories += [Memory(name, 4) for name in _MEMORIES]

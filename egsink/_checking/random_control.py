@@ -18,6 +18,7 @@ from egsink._checking.builder import (
 )
 
 MAX_DEPTH = 5
+BODY_PERCENT = 36
 HAZARD_PERCENT = 7
 """Most of them hold code in place, so more would leave the rules little to do."""
 _SWAPPED = str.maketrans("lg", "gl")
@@ -29,7 +30,9 @@ Arm = Callable[[], Sequence[Name]]
 
 
 def statement(b: Builder) -> None:
-    if not b.runnable and b.chance(HAZARD_PERCENT):
+    if b.bodies and b.depth < MAX_DEPTH and b.chance(BODY_PERCENT // b.depth):
+        b.one_of(b.bodies)(b)
+    elif not b.runnable and b.chance(HAZARD_PERCENT):
         b.weighted(_HAZARDS)(b)
     elif b.budget < 3 or b.depth >= MAX_DEPTH or not b.chance(36 if b.depth == 1 else 25):
         b.weighted(ops.SIMPLE)(b)

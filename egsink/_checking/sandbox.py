@@ -8,19 +8,21 @@ from collections.abc import Hashable, Sequence
 from functools import cached_property, partial
 
 from egsink._checking.arbitrary import Arbitrary
+from egsink._checking.bodies import sampling_driver
 from egsink._checking.exposure import allocation_sites, is_shared_between_threads
 from egsink._checking.outcome import Outcome
 from egsink._checking.uninterpreted import stand_in
 from egsink._checking.world import World
 from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
+from egsink._interpreter.code import Driver
+from egsink._interpreter.declared import meant
 from egsink._interpreter.faults import Fault, Unsupported
 from egsink._interpreter.machine import Machine
 from egsink._interpreter.memory import View, usable
 from egsink._interpreter.scalars import Meaning, depends_on_target
-from egsink._interpreter.symbols import has_body
+from egsink._interpreter.symbols import has_body, result_types
 from egsink._interpreter.values import Datum, flags_of
-from egsink_mlir import types
 from egsink_mlir.ir import Module, Op, Value
 
 _RELAXING_FLAGS = frozenset({"fast", "reassoc", "nsz", "arcp", "contract", "afn"})
@@ -30,8 +32,7 @@ class Sandbox(Machine):
     world: World
 
     def __init__(self, module: Module, dialects: Dialects) -> None:
-        super().__init__(module)
-        self.dialects = dialects
+        super().__init__(module, dialects=dialects)
         self.twin = self
         """The other program of a comparison."""
         self.global_definitions = [op for op in self.symbols.paths if op.name == "memref.global"]
@@ -53,7 +54,7 @@ class Sandbox(Machine):
             arguments = [world.incoming(type, "argument", n) for n, type in enumerate(inputs)]
             outcome.inputs = world.see(arguments, inputs)
             results = self.call(function, arguments, max_steps)
-            outcome.results = world.see(results, _result_types(function, len(results)))
+            outcome.results = world.see(results, result_types(function, len(results)))
             outcome.memory = world.snapshot()
         except Fault as fault:
             outcome.fault = fault
@@ -75,6 +76,13 @@ class Sandbox(Machine):
         if function is None or marks.is_replaceable(function) or self._returns_twice(op):
             return None
         return function
+
+    def driver(self, op: Op) -> Driver | None:
+        facts, width = self.dialects.describe(op), self.index_width(op)
+        return super().driver(op) or sampling_driver(op, facts, lambda: self.world, width)
+
+    def undefined_value(self, type: str) -> Datum:
+        return self.world.defined(type, "undef", type)
 
     def _returns_twice(self, call: Op) -> bool:
         symbol = call.get("callee")
@@ -117,7 +125,12 @@ class Sandbox(Machine):
 
     def _own_meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         known = None if op.name == "vector.print" else self.known_meaning(op)
-        meaning, operands = (known, op.operands) if known else self._stand_in(op)
+        width, op = self.index_width(op), meant(op, self.dialects)
+        operands: Sequence[Value]
+        if known:
+            meaning, operands = known, op.operands
+        else:
+            meaning, operands = stand_in(op, self.dialects, lambda: self.world, width)
         if known and op.name == "memref.copy":
             return Meaning(partial(self._charged_copy, known), sees_poison=True), operands
         is_relaxed = bool(flags_of(op) & _RELAXING_FLAGS)
@@ -135,16 +148,8 @@ class Sandbox(Machine):
         self.world.charge(2 * math.prod(usable(source).sizes))
         copy.function(source, target)
 
-    def _stand_in(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
-        return stand_in(op, self.dialects, lambda: self.world, self.index_width(op))
-
 
 def sandboxes(before: Module, after: Module, dialects: Dialects) -> tuple[Sandbox, Sandbox]:
     old, new = Sandbox(before, dialects), Sandbox(after, dialects)
     old.twin, new.twin = new, old
     return old, new
-
-
-def _result_types(function: Op, count: int) -> Sequence[str]:
-    signature = types.function(function.get("function_type") or "")
-    return signature[1] if signature and len(signature[1]) == count else [""] * count

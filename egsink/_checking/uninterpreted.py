@@ -24,7 +24,7 @@ from egsink._interpreter.values import MAX_DECIMAL_BITS, Datum, is_scalar, parse
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op, Value
 
-_DROPPABLE_FLAGS = ("overflowFlags", "fastmath", "isExact", "nonNeg")
+_DROPPABLE_FLAGS = ("overflowFlags", "fastmath", "isExact", "nonNeg", "isDisjoint")
 _COMMUTATIVE = frozenset(
     f"arith.{name}"
     for name in (
@@ -46,7 +46,7 @@ def stand_in(
         if attributes.integer(text) is not None or attributes.floating(text) is not None:
             value = parse_scalar(text, op.results[0].type, index_width)
             return Meaning(lambda: value), ()
-    model = _Model(op, description)
+    model = Model(op, description)
 
     def run(*operands: Datum) -> Datum:
         results = model.run(world(), operands)
@@ -80,6 +80,14 @@ def _key(value: Datum) -> object:
     return hex(plain) if isinstance(plain, int) and plain.bit_length() > MAX_DECIMAL_BITS else plain
 
 
+def digest_of(values: Sequence[Datum]) -> int | None:
+    """A number above 0 that stands for all the values, or None if one is poison."""
+    keys = [*map(_key, values)]
+    return (
+        None if None in keys else int(hashlib.sha256(ascii(keys).encode()).hexdigest()[:15], 16) + 1
+    )
+
+
 def _contents_key(buffer: Buffer) -> object:
     """None if poison was written."""
     background = buffer.cells.background
@@ -89,14 +97,17 @@ def _contents_key(buffer: Buffer) -> object:
     return background.label if isinstance(background, Background) else "", sorted(changed)
 
 
-class _Model:
+class Model:
+    """Runs an op by its description alone."""
+
     def __init__(self, op: Op, description: Description) -> None:
         self.op = op
         self.description = description
         self.operands = outer_uses(op)
         self.name = f"{op.name} {description.callee}" if description.callee else op.name
         kept = {key: text for key, text in op.properties.items() if key not in _DROPPABLE_FLAGS}
-        self.code = fingerprint(dataclasses.replace(op, properties=kept))
+        marks = {key: text for key, text in op.attributes.items() if key not in _DROPPABLE_FLAGS}
+        self.code = fingerprint(dataclasses.replace(op, properties=kept, attributes=marks))
 
     def run(self, world: World, operands: Sequence[Datum]) -> list[Datum]:
         facts = self.description

@@ -20,7 +20,7 @@ from egsink._checking.outcome import (
 from egsink._interpreter.faults import Halted, TooLong, Unsupported
 from egsink._interpreter.layouts import extent, is_memref, layout_of
 from egsink._interpreter.memory import Buffer, Cells, View
-from egsink._interpreter.values import Datum, is_scalar, show
+from egsink._interpreter.values import Datum, is_scalar, parse_scalar, show
 
 WORK_PER_VALUE = 8
 """Making an arbitrary value is much slower than running an op."""
@@ -34,6 +34,10 @@ class Opaque:
     token: int
     buffer: Buffer
     """The memory that it points into, if it is used as a pointer."""
+
+    def __bool__(self) -> bool:
+        """For a branch whose condition has a type of its dialect's own."""
+        return bool(self.token & 1)
 
 
 class World:
@@ -78,6 +82,11 @@ class World:
             else source.getrandbits(32)
         )
         return Opaque(token, self.heap)
+
+    def defined(self, type: str, *label: object) -> Datum:
+        """An arbitrary scalar that is not poison."""
+        value = self.value(type, *label)
+        return parse_scalar("0", type) if value is None else value
 
     def incoming(self, type: str, *label: object) -> Datum:
         """An argument, or the result of a traced op. A memref may alias what is already shared."""

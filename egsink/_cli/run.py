@@ -43,6 +43,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--profile", metavar="OUT", help="write how often each block ran")
     parser.add_argument("--costs", metavar="FILE", help="a TOML file of op costs, for --count")
+    parser.add_argument(
+        "--dialect", metavar="FILE.toml", action="append", default=[], help="describe more ops"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -53,13 +56,15 @@ def run(arguments: argparse.Namespace) -> int:
     from egsink._interpreter.faults import Fault, TooLong
     from egsink._interpreter.machine import Machine
     from egsink._interpreter.profile import Profile
-    from egsink_mlir import parse, types, verify
+    from egsink._interpreter.symbols import result_types
+    from egsink_mlir import parse, verify
 
     costs = load_costs(arguments.costs) if arguments.costs else Costs()
+    dialects = Dialects(arguments.dialect, costs=costs.ops)
     file, text = read_mlir(arguments.file)
     module = parse(text, file)
     verify(module, text=text)
-    machine = Machine(module, sys.stdout.write)
+    machine = Machine(module, sys.stdout.write, dialects)
     function = _entry(machine, arguments.entry, file)
     index_width = machine.index_width(function)
     try:
@@ -71,14 +76,11 @@ def run(arguments: argparse.Namespace) -> int:
         cause = f"{fault}{'; see --max-steps' if isinstance(fault, TooLong) else ''}"
         excerpt = text.split("\n")[op.line - 1]
         raise SourceError(cause, file, op.line, op.column, excerpt) from None
-    signature = types.function(function.get("function_type") or "")
-    for value, type in zip(
-        results, signature[1] if signature else [""] * len(results), strict=True
-    ):
+    for value, type in zip(results, result_types(function, len(results)), strict=True):
         print(show_result(value, type, index_width))
     if arguments.count:
         sys.stdout.flush()
-        print(_count_report(machine, Dialects(costs=costs.ops)), file=sys.stderr)
+        print(_count_report(machine, dialects), file=sys.stderr)
     if arguments.profile:
         profile = Profile.record(module, machine.block_counts())
         write_atomically(arguments.profile, profile.to_json())

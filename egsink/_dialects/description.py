@@ -95,6 +95,8 @@ class Description:
     repetitions: int | None = None
     """How often its regions run, if its cost goes by its shapes."""
     form: Form | None = None
+    means: str | None = None
+    """The built-in op that its entry says it means, also where rules know no `meaning` for that."""
     meaning: Meaning | None = None
     computes: Operation | None = None
     """What the analyses take it for. Apart from `select` and the first two, these are on integers."""

@@ -143,6 +143,7 @@ class Entry:
             cost=base_cost * count,
             repetitions=count if self.cost_per else None,
             form=None if effects else self.form,
+            means=self.means,
             meaning=meaning,
             computes=self.computes if meaning else None,
             exclusive=self.exclusive,
@@ -265,4 +266,4 @@ def _symbol(op: Op, key: str | None) -> str | None:
 
 def pin(description: Description) -> Description:
     fixed = replace(description, pinned=True, speculatable=False, copyable=False, constant=False)
-    return replace(fixed, access=None, form=None, meaning=None, computes=None)
+    return replace(fixed, access=None, form=None, means=None, meaning=None, computes=None)

@@ -32,14 +32,19 @@ _OPERATORS: dict[str, tuple[int, Callable[[int, int], int]]] = {
 class AffineMap:
     """A map, or a set, whose results are then 1 for each constraint that holds."""
 
-    def __init__(self, op: Op, key: str, index_width: int) -> None:
-        text = op.get(key) or ""
+    def __init__(self, text: str | None, index_width: int) -> None:
+        text = text or ""
         parts = re.fullmatch(r"affine_(?:map|set)<(.*?)(?:->|:)\s*\((.*)\)\s*>", text, re.DOTALL)
         if parts is None:
             raise Unsupported(f"the affine map or set {text}")
         self.inputs: list[str] = re.findall(r"[\w$.]+", parts[1])
         self._width, self._mask = index_width, (1 << index_width) - 1
         self._postfix = _to_postfix(_TOKEN.findall(parts[2]))
+        self._results = [result.strip() for result in parts[2].split(",") if result.strip()]
+
+    def bare_results(self) -> list[int | None]:
+        """For each result, the position of the input that it is, if it is nothing more."""
+        return [self.inputs.index(text) if text in self.inputs else None for text in self._results]
 
     def __call__(self, operands: Sequence[Datum]) -> list[int] | None:
         """The signed results, or None if an operand is poison."""
@@ -98,7 +103,7 @@ def meaning_of_affine_op(op: Op, index_width: int) -> Meaning | None:
     name = op.name.removeprefix("affine.")
     if name not in ("apply", "min", "max", "load", "store"):
         return None
-    map = AffineMap(op, "map", index_width)
+    map = AffineMap(op.get("map"), index_width)
     if name == "load":
         return Meaning(lambda view, *at: usable(view).load(map.indices(at)), True)
     if name == "store":

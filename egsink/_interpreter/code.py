@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
+from typing import NamedTuple
 
 from egsink._interpreter.scalars import Meaning
 from egsink._interpreter.values import Datum
-from egsink_mlir.ir import Block, Op
+from egsink_mlir.ir import Block, Op, Region, Value
 
 Registers = list[Datum]
 Step = Callable[[Registers], object]
 Exit = Callable[[Registers], "Segment | None"]
+Runs = Generator[tuple[Region, Sequence[Datum]], Sequence[Datum], Sequence[Datum]]
+"""Yields a region with its arguments, is sent what that region gives, and returns the results."""
+
+
+class Driver(NamedTuple):
+    """Says, from an op's operands, which regions run and on what. Each is an allocation scope."""
+
+    regions: Sequence[Region]
+    run: Callable[[Sequence[Datum]], Runs]
+    counters: Sequence[Value] = ()
+    """Results of ops in the body that are set as if they were further arguments."""
 
 
 @dataclass(slots=True, eq=False)

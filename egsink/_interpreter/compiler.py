@@ -6,25 +6,44 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from egsink._dialects.registry import Dialects
+from egsink._forms import Branch, CountedLoop, Jump, PlainRegion, Switch, WhileLoop
 from egsink._interpreter.affine import AffineMap
-from egsink._interpreter.code import Call, Code, Exit, Registers, Segment, mover, reader, step_for
+from egsink._interpreter.code import (
+    Call,
+    Code,
+    Driver,
+    Exit,
+    Registers,
+    Segment,
+    mover,
+    reader,
+    step_for,
+)
+from egsink._interpreter.declared import form_of, leaves_region, meant
 from egsink._interpreter.faults import Fault, Undefined, Unsupported
+from egsink._interpreter.fingerprint import outer_uses
 from egsink._interpreter.memory import View
 from egsink._interpreter.plain import is_plain, require_plain
 from egsink._interpreter.scalars import CONSTANTS, Meaning
-from egsink._interpreter.values import Datum, decimal, number, numbers, signed, width_of
+from egsink._interpreter.values import Datum, decimal, number, numbers, signed, split, width_of
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Op, Region, Value
 
-_YIELDS = ("scf.yield", "scf.condition", "affine.yield")
-
+Bounds = Callable[[Registers], Sequence[Datum]]
+"""Gives a loop's lower bound, upper bound and step."""
 Leave = Callable[[Segment, Op], None]
 """Ends a segment at a terminator that leaves its region."""
+Enter = Callable[[Region, Leave], Segment]
+
+_SCOPES = ("scf.for", "affine.for", "memref.alloca_scope")
+"""They end their allocas, whatever a dialect file says of them."""
 
 
 class Environment(Protocol):
     """What the compiler needs to know about everything but control flow."""
 
+    dialects: Dialects
     live_allocas: int
     peak_allocas: int
 
@@ -36,6 +55,9 @@ class Environment(Protocol):
 
     def callee(self, op: Op) -> Op | None:
         """The function with a body that the op calls, if it is such a call."""
+
+    def driver(self, op: Op) -> Driver | None:
+        """What runs the regions of an op that has no form, if anything can."""
 
 
 @dataclass(slots=True)
@@ -80,18 +102,11 @@ def _raising(fault: Fault) -> Exit:
     return fail
 
 
-def _split(values: Sequence[Value], sizes: list[int]) -> list[Sequence[Value]]:
-    groups, start = [], 0
-    for size in sizes:
-        groups.append(values[start : start + size])
-        start += size
-    return groups
-
-
 class _Compiler:
     def __init__(self, function: Op, environment: Environment) -> None:
         self.function = function
         self.environment = environment
+        self.dialects = environment.dialects
         self.index_width = environment.index_width(function)
         self.registers: Registers = []
         self.homes: dict[Value, int] = {}
@@ -99,11 +114,12 @@ class _Compiler:
         self.starts: dict[Block, Segment] = {}
         self.open_ended: list[Segment] = []
         self.pending: list[_Pending] = []
+        self.counters: set[Value] = set()
         self.has_allocas = False
 
     def compile(self) -> Code:
         for op in self.function.walk():
-            self.has_allocas |= op.name == "memref.alloca"
+            self.has_allocas |= meant(op, self.dialects).name == "memref.alloca"
             if op is not self.function:
                 self.assign(op, op.results)
             for region in op.regions:
@@ -196,52 +212,60 @@ class _Compiler:
         return None
 
     def terminate(self, segment: Segment, op: Op, leave: Leave) -> None:
-        require_plain(op)
-        match op.name:
-            case "cf.br" | "llvm.br":
-                segment.exit = self.edge_to(op.successors[0], op.operands)
-            case "cf.cond_br" | "llvm.cond_br":
-                _, *passed = _split(op.operands, numbers(op, "operandSegmentSizes"))
-                then, otherwise = map(self.edge_to, op.successors, passed)
-                segment.exit = _branch(self.homes[op.operands[0]], then, otherwise)
-            case "cf.switch" | "llvm.switch":
-                segment.exit = self.block_switch(op)
-            case "ub.unreachable" | "llvm.unreachable":
-                segment.exit = _raising(Undefined(f"{op.name} was reached"))
-            case name if name in _YIELDS or name.endswith(".return"):
-                leave(segment, op)
-            case _:
-                raise Unsupported(f"the terminator {op.name}")
+        if op.successors and isinstance(form := form_of(op, self.dialects), Jump):
+            segment.exit = self.jump(op, form)
+        elif leaves_region(op, self.dialects):
+            leave(segment, op)
+        elif op.name in ("ub.unreachable", "llvm.unreachable"):
+            segment.exit = _raising(Undefined(f"{op.name} was reached"))
+        else:
+            require_plain(op)
+            raise Unsupported(f"the terminator {op.name}")
 
-    def block_switch(self, op: Op) -> Exit:
-        _, to_default, to_cases = _split(op.operands, numbers(op, "operandSegmentSizes"))
-        passed = _split(to_cases, numbers(op, "case_operand_segments"))
-        values = attributes.dense_elements(op.get("case_values") or "") or []
-        mask = (1 << (width_of(op.operands[0].type, self.index_width) or 0)) - 1
-        cases: dict[int, Exit] = {}
-        for value, block, operands in zip(values, op.successors[1:], passed, strict=False):
-            cases.setdefault(int(value) & mask, self.edge_to(block, operands))
-        default = self.edge_to(op.successors[0], to_default)
+    def jump(self, op: Op, form: Jump) -> Exit:
+        sizes = [len(block.arguments) for block in op.successors]
+        edges = [*map(self.edge_to, op.successors, split(op.operands[form.has_selector :], sizes))]
+        if not form.has_selector:
+            return edges[0]
+        if form.cases is None:
+            return _branch(self.homes[op.operands[0]], *edges)
+        text = op.get(form.cases) or ""
+        values = attributes.dense_array(text) or attributes.dense_elements(text) or []
+        return self.switch(op, [*map(int, values)], edges[1:], edges[0])
+
+    def switch(self, op: Op, values: Sequence[int], ways: Sequence[Exit], default: Exit) -> Exit:
+        width, cases = self.width(op.operands[0], op), dict[int, Exit]()
+        for value, way in zip(values, ways, strict=True):
+            cases.setdefault(value % (1 << width), way)
         return _switch(self.homes[op.operands[0]], cases, default)
+
+    def width(self, value: Value, op: Op) -> int:
+        if (width := width_of(value.type, self.index_width)) is None:
+            raise Unsupported(f"{op.name} on {value.type}")
+        return width
 
     def compile_op(self, segment: Segment, op: Op, scope: int | None) -> Segment:
         """Add the op to the segment, and give the segment in which its block goes on."""
-        after, plain = Segment(), is_plain(op)
-        if plain and op.regions and (exit := self.region_op(op, after, scope)):
+        after = Segment()
+        if op.regions and (exit := self.region_op(op, after, scope)):
             segment.exit = exit
             return after
-        if plain and (callee := self.environment.callee(op)):
+        if callee := self.environment.callee(op):
             segment.passed = self.read(op.operands)
             segment.call = Call(callee, self.groups[op], after)
             self.open_ended.append(segment)
             return after
+        if not self.counters.isdisjoint(op.results):
+            return segment
         meaning, operands = self.environment.meaning(op)
-        if plain and (op.name in CONSTANTS or op.name == "ub.poison"):
+        twin = meant(op, self.dialects)
+        name = twin.name if is_plain(twin) else None
+        if name in CONSTANTS or name == "ub.poison":
             self.registers[self.groups[op].start] = meaning.function()
             return segment
         segment.steps.append(step_for(meaning, self.read(operands), self.groups[op]))
         segment.ops.append(op)
-        if plain and op.name == "memref.alloca" and scope is not None:
+        if name == "memref.alloca" and scope is not None:
             segment.steps.append(self.recorder(self.groups[op].start, scope))
             segment.ops.append(op)
         return segment
@@ -260,58 +284,84 @@ class _Compiler:
 
     def region_op(self, op: Op, after: Segment, scope: int | None) -> Exit | None:
         finish = self.yield_to(self.groups[op], after)
+        is_scope = op.name in _SCOPES or self.dialects.describe(op).allocation_scope
+
+        def enter(region: Region, leave: Leave) -> Segment:
+            return self.enter_scope(region, leave) if is_scope else self.enter(region, leave, scope)
 
         def arms() -> list[Exit]:
-            return [_jump(self.enter(r, finish, scope) if r.blocks else after) for r in op.regions]
+            return [_jump(enter(r, finish) if r.blocks else after) for r in op.regions]
 
-        match op.name:
-            case "scf.if":
-                then, otherwise = arms()
-                return _branch(self.homes[op.operands[0]], then, otherwise)
-            case "scf.index_switch":
-                default, *others = arms()
-                values = [value % (1 << self.index_width) for value in numbers(op, "cases")]
-                cases = dict(zip(values, others, strict=True))
-                return _switch(self.homes[op.operands[0]], cases, default)
-            case "scf.execute_region":
+        match form := form_of(op, self.dialects):
+            case Branch():
+                return _branch(self.homes[op.operands[0]], *arms())
+            case Switch():
+                others = arms()
+                default = others.pop(0 if form.default_first else -1)
+                values = range(len(others)) if form.cases is None else numbers(op, form.cases)
+                return self.switch(op, values, others, default)
+            case PlainRegion():
                 return arms()[0]
-            case "memref.alloca_scope":
-                return _jump(self.enter_scope(op.regions[0], finish))
-            case "scf.while":
-                return self.while_loop(op, after, scope)
-            case "scf.for":
-                bounds = reader(self.read(op.operands[:3]))
-                return self.counted_loop(op, bounds, op.operands[3:], after)
-            case "affine.for":
-                return self.affine_loop(op, after)
-            case "affine.if":
-                return self.affine_branch(op, *arms())
-        return None
+            case WhileLoop():
+                return self.while_loop(op, form, after, enter)
+            case CountedLoop():
+                return self.counted_loop(op, form, after, enter)
+        if op.name == "affine.if" and is_plain(op):
+            return self.affine_branch(op, *arms())
+        driver = self.environment.driver(op)
+        return driver and self.driven(op, driver, after)
 
-    def while_loop(self, op: Op, after: Segment, scope: int | None) -> Exit:
+    def driven(self, op: Op, driver: Driver, after: Segment) -> Exit:
+        state, results = self.reserve(1).start, self.groups[op]
+        self.counters.update(driver.counters)
+
+        def resume(registers: Registers, given: Sequence[Datum] | None) -> Segment:
+            try:
+                region, values = registers[state].send(given)
+                start, targets = entries[region]
+            except StopIteration as stop:
+                start, targets, values = after, results, stop.value
+            for target, value in zip(targets, values, strict=True):
+                registers[target] = value
+            return start
+
+        def leave(segment: Segment, terminator: Op) -> None:
+            read = reader(self.read(outer_uses(terminator)))
+            segment.exit = lambda registers: resume(registers, read(registers))
+
+        entries: dict[Region, tuple[Segment, Sequence[int]]] = {
+            r: (self.enter_scope(r, leave), self.read([*r.blocks[0].arguments, *driver.counters]))
+            for r in driver.regions
+        }
+        operands = reader(self.read(op.operands))
+
+        def begin(registers: Registers) -> Segment:
+            registers[state] = driver.run(operands(registers))
+            return resume(registers, None)
+
+        return begin
+
+    def while_loop(self, op: Op, form: WhileLoop, after: Segment, enter: Enter) -> Exit:
         head, body = (region.blocks[0] for region in op.regions)
 
         def test(segment: Segment, condition: Op) -> None:
-            flag, *passed = condition.operands
+            passed = condition.operands[1:] if form.forwards else head.arguments
             out = self.edge(passed, self.groups[op], after)
-            segment.exit = _branch(self.homes[flag], self.edge_to(body, passed), out)
+            flag = self.homes[condition.operands[0]]
+            segment.exit = _branch(flag, self.edge_to(body, passed), out)
 
-        start = self.enter(op.regions[0], test, scope)
-        self.enter(op.regions[1], self.yield_to(self.groups[head], start), scope)
+        start = enter(op.regions[0], test)
+        enter(op.regions[1], self.yield_to(self.groups[head], start))
         self.open_ended.append(start)
         return self.edge_to(head, op.operands)
 
-    def counted_loop(
-        self,
-        op: Op,
-        bounds: Callable[[Registers], Sequence[Datum]],
-        initial: Sequence[Value],
-        after: Segment,
-    ) -> Exit:
+    def counted_loop(self, op: Op, form: CountedLoop, after: Segment, enter: Enter) -> Exit:
         block = op.regions[0].blocks[0]
         counter, carried = self.groups[block][0], self.groups[block][1:]
-        width = width_of(block.arguments[0].type, self.index_width) or self.index_width
-        mask, is_unsigned = (1 << width) - 1, op.get("unsignedCmp") is not None
+        width = self.width(block.arguments[0], op)
+        mask = (1 << width) - 1
+        is_unsigned = op.get(form.unsigned_by or "") not in (None, "false")
+        bounds = self.affine_bounds(op) if op.name == "affine.for" else self.bounds(op, form, mask)
         remaining = self.reserve(1).start
 
         def advance(values: Sequence[Value]) -> Exit:
@@ -332,35 +382,54 @@ class _Compiler:
         def leave(segment: Segment, terminator: Op) -> None:
             segment.exit = advance(terminator.operands)
 
-        self.enter_scope(op.regions[0], leave)
-        first_trip = advance(initial)
+        enter(op.regions[0], leave)
+        first_trip = advance(op.operands[len(op.operands) - len(op.results) :])
 
         def begin(registers: Registers) -> Segment | None:
             given = bounds(registers)
             if None in given:
                 raise Undefined("a loop's bound or step is poison")
             low, high, step = given if is_unsigned else (signed(n, width) for n in given)
-            if step <= 0:
-                raise Undefined(f"a loop's step is {decimal(step)}, and must be positive")
-            registers[remaining] = iter(range(low, high, step))
+            if form.counts_down:
+                step = signed(given[2], width)
+            if step == 0 or (step < 0 and not form.counts_down):
+                wanted = "not be 0" if form.counts_down else "be positive"
+                raise Undefined(f"a loop's step is {decimal(step)}, and must {wanted}")
+            beyond = high + form.inclusive * (1 if step > 0 else -1)
+            registers[remaining] = iter(range(low, beyond, step))
             return first_trip(registers)
 
         return begin
 
-    def affine_loop(self, op: Op, after: Segment) -> Exit:
-        low, high, initial = _split(op.operands, numbers(op, "operandSegmentSizes"))
-        lower = AffineMap(op, "lowerBoundMap", self.index_width)
-        upper = AffineMap(op, "upperBoundMap", self.index_width)
+    def bounds(self, op: Op, form: CountedLoop, mask: int) -> Bounds:
+        def home(bound: int | str | None) -> int:
+            if isinstance(bound, int):
+                return self.read([op.operands[bound]])[0]
+            value = 1 if bound is None else attributes.integer(op.get(bound) or "")
+            if value is None:
+                map = AffineMap(op.get(bound or ""), self.index_width)
+                if map.inputs or len(found := map([]) or []) != 1:
+                    raise Unsupported(f"the '{bound}' of {op.name}")
+                value = found[0]
+            self.registers.append(value & mask)
+            return len(self.registers) - 1
+
+        return reader([home(bound) for bound in (form.lower, form.upper, form.step)])
+
+    def affine_bounds(self, op: Op) -> Bounds:
+        low, high, _ = split(op.operands, numbers(op, "operandSegmentSizes"))
+        lower = AffineMap(op.get("lowerBoundMap"), self.index_width)
+        upper = AffineMap(op.get("upperBoundMap"), self.index_width)
         read_low, read_high = reader(self.read(low)), reader(self.read(high))
         step = number(op, "step")
 
         def bounds(registers: Registers) -> Sequence[Datum]:
             return lower.pick(max, read_low(registers)), upper.pick(min, read_high(registers)), step
 
-        return self.counted_loop(op, bounds, initial, after)
+        return bounds
 
     def affine_branch(self, op: Op, then: Exit, otherwise: Exit) -> Exit:
-        constraints = AffineMap(op, "condition", self.index_width)
+        constraints = AffineMap(op.get("condition"), self.index_width)
         read = reader(self.read(op.operands))
         holds = self.reserve(1).start
         branch = _branch(holds, then, otherwise)

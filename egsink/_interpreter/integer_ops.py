@@ -127,6 +127,8 @@ def arithmetic(name: str, width: int, flags: Flags) -> Function | None:
             return _wrapping(operator.lshift, width, flags, shift=True)
         case "shrui" | "shrsi":
             return _shift_right(width, name == "shrsi", "exact" in flags)
+        case "ori" if "disjoint" in flags:
+            return lambda a, b: None if a & b else a | b
     plain: dict[str, Function] = {
         "andi": operator.and_,
         "ori": operator.or_,

@@ -6,17 +6,27 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from egsink._dialects.registry import Dialects
 from egsink._interpreter.affine import meaning_of_affine_op
-from egsink._interpreter.code import Call, Code, Registers, Segment
+from egsink._interpreter.code import Call, Code, Driver, Registers, Segment
 from egsink._interpreter.compiler import compile_function
+from egsink._interpreter.declared import meant
 from egsink._interpreter.faults import Fault, Halted, TooLong, Undefined, Unsupported
 from egsink._interpreter.layouts import layout_of
 from egsink._interpreter.memory import View
 from egsink._interpreter.memref_ops import allocation, meaning_of_memref_op
+from egsink._interpreter.nests import driver_of
 from egsink._interpreter.plain import is_plain, require_plain
 from egsink._interpreter.scalars import Meaning, meaning_of
 from egsink._interpreter.symbols import Symbols, has_body
-from egsink._interpreter.values import INDEX_WIDTH, Datum, is_scalar, printed, width_of
+from egsink._interpreter.values import (
+    INDEX_WIDTH,
+    Datum,
+    is_scalar,
+    parse_scalar,
+    printed,
+    width_of,
+)
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Module, Op, Value
 from egsink_mlir.layout import index_widths
@@ -28,8 +38,14 @@ _PUNCTUATION = {"newline": "\n", "comma": ", ", "open": "( ", "close": " )", "no
 class Machine:
     """Compiles each function on its first call, and keeps the globals between calls."""
 
-    def __init__(self, module: Module, write: Callable[[str], object] = lambda _: None) -> None:
+    def __init__(
+        self,
+        module: Module,
+        write: Callable[[str], object] = lambda _: None,
+        dialects: Dialects | None = None,
+    ) -> None:
         self.write = write
+        self.dialects = dialects or Dialects()
         self.symbols = Symbols(module)
         widths = index_widths(module)
         self._index_widths = {
@@ -104,28 +120,44 @@ class Machine:
         return self._index_widths.get(op, INDEX_WIDTH)
 
     def callee(self, op: Op) -> Op | None:
-        if op.name not in ("func.call", "llvm.call"):
-            return None
-        function = self.symbols.find(op.get("callee") or "", op)
+        if op.name in ("func.call", "llvm.call"):
+            symbol = op.get("callee") if is_plain(op) else None
+        else:
+            entry = self.dialects.entry(op.name)
+            is_call = (
+                entry and entry.callee and not op.regions and self.dialects.describe(op).callee
+            )
+            symbol = op.get(entry.callee or "") if entry and is_call else None
+        function = self.symbols.find(symbol, op) if symbol else None
         if function is None or not has_body(function):
             return None
         # A variadic callee is passed more values than it has arguments.
         fits = len(function.regions[0].blocks[0].arguments) == len(op.operands)
         return function if fits else None
 
+    def driver(self, op: Op) -> Driver | None:
+        return driver_of(op, self.index_width(op)) if is_plain(op) else None
+
+    def undefined_value(self, type: str) -> Datum:
+        """What an op such as `llvm.mlir.undef` gives: any value, but not poison."""
+        return parse_scalar("0", type)
+
     def meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         if meaning := self.known_meaning(op):
             return meaning, op.operands
-        require_plain(op)
+        require_plain(meant(op, self.dialects))
         if op.name == "func.call":
             raise Unsupported(f"a call to {op.get('callee')}, which has no body")
         types = dict.fromkeys(value.type for value in (*op.operands, *op.results))
         raise Unsupported(f"{op.name} on {', '.join(types)}" if types else op.name)
 
     def known_meaning(self, op: Op) -> Meaning | None:
+        entry, index_width, user = self.dialects.entry(op.name), self.index_width(op), op
+        if entry and entry.undef and len(op.results) == 1 and is_scalar(op.results[0].type):
+            return Meaning(lambda *_: self.undefined_value(user.results[0].type))
+        op = meant(op, self.dialects)
         if not is_plain(op):
             return None
-        index_width = self.index_width(op)
         match op.name:
             case "ub.poison":
                 return Meaning(lambda: None)
@@ -136,7 +168,7 @@ class Machine:
             case "memref.alloca":
                 return Meaning(allocation(op, "stack", index_width), sees_poison=True)
             case "memref.get_global":
-                definition = self.symbols.find(op.get("name") or "", op)
+                definition = self.symbols.find(op.get("name") or "", user)
                 return Meaning(lambda: self.global_view(definition)) if definition else None
         if op.name.startswith("memref."):
             return meaning_of_memref_op(op, index_width)

@@ -19,7 +19,7 @@ from egsink_mlir.ir import Op, Value
 MAX_COPIED_CELLS = 1 << 22
 _DYNAMIC = -(1 << 63)
 # In the order of `memref.atomic_rmw`'s kinds.
-_ATOMIC_KINDS = (
+ATOMIC_KINDS = (
     *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui"),
     *("minimumf", "minnumf", "minsi", "minui", "mulf", "muli", "ori", "xori"),
 )
@@ -111,10 +111,15 @@ def _copy(source: View | None, target: View | None) -> None:
         target.store(indices, value)
 
 
+def combination(kind: str, type: str, index_width: int) -> Meaning | None:
+    """How one of `ATOMIC_KINDS` combines two values."""
+    value = Value(type)
+    return meaning_of(Op(f"arith.{kind}", [value, value], [value]), index_width)
+
+
 def _atomic_update(op: Op, index_width: int) -> Meaning | None:
-    kind = _ATOMIC_KINDS[number(op, "kind")]
-    value = Value(op.results[0].type)
-    combine = meaning_of(Op(f"arith.{kind}", [value, value], [value]), index_width)
+    kind = ATOMIC_KINDS[number(op, "kind")]
+    combine = combination(kind, op.results[0].type, index_width)
     if combine is None and kind != "assign":
         return None
 
@@ -138,7 +143,7 @@ def _cast(type: str) -> Function:
     return lambda view: view if layout is None or layout.admits(view) else None
 
 
-def _mixed(static: Sequence[int], dynamic: Iterator[int], index_width: int) -> tuple[int, ...]:
+def mixed(static: Sequence[int], dynamic: Iterator[int], index_width: int) -> tuple[int, ...]:
     return tuple(signed(next(dynamic), index_width) if n == _DYNAMIC else n for n in static)
 
 
@@ -162,7 +167,7 @@ def _subview(op: Op, index_width: int) -> Function:
 
     def cut(view: View, *operands: int) -> View | None:
         dynamic = iter(operands)
-        offsets, sizes, steps = (_mixed(static, dynamic, index_width) for static in lists)
+        offsets, sizes, steps = (mixed(static, dynamic, index_width) for static in lists)
         for first, size, step, bound in zip(offsets, sizes, steps, view.sizes, strict=True):
             last = first + (size - 1) * step
             if size < 0 or (size and not (0 <= first < bound and 0 <= last < bound)):
@@ -179,7 +184,7 @@ def _reinterpretation(op: Op, index_width: int) -> Function:
 
     def reinterpret(view: View, *operands: int) -> View:
         dynamic = iter(operands)
-        offsets, sizes, strides = (_mixed(static, dynamic, index_width) for static in lists)
+        offsets, sizes, strides = (mixed(static, dynamic, index_width) for static in lists)
         return View(view.buffer, offsets[0], sizes, strides)
 
     return reinterpret
@@ -194,7 +199,7 @@ def _expansion(op: Op, index_width: int) -> Function:
     groups, static = _groups(op), numbers(op, "static_output_shape")
 
     def expand(view: View, *operands: int) -> View | None:
-        sizes, strides = _mixed(static, iter(operands), index_width), list[int]()
+        sizes, strides = mixed(static, iter(operands), index_width), list[int]()
         for group, size, stride in zip(groups, view.sizes, view.strides, strict=True):
             parts = [sizes[d] for d in group]
             if math.prod(parts) != size:

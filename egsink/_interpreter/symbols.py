@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
-from egsink_mlir import attributes
+from egsink_mlir import attributes, types
 from egsink_mlir.ir import Module, Op
 
 _PART = re.compile(r'@("(?:[^"\\]|\\.)*"|[^:]+)')
@@ -19,6 +20,16 @@ def _unquoted(name: str) -> str:
 def has_body(op: Op) -> bool:
     """Whether the op is a function that is defined, not only declared."""
     return bool(op.get("function_type") and op.regions and op.regions[0].blocks)
+
+
+def result_types(function: Op, count: int) -> Sequence[str]:
+    """Where the function's type is a dialect's own, they are those of what it returns."""
+    if signature := types.function(function.get("function_type") or ""):
+        listed = [signature[1]]
+    else:
+        ends = (op for block in function.regions[0].blocks for op in block.ops[-1:])
+        listed = [tuple(value.type for value in op.operands) for op in ends if not op.successors]
+    return next((each for each in listed if len(each) == count), [""] * count)
 
 
 class Symbols:

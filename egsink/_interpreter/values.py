@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 from egsink._interpreter.floats import FORMATS
 from egsink_mlir import attributes
@@ -22,6 +23,9 @@ INDEX_WIDTH = 64
 """Unless the module's data layout gives another."""
 MAX_DECIMAL_BITS = 2048
 """A longer number goes into an attribute in hexadecimal, which Python reads at any length."""
+FLAG_PROPERTIES = {"isExact": "exact", "nonNeg": "nneg", "isDisjoint": "disjoint"}
+
+T = TypeVar("T")
 
 
 @cache
@@ -42,13 +46,12 @@ def signed(value: int, width: int) -> int:
 
 
 def flags_of(op: Op) -> frozenset[str]:
-    """The op's overflow, exact, nneg and fastmath flags."""
+    """The op's overflow, exact, nneg, disjoint and fastmath flags."""
     listed = f"{op.get('overflowFlags') or ''} {op.get('fastmath') or ''}"
     flags = set(re.findall(r"(\w+)\s*[,>]", listed)) - {"none"}
     if "fast" in flags:
         flags |= {"nnan", "ninf"}
-    units = {"isExact": "exact", "nonNeg": "nneg"}
-    return frozenset(flags | {flag for key, flag in units.items() if op.get(key)})
+    return frozenset(flags | {flag for key, flag in FLAG_PROPERTIES.items() if op.get(key)})
 
 
 def number(op: Op, key: str) -> int:
@@ -59,6 +62,14 @@ def number(op: Op, key: str) -> int:
 def numbers(op: Op, key: str) -> list[int]:
     """An array property, which is empty if it is left out."""
     return attributes.dense_array(op.get(key) or "") or []
+
+
+def split(items: Sequence[T], sizes: Sequence[int]) -> list[Sequence[T]]:
+    groups, start = [], 0
+    for size in sizes:
+        groups.append(items[start : start + size])
+        start += size
+    return groups
 
 
 def parse_integer(literal: str) -> int:

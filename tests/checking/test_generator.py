@@ -1,6 +1,5 @@
 """Generated programs are valid and mostly defined, and LLVM agrees on what they print."""
 
-import subprocess
 from pathlib import Path
 from random import Random
 
@@ -16,17 +15,7 @@ from egsink._interpreter.fingerprint import fingerprint
 from egsink._interpreter.machine import Machine
 from egsink_mlir import parse, print_module, verify
 from llvm_tools import tool
-
-TO_LLVM = (
-    *("--expand-strided-metadata", "--lower-affine", "--convert-scf-to-cf", "--arith-expand"),
-    *("--convert-vector-to-llvm", "--convert-to-llvm", "--reconcile-unrealized-casts"),
-)
-
-
-def piped(command, text):
-    done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+from translating import TO_LLVM, piped
 
 
 def subject(module):
@@ -43,7 +32,7 @@ def test_programs_verify_and_survive_printing(choices, generic):
 
 
 def test_mlir_opt_accepts_the_programs():
-    programs = [generate(Random(seed), runnable=seed % 4 == 0) for seed in range(400)]
+    programs = [generate(Random(seed), runnable=seed % 4 == 0, bodies=seed % 3 == 0) for seed in range(400)]
     flags = ["--split-input-file", "--allow-unregistered-dialect"]
     printed = piped([tool("mlir-opt"), *flags], "// -----\n".join(programs))
     assert printed.count(f"func.func @{FUNCTION}") == len(programs)
@@ -52,7 +41,7 @@ def test_mlir_opt_accepts_the_programs():
 def test_nearly_every_program_can_be_checked_and_agrees_with_itself():
     dialects, statuses = Dialects(), []
     for seed in range(60):
-        text = generate(Random(seed))
+        text = generate(Random(seed), bodies=seed % 2 == 0)
         a, b = parse(text), parse(text)
         statuses.append(check_function(a, b, subject(a), subject(b), dialects, trials=6).status)
     assert "differs" not in statuses
@@ -72,7 +61,7 @@ def interpreted(text):
 def test_the_interpreter_prints_what_mlir_runner_prints():
     programs, expected, calls = [], [], []
     for seed in range(60):
-        text = generate(Random(seed), runnable=True)
+        text = generate(Random(seed), runnable=True, bodies=seed % 2 == 0)
         if lines := interpreted(text):
             # One module for all, since starting the JIT is what takes time.
             programs.append(text.replace("@", f"@seed{seed}_"))
