@@ -39,7 +39,9 @@ def piped(command, text):
 
 def in_llvm(text):
     """Of a program that was generated as `runnable`."""
-    return piped([tool("mlir-opt"), *TO_LLVM, "--mlir-print-op-generic"], text)
+    lowered = piped([tool("mlir-opt"), *TO_LLVM, "--mlir-print-op-generic"], text)
+    # The checker takes a struct that is built up from poison for poison as a whole.
+    return lowered.replace('poison"() : () -> !llvm.struct', 'undef"() : () -> !llvm.struct')
 
 
 def in_toy(text):
@@ -87,7 +89,11 @@ def _rewrite(op):
         # Unlike scf.for, toy.count is no allocation scope.
         if not op.properties and all(inner.name != "memref.alloca" for inner in op.walk()):
             lower, upper, step = op.operands[:3]
-            op.operands[:3] = step, lower, value("minus", [upper, number(1, upper.type)], upper.type)
+            op.operands[:3] = (
+                step,
+                lower,
+                value("minus", [upper, number(1, upper.type)], upper.type),
+            )
             become("count", "next")
     elif op.name == "arith.cmpi":
         if (predicate := attributes.integer(op.get("predicate"))) < len(_COMPARISONS):

@@ -95,7 +95,9 @@ func.func private @tick(%x: i32) -> i32 {{
 }
 
 
-def generate(choices: Random, *, size: int = 30, runnable: bool = False, bodies: bool = False) -> str:
+def generate(
+    choices: Random, *, size: int = 30, runnable: bool = False, bodies: bool = False
+) -> str:
     """A module whose function `@subject` has up to about `size` ops, besides constants and yields.
 
     If `runnable`, it has only ops that LLVM can compile, and a `@main` that calls `@subject` and

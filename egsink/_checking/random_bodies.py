@@ -23,7 +23,9 @@ def _work(b: Builder, counter: Name) -> None:
         b.define(f"memref.load {ops.whole_memory(b)}[{counter}] : {ops.CELLS}", "i32")
     statements(b, 4)
     if b.chance(50):
-        b.emit(f"memref.store {b.pick('i32', True)}, {ops.whole_memory(b)}[{counter}] : {ops.CELLS}")
+        b.emit(
+            f"memref.store {b.pick('i32', True)}, {ops.whole_memory(b)}[{counter}] : {ops.CELLS}"
+        )
 
 
 def parallel(b: Builder) -> None:
@@ -83,7 +85,9 @@ def _generic(b: Builder, source: Name, target: Name, results: Sequence[Name] = (
     b.line(f"^bb0{declared(elements)}:")
     with b.region(elements):
         if b.chance(30):
-            ops.convert(b, "index_cast", b.define("linalg.index 0 : index", "index", False, False), "i32")
+            ops.convert(
+                b, "index_cast", b.define("linalg.index 0 : index", "index", False, False), "i32"
+            )
         for _ in range(b.one_of((2, 1, 4))):
             b.one_of((ops.arithmetic, ops.arithmetic, ops.division, ops.select, ops.repeat))(b)
         if b.chance(25):

@@ -13,7 +13,15 @@ from egsink._interpreter.faults import Undefined, Unsupported
 from egsink._interpreter.layouts import is_memref
 from egsink._interpreter.memory import usable
 from egsink._interpreter.memref_ops import ATOMIC_KINDS, combination, mixed
-from egsink._interpreter.values import Datum, number, numbers, signed, split, width_of
+from egsink._interpreter.values import (
+    Datum,
+    number,
+    numbers,
+    parse_integer,
+    signed,
+    split,
+    width_of,
+)
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op, Value
 
@@ -95,7 +103,7 @@ def _forall(op: Op, width: int) -> Driver:
 
 def _listed(op: Op, key: str) -> list[int]:
     """Of an array attribute such as `[1, 2 : i64]`."""
-    return [int(item) for item in re.findall(r"[\[,]\s*(-?\d+)", op.get(key) or "")]
+    return [parse_integer(item) for item in re.findall(r"[\[,]\s*(-?\w+)", op.get(key) or "")]
 
 
 def _affine_parallel(op: Op, width: int) -> Driver:

@@ -32,7 +32,9 @@ def test_programs_verify_and_survive_printing(choices, generic):
 
 
 def test_mlir_opt_accepts_the_programs():
-    programs = [generate(Random(seed), runnable=seed % 4 == 0, bodies=seed % 3 == 0) for seed in range(400)]
+    programs = [
+        generate(Random(seed), runnable=seed % 4 == 0, bodies=seed % 3 == 0) for seed in range(400)
+    ]
     flags = ["--split-input-file", "--allow-unregistered-dialect"]
     printed = piped([tool("mlir-opt"), *flags], "// -----\n".join(programs))
     assert printed.count(f"func.func @{FUNCTION}") == len(programs)

@@ -1,6 +1,7 @@
 """Generated programs, under each family alone and all together, with real and random costs."""
 
 import random
+from functools import partial
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ import egsink
 from egsink._checking.generator import generate
 from egsink._checking.shrink import shrink
 from egsink._rulebook.rulebook import FAMILIES
+from egsink_mlir import parse
 from optimizing import (
     FORCED,
     TOO_FEW_CHECKED,
@@ -19,6 +21,7 @@ from optimizing import (
     optimize_at_random,
     surprises,
 )
+from translating import TOY, in_llvm, in_toy
 
 PROGRAMS = 10
 """For each example. They share an e-graph, as the functions of one module do."""
@@ -32,10 +35,10 @@ def harms(before, after):
     return differences(before, after) + surprises(before, after)
 
 
-def check(seed, faults):
+def check(seed, faults, make=generate):
     """`faults` lists what is wrong with the optimization of a text."""
     choices = random.Random(seed)
-    programs = [generate(choices) for _ in range(PROGRAMS)]
+    programs = [make(choices) for _ in range(PROGRAMS)]
 
     def found(text):
         try:
@@ -79,6 +82,61 @@ def test_any_extraction_refines_the_input(selection, seed):
 @given(seed=seeds)
 def test_forced_transformations_refine_the_input(force, seed):
     check(f"{force} {seed}", lambda text: harms(text, optimize(text, force=force).text))
+
+
+def optimized(text, costs, seed, **options):
+    at_random = costs == "random"
+    return (
+        optimize_at_random(text, seed, **options) if at_random else optimize(text, **options)
+    ).text
+
+
+def dialects_of(text):
+    """Of each function."""
+    functions = (op for op in parse(text).walk() if op.name.endswith(".func"))
+    return [{op.name.partition(".")[0] for op in function.walk()} for function in functions]
+
+
+@pytest.mark.parametrize("costs", ["real", "random"])
+@given(seed=seeds)
+def test_a_declared_dialect_is_refined_and_gains_no_scf(costs, seed):
+    def faults(text):
+        before = in_toy(text)
+        after = optimized(before, costs, seed, dialects=[TOY])
+        pairs = zip(dialects_of(before), dialects_of(after), strict=True)
+        gained = ["scf is new" for old, new in pairs if "toy" in old and "scf" in new - old]
+        return differences(before, after, [TOY]) + gained
+
+    check(f"toy {costs} {seed}", faults)
+
+
+@given(seed=seeds)
+def test_a_program_means_the_same_in_the_declared_dialect(seed):
+    check(f"meaning {seed}", lambda text: differences(text, in_toy(text), [TOY]))
+
+
+@pytest.mark.parametrize("costs", ["real", "random"])
+@given(seed=seeds)
+def test_llvm_is_refined_and_stays_llvm(costs, seed):
+    def make(choices):
+        return generate(choices, size=16, runnable=True).partition("func.func @main")[0]
+
+    def faults(text):
+        before = in_llvm(text)
+        after = optimized(before, costs, seed)
+        gained = set().union(*dialects_of(after)) - {"llvm"}
+        return differences(before, after) + [f"{name} is new" for name in gained]
+
+    check(f"llvm {costs} {seed}", faults, make)
+
+
+@pytest.mark.parametrize("costs", ["real", "random"])
+@given(seed=seeds)
+def test_bodies_are_refined(costs, seed):
+    def faults(text):
+        return harms(text, optimized(text, costs, seed))
+
+    check(f"bodies {costs} {seed}", faults, partial(generate, size=20, bodies=True))
 
 
 def test_pricing_shows_that_random_extraction_costs_more():
