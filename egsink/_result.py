@@ -4,10 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from egsink._driver.obstacles import Obstacles
 
 
 @dataclass(kw_only=True)
@@ -19,6 +15,10 @@ class FunctionReport:
     size_before: int = 0
     """Ops, without constants and terminators."""
     size_after: int = 0
+    shared: int = 0
+    """Ops that `normalize` replaced by an equal one."""
+    dropped: int = 0
+    """Ops that `normalize` dropped as unused."""
     rounds: int = 0
     """How often it was lowered, saturated and extracted."""
     stopped: str = "saturated"
@@ -38,8 +38,6 @@ class Result:
     seconds: dict[str, float] = field(default_factory=dict)
     """By stage, added up over all processes."""
     warnings: list[str] = field(default_factory=list)
-    _obstacles: Obstacles | None = field(default=None, init=False, repr=False, compare=False)
-    """Of one part of a file. All parts get one note."""
 
     @property
     def cost_before(self) -> float:
