@@ -47,7 +47,9 @@ def in_llvm(text):
 def in_toy(text):
     """What toy cannot say stays as it is."""
     module = parse(text)
-    for block in [b for op in module.walk() for region in op.regions for b in region.blocks]:
+    # The code in an unknown op's region is part of that op's identity.
+    holders = [op for op in module.walk() if not op.name.startswith("unknown.")]
+    for block in [block for op in holders for region in op.regions for block in region.blocks]:
         block.ops = [new for op in block.ops for new in (*_rewrite(op), op)]
     return print_module(module)
 

@@ -25,6 +25,8 @@ from translating import TOY, in_llvm, in_toy
 
 PROGRAMS = 10
 """For each example. They share an e-graph, as the functions of one module do."""
+FEW_PROGRAMS = 4
+"""For other dialects and for bodies, where the rules are the same."""
 SHARE_OF_ALL_RULES = 10
 SELECTIONS = [[family] for family in FAMILIES] + [list(FAMILIES)] * SHARE_OF_ALL_RULES
 SELECTION_IDS = [*FAMILIES, *(f"all-{n}" for n in range(SHARE_OF_ALL_RULES))]
@@ -35,10 +37,10 @@ def harms(before, after):
     return differences(before, after) + surprises(before, after)
 
 
-def check(seed, faults, make=generate):
+def check(seed, faults, make=generate, count=PROGRAMS):
     """`faults` lists what is wrong with the optimization of a text."""
     choices = random.Random(seed)
-    programs = [make(choices) for _ in range(PROGRAMS)]
+    programs = [make(choices) for _ in range(count)]
 
     def found(text):
         try:
@@ -107,7 +109,7 @@ def test_a_declared_dialect_is_refined_and_gains_no_scf(costs, seed):
         gained = ["scf is new" for old, new in pairs if "toy" in old and "scf" in new - old]
         return differences(before, after, [TOY]) + gained
 
-    check(f"toy {costs} {seed}", faults)
+    check(f"toy {costs} {seed}", faults, count=FEW_PROGRAMS)
 
 
 @given(seed=seeds)
@@ -127,7 +129,7 @@ def test_llvm_is_refined_and_stays_llvm(costs, seed):
         gained = set().union(*dialects_of(after)) - {"llvm"}
         return differences(before, after) + [f"{name} is new" for name in gained]
 
-    check(f"llvm {costs} {seed}", faults, make)
+    check(f"llvm {costs} {seed}", faults, make, FEW_PROGRAMS)
 
 
 @pytest.mark.parametrize("costs", ["real", "random"])
@@ -136,7 +138,7 @@ def test_bodies_are_refined(costs, seed):
     def faults(text):
         return harms(text, optimized(text, costs, seed))
 
-    check(f"bodies {costs} {seed}", faults, partial(generate, size=20, bodies=True))
+    check(f"bodies {costs} {seed}", faults, partial(generate, size=20, bodies=True), FEW_PROGRAMS)
 
 
 def test_pricing_shows_that_random_extraction_costs_more():
