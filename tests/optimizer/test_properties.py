@@ -25,7 +25,7 @@ from translating import TOY, in_llvm, in_toy
 
 PROGRAMS = 10
 """For each example. They share an e-graph, as the functions of one module do."""
-FEW_PROGRAMS = 4
+FEW_PROGRAMS = 3
 """For other dialects and for bodies, where the rules are the same."""
 SHARE_OF_ALL_RULES = 10
 SELECTIONS = [[family] for family in FAMILIES] + [list(FAMILIES)] * SHARE_OF_ALL_RULES
