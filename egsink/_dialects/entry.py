@@ -109,8 +109,8 @@ class Entry:
             keys.extend(MAP_PROPERTIES)
         return tuple(keys)
 
-    def describe(self, op: Op, base_cost: float) -> Description:
-        """Raises `MismatchError` if the op is not shaped as the entry expects."""
+    def describe(self, op: Op, base_cost: float | None) -> Description:
+        """Raises `MismatchError` if the op does not fit. A `base_cost` replaces the entry's."""
         for variant in self.variants:
             if variant.signature is None or (variant.signature.fits(op) and variant.meaning_of(op)):
                 return variant.describe(op, base_cost)
@@ -141,7 +141,7 @@ class Entry:
             updates=self._updated_tensors(op),
             device=self.device,
             labels_block=self.labels_block,
-            cost=base_cost * count,
+            cost=(self.cost if base_cost is None else base_cost) * count,
             repetitions=count if self.cost_per else None,
             form=None if effects else self.form,
             means=self.means,

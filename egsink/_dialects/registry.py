@@ -80,11 +80,13 @@ class Dialects:
 
     def base_cost(self, name: str) -> float:
         """What an op of that name costs on scalars."""
-        for key in (name, f"{name.partition('.')[0]}.*"):
-            if key in self._costs:
-                return self._costs[key]
         entry = self.entry(name)
-        return entry.cost if entry else 1.0
+        return next(
+            cost for cost in (self._given_cost(name), entry and entry.cost, 1.0) if cost is not None
+        )
+
+    def _given_cost(self, name: str) -> float | None:
+        return self._costs.get(name, self._costs.get(f"{name.partition('.')[0]}.*"))
 
     def names(self, dialect: str) -> list[str]:
         """The described ops of a dialect, or of all if there is no such dialect."""
@@ -119,16 +121,17 @@ class Dialects:
         return description
 
     def _derive(self, op: Op, entry: Entry | None) -> Description:
-        cost = self.base_cost(op.name)
         unknown = Description()
         if entry:
             try:
-                found = entry.describe(op, cost)
+                found = entry.describe(op, self._given_cost(op.name))
                 return _opened(found) if op.regions and not found.function else found
             except MismatchError as error:
                 misfit = str(error) or "its operands, results or regions"
                 unknown = replace(entry.restrictions(op), misfit=misfit)
-        return replace(unknown, regions=(UNKNOWN_REGION,) * len(op.regions), cost=cost)
+        return replace(
+            unknown, regions=(UNKNOWN_REGION,) * len(op.regions), cost=self.base_cost(op.name)
+        )
 
     def _cost_with_body(self, op: Op, description: Description) -> float:
         total = description.cost

@@ -9,6 +9,7 @@ from egsink._base.clock import Clock
 from egsink._base.plugins import carried
 from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject, Version, corrected, version_of
+from egsink._emission.spelling import splits_fixed_switch
 from egsink._extraction.answers import Answers
 from egsink._extraction.choices import Extraction, searched
 from egsink._extraction.filtering import drop_forbidden
@@ -34,6 +35,7 @@ MIN_COPIES = 2000
 GROWTH, MIN_GROWTH = 1.75, 16
 FORCED_GROWTH, MIN_FORCED_GROWTH = 4, 64
 MAX_CHECKED_CLASSES = 5000
+UNPRINTABLE_FACTOR = 1000
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,9 @@ def priced(lowered: Lowered, input: Input, graph: Graph) -> Alternatives:
     for nodes in alternatives.nodes.values():
         for node in nodes:
             node.cost = policy(node) if policy else price(node, graph, input.terms)
+            if node.place.scope.is_switch_rest and splits_fixed_switch(node):
+                # It cannot be printed, but the search passes through it on the way to the cases.
+                node.cost = UNPRINTABLE_FACTOR * (node.cost + 1)
     return alternatives
 
 

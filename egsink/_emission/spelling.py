@@ -34,9 +34,6 @@ def is_printable(node: Node, graph: Graph, function: LoweredFunction) -> bool:
     if node.tag is Tag.GAMMA and node.type not in (STATE, TOKEN):
         branches = (n for n in graph.nodes[node.operands[0]] if n.tag is Tag.BRANCH)
         return all(op.form.results for n in branches if (op := branch_op(n, function)))
-    has_fixed_cases = isinstance(scope.form, Switch) and scope.form.cases is None
-    if scope.is_switch_rest and has_fixed_cases and node.size:
-        return False
     if node.tag is Tag.BRANCH:
         return node.is_loop_test or branch_op(node, function) is not None
     if (
@@ -47,3 +44,10 @@ def is_printable(node: Node, graph: Graph, function: LoweredFunction) -> bool:
     ):
         return function.vocabulary.spell(kind.name, kind.variant) is not None
     return True
+
+
+def splits_fixed_switch(node: Node) -> bool:
+    """Whether it stands between two cases of a switch that numbers its cases by position."""
+    scope = node.place.scope
+    has_fixed_cases = isinstance(scope.form, Switch) and scope.form.cases is None
+    return scope.is_switch_rest and has_fixed_cases and node.size > 0

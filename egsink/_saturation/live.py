@@ -130,8 +130,9 @@ def _loader(relation: Declaration) -> list[str]:
         f"({_LOOKUPS[sort]} {name})" if sort in _LOOKUPS else name
         for sort, name in zip(relation.columns, names, strict=True)
     ]
+    sorts = ["i64" if sort in _LOOKUPS else sort for sort in relation.columns]
     return [
-        f"(relation {raw} ({' '.join(['i64'] * len(names))}))",
+        f"(relation {raw} ({' '.join(sorts)}))",
         f"(rule (({raw} {' '.join(names)})) (({relation.name} {' '.join(columns)}))"
         f' :ruleset load :name "load-{relation.name}")',
     ]

@@ -15,6 +15,9 @@ from egsink._terms.terms import Row
 
 Facts = Mapping[str, Sequence[Row]]
 
+_NAMING = ("input-kind", "has-flag")
+"""The facts that hold a string, in their second column."""
+
 
 class Stop(Enum):
     SATURATED = "saturated"
@@ -47,7 +50,7 @@ class Saturation:
     def rules(self) -> list[Rule]:
         """Those that can match these facts."""
         present = [name for name, rows in self.facts.items() if rows]
-        names = [f'"{row[1]}"' for row in self.facts["input-kind"]]
+        names = [f'"{row[1]}"' for name in _NAMING for row in self.facts.get(name, ())]
         return self.rulebook.applicable(self.phases, [*present, *names])
 
     @cached_property
