@@ -80,10 +80,10 @@ class Dialects:
 
     def base_cost(self, name: str) -> float:
         """What an op of that name costs on scalars."""
-        entry = self.entry(name)
-        return next(
-            cost for cost in (self._given_cost(name), entry and entry.cost, 1.0) if cost is not None
-        )
+        given, entry = self._given_cost(name), self.entry(name)
+        if given is not None:
+            return given
+        return 1.0 if entry is None or entry.cost is None else entry.cost
 
     def _given_cost(self, name: str) -> float | None:
         return self._costs.get(name, self._costs.get(f"{name.partition('.')[0]}.*"))
