@@ -15,8 +15,9 @@ from pathlib import Path
 
 from benchmarks.markdown import print_table
 from benchmarks.shapes import SHAPES, program
-from benchmarks.tools import EGSINK, ROUND, ToolError, find, generic, mlir_opt
+from benchmarks.tools import EGSINK, ROUND, ToolError, call, find, generic, mlir_opt
 
+KERNELS = Path(__file__).with_name("programs")
 SCALE = 10
 SMALL_OPS = 20
 STARTUP_REPEATS = 5
@@ -97,6 +98,17 @@ class Bench:
         tools = ["xdsl-opt, read and print (X)", "`egsink opt --no-rules`", "`egsink opt`"]
         print_table([f"{self._ops:,} ops", *tools, "mlir-opt's passes"], rows)
 
+    def kernels(self) -> None:
+        texts = (path.read_text(encoding="utf-8") for path in sorted(KERNELS.glob("*.mlir")))
+        path = self._folder / "kernels.mlir"
+        path.write_text("".join(call([mlir_opt(), "--mlir-print-local-scope"], t) for t in texts))
+        ours, passes = self._time(*OPTIMIZE, str(path)), self._time(mlir_opt(), *ROUND, str(path))
+        saturating = f"{ours.stages['saturate'] / ours.seconds:.0%}"
+        print_table(
+            ["kernels", "`egsink opt`", "of which saturation", "mlir-opt's passes"],
+            [["all in one file", f"{ours.seconds:.1f} s", saturating, f"{passes.seconds:.2f} s"]],
+        )
+
     def stages(self) -> None:
         stages = {shape: self._optimize(shape, self._ops).stages for shape in self._shapes}
         names = list(dict.fromkeys(name for each in stages.values() for name in each))
@@ -134,7 +146,7 @@ class Bench:
 
 PARTS = {
     part.__name__: part
-    for part in (Bench.peers, Bench.stages, Bench.scaling, Bench.startup, Bench.jobs)
+    for part in (Bench.kernels, Bench.peers, Bench.stages, Bench.scaling, Bench.startup, Bench.jobs)
 }
 
 
