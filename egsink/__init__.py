@@ -46,6 +46,8 @@ else:
     }
 
     def __getattr__(name: str) -> object:
+        if name == "jax":
+            return importlib.import_module("egsink.jax")
         if name not in _IMPORTED_ON_USE:
             raise AttributeError(f"module 'egsink' has no attribute '{name}'")
         return getattr(importlib.import_module(f"egsink.{_IMPORTED_ON_USE[name]}"), name)

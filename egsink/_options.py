@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from egsink._base.errors import UsageError
+from egsink._base.flags import FAST_MATH
 from egsink_mlir.errors import Error
 
 if TYPE_CHECKING:
@@ -60,6 +62,12 @@ class Options:
     pin_attributes: Sequence[str] = ()
     function: str | None = None
     """Optimizes only the functions of this name."""
+    fast_math: Sequence[str] = ()
+    """Flags that every float op is taken to have, such as `"nnan,ninf,nsz"`."""
+    finite_loops: bool = False
+    """Takes every while loop without effects to end, so that it may be skipped."""
+    new_branches: bool = True
+    """Whether a rule may add a branch that the input lacks."""
     costs: File | None = None
     profile: File | None = None
     max_rows: int | None = None
@@ -82,6 +90,7 @@ class Options:
             given = getattr(self, name)
             if given is not None or name != "only":
                 object.__setattr__(self, name, _several(name, given))
+        object.__setattr__(self, "fast_math", _fast_math_flags(self.fast_math))
         for name in ("max_rows", "timeout"):
             limit = getattr(self, name)
             if limit is not None and not (isinstance(limit, int | float) and 0 < limit < math.inf):
@@ -91,6 +100,17 @@ class Options:
             plugin = getattr(self, name)
             if isinstance(plugin, type) or not (plugin is None or hasattr(plugin, method)):
                 raise Error(f"error: {name} must be an object with a method '{method}'")
+
+
+def _fast_math_flags(given: object) -> tuple[str, ...]:
+    """Sorted, with `fast` spelled out."""
+    listed = {
+        flag.strip() for item in _several("fast_math", given) for flag in f"{item}".split(",")
+    }
+    for flag in sorted(listed - {"", "fast", *FAST_MATH}):
+        known = ", ".join(sorted(FAST_MATH))
+        raise UsageError(f"error: no fast-math flag is named '{flag}'; expected {known} or fast")
+    return tuple(sorted(FAST_MATH if "fast" in listed else listed - {""}))
 
 
 def _several(name: str, given: object) -> tuple[object, ...]:

@@ -46,3 +46,23 @@ class Result:
     @property
     def cost_after(self) -> float:
         return sum(function.cost_after for function in self.functions)
+
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        from html import escape
+
+        rows = [("function", "cost", "ops", "stopped")] + [
+            (
+                each.name,
+                f"{each.cost_before:,.2f} → {each.cost_after:,.2f}",
+                f"{each.size_before} → {each.size_after}",
+                each.skipped or each.stopped,
+            )
+            for each in self.functions
+        ]
+        table = "".join(
+            "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for tag, row in zip(["th", *["td"] * len(self.functions)], rows, strict=True)
+        )
+        texts = "".join(f"<pre>{escape(text)}</pre>" for text in (*self.warnings, self.text))
+        return f"<table>{table}</table>{texts}"

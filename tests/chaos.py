@@ -3,7 +3,9 @@
 import random
 from itertools import product
 
-from egsink._terms.terms import Role, Tag
+from egsink._lowering.recounting import may_recount, set_body_aside, set_halves_aside
+from egsink._lowering.splices import describe_call, describe_loop, describe_tail_call
+from egsink._terms.terms import TOKEN, TUPLE, Role, Tag
 
 MAX_ROWS = 60
 """For each hint. Beyond it, a sample is offered."""
@@ -14,7 +16,7 @@ def hints_everywhere(seed):
     choices = random.Random(seed)
 
     def offer(function, limits, wanted):
-        for name, rows in all_hints(function, choices).items():
+        for name, rows in all_hints(function, choices, wanted).items():
             rows = list(rows) if name in wanted else []
             for row in choices.sample(rows, min(len(rows), MAX_ROWS)):
                 function.terms.state(name, *(getattr(item, "id", item) for item in row))
@@ -22,7 +24,7 @@ def hints_everywhere(seed):
     return offer
 
 
-def all_hints(function, choices):
+def all_hints(function, choices, wanted):
     scopes = [scope for scope in function.scopes if not scope.is_spare]
     terms = [t for t in function.input_terms if t.tag not in (Tag.IN, Tag.CONS, Tag.EXIT)]
     ops = [t for t in terms if t.tag is Tag.OP and t.kind.role is not Role.TERMINATOR]
@@ -35,7 +37,25 @@ def all_hints(function, choices):
     for inner, outer in product(scopes, scopes):
         function.describe_nesting(inner, outer)
     for term in function.tokens:
-        function.set_branch_aside(term, 0.5)
+        function.set_branch_aside([term], 0.5)
+    for term in ops if "try-inline" in wanted else ():
+        facts = function.effects.descriptions.get(term.op)
+        if callee := facts and function.effects.environment.bodies.get(facts.callee):
+            describe_call(function, term, callee, 0.0)
+            if term.op in function.tail_calls:
+                describe_tail_call(function, term, callee)
+        elif facts:
+            describe_loop(function, term, 1)
+    for loop in nests:
+        inside = [t for t in terms if t.scope in loop.regions and t.type not in (TOKEN, TUPLE)]
+        for term in inside if may_recount(function, loop) else ():
+            set_body_aside(function, loop, term)
+            set_halves_aside(function, loop, term, 0.5)
+        for condition in (t for t in list(function.tests) if loop.scope.lies_in(t.scope)):
+            function.describe_tests(
+                function.terms.seen_from(loop.scope, condition, is_question=True), loop
+            )
+    in_loops = [(loop, t) for loop in nests for t in terms if t.scope in loop.regions]
     states = [function.entry_state(scope) for scope in scopes]
     return {
         "try-crossing": product(scopes),
@@ -55,8 +75,18 @@ def all_hints(function, choices):
         "try-merge": product(branches, terms),
         "try-while-if": product(branches, branches),
         "try-past-test": product(scopes, terms),
+        "try-exit": product(branches, branches),
+        "try-recount": in_loops,
+        "try-reduce": product(ops),
+        "try-split": in_loops,
+        "try-sink-store": in_loops,
         "try-guard": product(nests),
         "try-branch": product(ops),
         "try-select-sink": product(function.tokens, [-1, 0, 1, 2], terms),
+        "try-far-walk": product(1 << bit for bit in range(4)),
         "try-drop-store": product(terms),
+        "try-inline": product(ops),
+        "try-loop": product(ops),
+        "try-shifts": product(ops),
+        "try-unroll": product(ops),
     }

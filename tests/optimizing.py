@@ -11,6 +11,7 @@ from egsink._checking.arbitrary import Arbitrary, Landmarks
 from egsink._checking.random_hazards import CONVERGENT_CALLEES
 from egsink._checking.refinement import STEPS_PER_RUN, check_modules
 from egsink._checking.sandbox import Sandbox
+from egsink._dialects.marks import is_private
 from egsink._dialects.registry import Dialects
 from egsink._driver.module import find_tasks
 from egsink._driver.setup import Pass, Setup
@@ -31,11 +32,11 @@ def optimize(text, **options):
     return egsink.optimize(text, egsink.Options(strict=True, **options))
 
 
-def optimize_at_random(text, seed, hints=offer_hints, **options):
+def optimize_at_random(text, seed, hints=offer_hints, rounds=3, **options):
     """Extracts under random costs, and keeps the result however bad it is."""
     options = egsink.Options(strict=True, **options)
     setup = Setup(options)
-    setup.passes = [Pass(setup.passes[0].rulebook, at_random(seed), hints)]
+    setup.passes = [Pass(setup.passes[0].rulebook, at_random(seed), hints, rounds)]
     return optimize_part(Part(text, "<string>"), options, setup).result
 
 
@@ -56,6 +57,7 @@ def dearer(before, after, **options):
 
     A fresh estimate and the interpreter must both say so. The estimate alone rises when folding
     reveals a trip count, and runs alone may take a branch that was rightly thought unlikely.
+    A module that gained a loop is left out: a fresh estimate would add trips for it.
     `options` decide which calls count as dead.
     """
     setup, old, new = Setup(egsink.Options(**options)), parse(before), parse(after)
@@ -63,13 +65,19 @@ def dearer(before, after, **options):
     for task in tasks[0]:
         task.function.regions = Subject(task.function, task.environment, setup).best.op.regions
 
-    def estimate(function):
-        weights = frequency.estimate(function, setup.dialects, setup.costs)
-        return setup.prices.of_function(function, weights)[0]
+    def estimate(task):
+        weights = frequency.estimate(task.function, setup.dialects, setup.costs)
+        return setup.prices.within(task.environment).of_function(task.function, weights)[0]
+
+    def loops(task, among):
+        beside = (t for t in among if t.environment.bodies is task.environment.bodies)
+        return sum(op.name.endswith((".for", ".while")) for t in beside for op in t.function.walk())
 
     found = []
-    for a, b in zip(*tasks, strict=True):
-        if estimate(b.function) > estimate(a.function) + 1e-6:
+    # Private functions may be gone, or have other arguments.
+    public = [[task for task in each if not is_private(task.function)] for each in tasks]
+    for a, b in zip(*public, strict=True):
+        if loops(b, tasks[1]) <= loops(a, tasks[0]) and estimate(b) > estimate(a) + 1e-6:
             was, now = _executed_costs((old, a.function), (new, b.function), setup.dialects)
             if now > was:
                 found.append(f"{a.name} costs {now:g} to run, not {was:g}")
@@ -85,8 +93,8 @@ def _executed_costs(old, new, dialects):
         sandbox = Sandbox(module, dialects)
         for trial in trials:
             sandbox.observe(function, trial, 10 * STEPS_PER_RUN, None)
-        counts = sandbox.block_counts().get(function, {})
-        yield sum(n * dialects.describe(op).cost for block, n in counts.items() for op in block.ops)
+        counts = (pair for each in sandbox.block_counts().values() for pair in each.items())
+        yield sum(n * dialects.describe(op).cost for block, n in counts for op in block.ops)
 
 
 def surprises(before, after):

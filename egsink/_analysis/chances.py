@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from egsink._analysis.definitions import Definitions
-from egsink._forms import Branch, WhileLoop, body, end_of
+from egsink._forms import Branch, CountedLoop, WhileLoop, body, end_of
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op, Value
 
 MAX_DEPTH = 8
 _INVERSE = {"ne": "eq", "sge": "slt", "sgt": "sle", "uge": "ult", "ugt": "ule"}
+_AT_FIRST = {"eq": True, "sle": True, "ule": True, "ne": False, "sgt": False, "ugt": False}
+_AT_LAST = {"eq": True, "sge": True, "uge": True, "ne": False, "slt": False, "ult": False}
+"""What comparing a counter with its first or last value gives on that one trip."""
 
 
 def number_attribute(op: Op, key: str) -> float | None:
@@ -33,14 +36,14 @@ class Chances:
         return self.of_true(op.operands[0]) if given is None else min(given, 1.0)
 
     def of_true(self, condition: Value, depth: int = 0) -> float:
-        key, negated = self._key(condition)
-        if (expected := self._expected.get(key)) is not None:
-            return 1 - expected if negated else expected
         chance = self.of_value(condition, 0, depth)
         return self._default if chance is None else 1 - chance
 
     def of_value(self, value: Value, wanted: int, depth: int = 0) -> float | None:
-        """How often a flag made of constants has a value. None for anything else."""
+        """How often a loop's test, or a flag made of constants, has a value. Otherwise None."""
+        key, negated = self._key(value)
+        if (expected := self._expected.get(key)) is not None:
+            return expected if negated != bool(wanted) else 1 - expected
         if depth > MAX_DEPTH:
             return None
         if (value, wanted) not in self._known:
@@ -53,10 +56,10 @@ class Chances:
             return None
         if (constant := self._constant(value)) is not None:
             return float(
-                bool(constant) == bool(wanted) if value.type == "i1" else constant == wanted
+                bool(constant) == bool(wanted) if self._is_bit(value) else constant == wanted
             )
         computes, predicate = self._computes(op), self._defined_by.predicate(op)
-        if computes == "resize":
+        if computes == "resize" or (computes == "convert" and self._is_bit(op.operands[0])):
             return self.of_value(op.operands[0], wanted, depth)
         if computes == "compare" and predicate in ("eq", "ne"):
             other = self._constant(op.operands[1])
@@ -64,7 +67,7 @@ class Chances:
             if equal is None:
                 return None
             return equal if (predicate == "eq") == bool(wanted) else 1 - equal
-        if computes == "xor" and value.type == "i1" and self._constant(op.operands[1]):
+        if computes == "xor" and self._is_bit(value) and self._constant(op.operands[1]):
             true = self.of_true(op.operands[0], depth)
             return 1 - true if wanted else true
         if (choices := self._choices(op, value)) is None:
@@ -95,12 +98,33 @@ class Chances:
                         pending.append((choice, stays))
                     elif bool(constant) != stays:
                         pending.append((op.operands[0], bool(side)))
-            elif value.type == "i1":
+            elif self._is_bit(value):
                 yield value, stays
 
     def expect(self, condition: Value, chance: float) -> None:
         key, negated = self._key(condition)
         self._expected[key] = 1 - chance if negated else chance
+
+    def expect_ends(self, loop: Op, form: CountedLoop, trips: float) -> None:
+        """A test for the first or the last trip holds once."""
+        counter, (lower, upper) = body(loop).arguments[0], form.limits(loop)
+        once = 1 / max(trips, 2)
+        for test in (op for op in loop.walk() if op.operands[:1] == [counter]):
+            predicate = self._defined_by.predicate(test) if self._computes(test) else None
+            if predicate and self._distance(lower, test.operands[1]) == 0:
+                if predicate in _AT_FIRST:
+                    self.expect(test.results[0], once if _AT_FIRST[predicate] else 1 - once)
+            elif predicate in _AT_LAST and self._distance(test.operands[1], upper) == 1:
+                self.expect(test.results[0], once if _AT_LAST[predicate] else 1 - once)
+
+    def _distance(self, low: Value, high: Value) -> int | None:
+        first, second = self._constant(low), self._constant(high)
+        if first is not None and second is not None:
+            return second - first
+        op = self._defined_by.computing(low, "add", "subtract")
+        if op and op.operands[0] is high and (k := self._constant(op.operands[1])) is not None:
+            return -k if self._computes(op) == "add" else k
+        return 0 if low is high else None
 
     def counted_trips(self, loop: Op, form: WhileLoop, condition: Value) -> int | None:
         """The trips of a while loop that counts a variable between constants, if it does."""
@@ -132,6 +156,9 @@ class Chances:
 
     def _constant(self, value: Value) -> int | None:
         return self._defined_by.integer(value)
+
+    def _is_bit(self, value: Value) -> bool:
+        return self._defined_by.width(value.type) == 1
 
     def _computes(self, op: Op) -> str | None:
         return self._defined_by.descriptions[op].computes

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
-from egsink._dialects.description import Description, Operation
+from egsink._dialects.back_end import unwrapped
+from egsink._dialects.description import Conversion, Description, Operation
 from egsink._forms import CountedLoop, body, signed
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op, Value
+
+_ELEMENT = re.compile(r"dense<([-+.\w]+)>")
 
 
 class Definitions(dict[Value, Op]):
@@ -16,7 +20,7 @@ class Definitions(dict[Value, Op]):
         self.descriptions = descriptions
         self.index_width = index_width
 
-    def computing(self, value: Value, *operations: Operation) -> Op | None:
+    def computing(self, value: Value, *operations: Operation | Conversion) -> Op | None:
         """The value's op, if it computes one of these."""
         op = self.get(value)
         return op if op is not None and self.descriptions[op].computes in operations else None
@@ -26,13 +30,19 @@ class Definitions(dict[Value, Op]):
         return meaning and meaning.predicate
 
     def width(self, type: str) -> int | None:
-        return self.index_width if type == "index" else types.integer_width(type)
+        return self.index_width if type == "index" else types.integer_width(unwrapped(type))
 
     def literal(self, value: Value) -> str | None:
-        """The attribute of a constant. One of another type counts only if it is a long integer."""
+        """The attribute of a constant, which for a tensor of rank 0 is that of its element.
+
+        One of another type counts only if it is a long integer.
+        """
         op = self.computing(value, "constant")
         text = (op and op.get("value")) or ""
         stated = attributes.type_of(text)
+        if stated == value.type != unwrapped(value.type):
+            element = _ELEMENT.match(text)
+            return element and f"{element[1]} : {unwrapped(value.type)}"
         if stated in ("i64", "index") and stated != value.type and self.width(value.type):
             return f"{text.partition(' : ')[0]} : {value.type}"
         return text if stated == value.type else None

@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from egsink._analysis.bodies import Body
+from egsink._analysis.constants import Constants
 from egsink._analysis.definitions import Definitions
 from egsink._analysis.footprints import EVERYTHING, SHARED, Footprints
 from egsink._analysis.termination import surely_ends
+from egsink._dialects.back_end import BackEnd
 from egsink._dialects.conditions import is_tensor
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
@@ -30,6 +33,8 @@ class Effects(NamedTuple):
     copyable: bool = True
     pinned: bool = False
     stack: bool = False
+    is_silent: bool = True
+    """All that can be seen of it, besides memory, is whether it returns."""
 
     def plus(self, other: Effects) -> Effects:
         if other in (PURE, self):
@@ -44,18 +49,32 @@ class Effects(NamedTuple):
             self.copyable and other.copyable,
             self.pinned or other.pinned,
             self.stack or other.stack,
+            self.is_silent and other.is_silent,
         )
 
 
 PURE = Effects()
 _PINNED_IN_PLACE = Effects(
-    ordered=True, needed=True, speculatable=False, copyable=False, pinned=True
+    ordered=True, needed=True, speculatable=False, copyable=False, pinned=True, is_silent=False
 )
 _BARRIER = _PINNED_IN_PLACE._replace(reads=EVERYTHING, writes=EVERYTHING)
 BARRIER_CALL = _BARRIER._replace(returns=False)
 """It may be convergent, or return twice."""
-EXTERNAL_CALL = Effects(SHARED, SHARED, True, True, returns=False, speculatable=False)
+EXTERNAL_CALL = Effects(
+    SHARED, SHARED, True, True, returns=False, speculatable=False, is_silent=False
+)
 _READS_ANYTHING = Effects(reads=EVERYTHING, speculatable=False)
+
+
+class Arithmetic(NamedTuple):
+    """What numbers are like. One e-graph knows only one answer."""
+
+    index_width: int | None
+    """None if rules are not to compute with `index`."""
+    has_undef: bool
+    back_end: BackEnd | None
+    """With one, a number is a tensor of rank 0."""
+    fast_math: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -70,17 +89,22 @@ class Environment:
     """The effects of calling anything else."""
     index_width: int = DEFAULT_INDEX_WIDTH
     own_dialects: tuple[str, ...] = ()
-    """Those of the function as it came, the most used first."""
+    """Those of the function as it came, the most used first, and then those of its callees."""
     module_dialects: frozenset[str] = frozenset()
+    bodies: dict[str, Body] = field(default_factory=dict)
+    constants: Mapping[str, Constants] = field(default_factory=dict)
+    """By symbol, for the function itself and for those that it calls."""
+    fast_math: frozenset[str] = frozenset()
+    finite_loops: bool = False
 
     @property
     def vocabulary(self) -> Vocabulary:
         return vocabulary_of(self.dialects, self.own_dialects, self.module_dialects)
 
     @property
-    def arithmetic(self) -> tuple[int, bool]:
-        """The width of `index`, and whether values may be undef. One e-graph knows one of each."""
-        return self.index_width, self.vocabulary.has_undef
+    def arithmetic(self) -> Arithmetic:
+        own = self.vocabulary
+        return Arithmetic(self.index_width, own.has_undef, own.back_end, self.fast_math)
 
 
 class FunctionEffects:
@@ -90,7 +114,7 @@ class FunctionEffects:
         self.descriptions = {op: describe(op) for op in function.walk() if op is not function}
         self.defined_by = Definitions(self.descriptions, environment.index_width)
         self.footprints = Footprints(function, self.descriptions)
-        self._tensors_have_buffers = any(
+        self._tensors_have_buffers = not environment.vocabulary.back_end and any(
             description.pinned and any(is_tensor(value.type) for value in op.operands + op.results)
             for op, description in self.descriptions.items()
         )
@@ -118,15 +142,23 @@ class FunctionEffects:
             effects = PURE
         else:
             effects = self._described_effects(op, description)
-        form = description.form
-        if isinstance(form, WhileLoop) and surely_ends(op, form, self.defined_by):
-            effects = effects._replace(needed=False)
+        if isinstance(description.form, WhileLoop):
+            effects = self._loop_effects(op, description.form, effects)
         if self._tensors_have_buffers and any(is_tensor(value.type) for value in op.operands):
             effects = effects.plus(_READS_ANYTHING)
         pins = self.environment.pin_attributes
         if pins and not (pins.isdisjoint(op.attributes) and pins.isdisjoint(op.properties)):
             effects = effects.plus(_PINNED_IN_PLACE)
         return effects
+
+    def _loop_effects(self, loop: Op, form: WhileLoop, endless: Effects) -> Effects:
+        """A loop that ends is a value, unless it keeps its place to be uplifted there."""
+        if surely_ends(loop, form, self.defined_by):
+            if self.environment.vocabulary.counted_loop(like=loop.name):
+                return endless._replace(needed=False)
+        elif not self.environment.finite_loops or self.with_regions(PURE, loop).needed:
+            return endless
+        return endless._replace(ordered=False, needed=False, returns=True)
 
     def _call_effects(self, call: Op, description: Description) -> Effects:
         environment = self.environment
@@ -160,4 +192,5 @@ class FunctionEffects:
             speculatable=description.speculatable,
             copyable=description.copyable and not description.stack,
             stack=description.stack or not description.described,
+            is_silent=kinds <= {"read", "write"},
         )

@@ -10,7 +10,7 @@ from egsink._analysis.definitions import Definitions
 from egsink._dialects.costfile import Costs
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
-from egsink._forms import Branch, Jump, Switch, WhileLoop, body
+from egsink._forms import Branch, CountedLoop, Jump, Switch, WhileLoop, body
 from egsink_mlir import attributes
 from egsink_mlir.dominators import successors
 from egsink_mlir.ir import Block, Op, Region
@@ -39,6 +39,18 @@ def measured(function: Op, counts: Mapping[Block, int], estimated: Weights) -> W
     return weights
 
 
+def absolute(function: Op, weights: Weights) -> Weights:
+    """How often each block runs for each call of the function."""
+    frequencies: Weights = {}
+    pending = [(function, 1.0)]
+    while pending:
+        op, runs = pending.pop()
+        for block in (block for region in op.regions for block in region.blocks):
+            frequencies[block] = min(runs * weights.get(block, 0.0), MAX_FREQUENCY)
+            pending += ((inner, frequencies[block]) for inner in block.ops if inner.regions)
+    return frequencies
+
+
 class _Estimator:
     def __init__(self, function: Op, dialects: Dialects, costs: Costs) -> None:
         self._costs = costs
@@ -65,6 +77,8 @@ class _Estimator:
                 return [trips + 1, trips]
         known = number_attribute(op, "egsink.trips"), self._defined_by.trips(op)
         trips = _first(*known, description.repetitions, self._costs.trip_count)
+        if isinstance(form, CountedLoop) and form.has_operand_bounds:
+            self._chances.expect_ends(op, form, trips)
         optional = sum(region.upper == 1 and not region.lower for region in description.regions)
         return [
             max(region.lower, trips)

@@ -58,7 +58,7 @@ class TensorUpdates:
             for position in _updated(op, description)
             if not (description.updates and self._is_blank(op.operands[position]))
         ]
-        if updates:
+        if updates and not effects.environment.vocabulary.back_end:
             self._locate(function)
             self._analyze(updates)
 

@@ -125,7 +125,8 @@ class EGraph:
             lowered, tables, self._tables = self._lowered, self._tables, None
             with _working():
                 graph = graph_of(lowered, tables or self._live().tables())
-                answers = Answers(graph, [priced(lowered, each, graph) for each in lowered.inputs])
+                parts = [priced(lowered, each, graph, cycles=False) for each in lowered.inputs]
+                answers = Answers(graph, parts)
                 self._shown = answers, Graph(answers)
         return self._shown
 
@@ -133,7 +134,9 @@ class EGraph:
         """What the extractor of the options chooses, or else the built-in one."""
         answers = self._view()[0]
         with _working():
-            changes = extract_all(self._lowered, self._record(), answers.graph).changes
+            changes = extract_all(
+                self._lowered, self._record(), answers.graph, cycles=False
+            ).changes
             if refused := [change for change in changes if change.after is None]:
                 raise IllegalChoiceError(refused[0].extraction.refusal)
         return answers.named(change.extraction.choice for change in changes)

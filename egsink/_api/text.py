@@ -65,17 +65,21 @@ def optimize_part(
             result.warnings += obstacles.messages(file, setup.dialects)
         if options.verify:
             with clock.timing("run"):
-                _compare(parse(text, file, first_line=first_line), module, setup, result)
+                _compare(parse(text, file, first_line=first_line), module, setup, options, result)
     with clock.timing("print"):
         result.text = print_module(module, generic=options.generic)
     result.seconds = dict(clock.seconds)
     return Optimized(result, obstacles if has_siblings else None)
 
 
-def _compare(before: Module, after: Module, setup: Setup, result: Result) -> None:
+def _compare(before: Module, after: Module, setup: Setup, options: Options, result: Result) -> None:
     from egsink._checking.refinement import check_modules
+    from egsink._checking.stablehlo import StableHloCheck
 
-    for name, verdict in check_modules(before, after, setup.dialects):
+    flags = options.fast_math
+    by_xla = StableHloCheck(before, after, flags)
+    interpreted = check_modules(before, after, setup.dialects, fast_math=flags, skip=by_xla.covered)
+    for name, verdict in interpreted + by_xla.verdicts():
         if verdict.status == "differs":
             raise VerificationError(f"{before.file}: error: {name} changed\n{verdict.report}")
         if verdict.status == "unchecked":

@@ -69,6 +69,8 @@ class Builder:
         self.callees: dict[str, None] = {}
         self.bodies: Sequence[Callable[[Builder], None]] = ()
         """Further kinds of op with regions to write."""
+        self.idioms: Sequence[Callable[[Builder], None]] = ()
+        """Loops and calls of the shapes that particular rules look for."""
         self.depth = 1
         self.allows_blocks = True
         self._constants: dict[tuple[str, str], Name] = {}

@@ -8,6 +8,7 @@ from egsink._checking.builder import Builder, Memory, Name, declared, names, typ
 from egsink._checking.random_bodies import BODIES, RUNNABLE_BODIES
 from egsink._checking.random_control import statement
 from egsink._checking.random_hazards import CALLEES, through_index
+from egsink._checking.random_idioms import IDIOM_CALLEES, IDIOMS
 from egsink._checking.random_ops import CELLS
 
 FUNCTION = "subject"
@@ -110,6 +111,7 @@ def generate(
     b = Builder(choices, budget, runnable, index_width=32 if is_narrow else 64)
     if bodies:
         b.bodies = RUNNABLE_BODIES if runnable else BODIES
+    b.idioms = IDIOMS
     b.values += _SCALARS
     b.used.update(_SCALARS)
     b.memories += [Memory(name, 4) for name in _MEMORIES]
@@ -128,7 +130,7 @@ def generate(
         parts.append(_main(choices, [value.type for value in results]))
     if runnable or "tick" in b.callees:
         b.callees["cells"] = None
-    sources = _DEFINITIONS if runnable else _DEFINITIONS | _DECLARATIONS | CALLEES
+    sources = _DEFINITIONS | IDIOM_CALLEES | ({} if runnable else _DECLARATIONS | CALLEES)
     text = "\n\n".join([*(sources[name] for name in sorted(b.callees)), *parts]) + "\n"
     return f"{_NARROW_MODULE} {{\n{text}}}\n" if is_narrow else text
 

@@ -18,6 +18,7 @@ from egsink._interpreter.scalars import Meaning, meaning_of
 from egsink._interpreter.values import Datum, is_scalar, width_of
 from egsink_mlir import types
 from egsink_mlir.ir import Op, Value
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 _SPLAT = re.compile(r"dense<(true|false|-?[0-9][\w.+-]*)> : .*")
 
@@ -34,6 +35,14 @@ def token_of(lane: Datum, type: str) -> int:
     return int(format.to_bits(lane if lane == lane else math.nan) if format else lane)
 
 
+def lane_of(value: Datum, type: str) -> Datum:
+    """A scalar, or poison, is its own lane."""
+    token = getattr(value, "token", None)
+    if token is None:
+        return value
+    return FORMATS[type].from_bits(token) if type in FORMATS else token
+
+
 def spread_lane(source: Random, type: str) -> Datum:
     """Rarely the same twice, so that a difference survives a long chain of opaque ops."""
     if format := FORMATS.get(type):
@@ -41,9 +50,15 @@ def spread_lane(source: Random, type: str) -> Datum:
     return source.getrandbits(width_of(type) or 1)
 
 
-def on_lanes(op: Op, wrap: Callable[[int], Datum], index_width: int) -> Meaning | None:
+def on_lanes(
+    op: Op, computes: str | None, wrap: Callable[[int], Datum], index_width: int
+) -> Meaning | None:
     """The meaning of an elementwise op, or of a splat constant. `wrap` makes a value of a token."""
-    lanes = [lane_type(value.type) for value in (*op.operands, *op.results)]
+    takes_scalars = computes in ("spread", "select")
+    lanes = [
+        value.type if takes_scalars and is_scalar(value.type) else lane_type(value.type)
+        for value in op.operands
+    ] + [lane_type(value.type) for value in op.results]
     if len(op.results) != 1 or not all(lanes) or not is_plain(op):
         return None
     *inputs, output = (Value(lane or "") for lane in lanes)
@@ -53,14 +68,25 @@ def on_lanes(op: Op, wrap: Callable[[int], Datum], index_width: int) -> Meaning 
         if splat is None:
             return None
         scalar.properties = {"value": splat[1]}
-    meaning = meaning_of(scalar, index_width)
+    meaning = meaning_of(scalar, index_width) or _conversion(computes, inputs, output)
     if meaning is None:
         return None
-    decoders = [FORMATS[v.type].from_bits if v.type in FORMATS else int for v in inputs]
 
     def run(*operands: Datum) -> Datum:
-        pairs = zip(decoders, operands, strict=True)
-        lane = meaning.apply(*(None if v is None else decode(v.token) for decode, v in pairs))
+        lane = meaning.apply(*map(lane_of, operands, (each.type for each in inputs)))
         return None if lane is None else wrap(token_of(lane, output.type))
 
     return Meaning(run, sees_poison=True)
+
+
+def _conversion(computes: str | None, inputs: list[Value], output: Value) -> Meaning | None:
+    """Of what a dialect file says that an op computes, the cases that rules rely on."""
+    if computes in ("spread", "convert") and inputs[0].type == output.type:
+        return Meaning(lambda lane: lane)
+    if computes == "convert" and inputs[0].type == "i1":
+        return Meaning(float if output.type in FORMATS else int)
+    if computes == "convert" and output.type in FORMATS and width_of(inputs[0].type):
+        return meaning_of(Op("arith.sitofp", inputs, [output]), DEFAULT_INDEX_WIDTH)
+    if computes == "not" and (width := width_of(output.type)):
+        return Meaning(lambda lane: lane ^ (1 << width) - 1)
+    return None

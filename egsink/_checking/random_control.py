@@ -19,6 +19,7 @@ from egsink._checking.builder import (
 
 MAX_DEPTH = 5
 BODY_PERCENT = 36
+IDIOM_PERCENT = 12
 HAZARD_PERCENT = 7
 """Most of them hold code in place, so more would leave the rules little to do."""
 _SWAPPED = str.maketrans("lg", "gl")
@@ -32,6 +33,8 @@ Arm = Callable[[], Sequence[Name]]
 def statement(b: Builder) -> None:
     if b.bodies and b.depth < MAX_DEPTH and b.chance(BODY_PERCENT // b.depth):
         b.one_of(b.bodies)(b)
+    elif b.idioms and b.depth < MAX_DEPTH - 1 and b.chance(IDIOM_PERCENT // b.depth):
+        b.one_of(b.idioms)(b)
     elif not b.runnable and b.chance(HAZARD_PERCENT):
         b.weighted(_HAZARDS)(b)
     elif b.budget < 3 or b.depth >= MAX_DEPTH or not b.chance(36 if b.depth == 1 else 25):
@@ -51,30 +54,30 @@ def _some_types(b: Builder, counts: Sequence[int] = (1, 0, 1, 2)) -> list[str]:
     return [b.one_of(SCALARS) for _ in range(b.one_of(counts))]
 
 
-def _picks(b: Builder, types: Sequence[str], constants: int = 25) -> list[Name]:
+def picks(b: Builder, types: Sequence[str], constants: int = 25) -> list[Name]:
     return [b.pick(type, safe=b.chance(85), constants=constants) for type in types]
 
 
 def _arm(b: Builder, types: Sequence[str]) -> Arm:
     def write() -> list[Name]:
         statements(b)
-        return _picks(b, types)
+        return picks(b, types)
 
     return write
 
 
-def _open(b: Builder, types: Sequence[str], text: str) -> list[Name]:
+def open_op(b: Builder, types: Sequence[str], text: str) -> list[Name]:
     """Start an op with regions. The caller puts its results in scope once they are closed."""
     results = [b.fresh(type) for type in types]
     b.emit(f"{names(results)}{' = ' if results else ''}{text}")
     return results
 
 
-def _arrow(types: Sequence[str]) -> str:
+def arrow(types: Sequence[str]) -> str:
     return f" -> ({', '.join(types)})" if types else ""
 
 
-def _yielding(b: Builder, arm: Arm, arguments: Sequence[Name] = (), blocks: bool = False) -> None:
+def yielding(b: Builder, arm: Arm, arguments: Sequence[Name] = (), blocks: bool = False) -> None:
     with b.region(arguments, blocks):
         b.line(f"scf.yield {typed(arm())}")
 
@@ -82,11 +85,11 @@ def _yielding(b: Builder, arm: Arm, arguments: Sequence[Name] = (), blocks: bool
 def write_if(
     b: Builder, flag: Name, types: Sequence[str], then: Arm, other: Arm | None
 ) -> list[Name]:
-    results = _open(b, types, f"scf.if {flag}{_arrow(types)} {{")
-    _yielding(b, then)
+    results = open_op(b, types, f"scf.if {flag}{arrow(types)} {{")
+    yielding(b, then)
     if other:
         b.line("} else {")
-        _yielding(b, other)
+        yielding(b, other)
     b.line("}")
     return results
 
@@ -143,7 +146,7 @@ def guarded(b: Builder) -> None:
         return [ops.divide(b, value)]
 
     result = "i32" if is_load else type
-    b.values += write_if(b, flag, [result], unsafe, lambda: _picks(b, [result], constants=60))
+    b.values += write_if(b, flag, [result], unsafe, lambda: picks(b, [result], constants=60))
 
 
 def convergent_call_after_branch(b: Builder) -> None:
@@ -179,31 +182,31 @@ def _selector(b: Builder, type: str) -> Name:
 
 def index_switch(b: Builder, selector: Name | None = None) -> None:
     types, selector = _some_types(b), selector or _selector(b, "index")
-    results = _open(
+    results = open_op(
         b, types, f"scf.index_switch {selector}{' -> ' * bool(types)}{', '.join(types)}"
     )
     for case in [*(f"case {n}" for n in b.one_of(((0,), (0, 1), (2, 0), (1, -1), ()))), "default"]:
         b.line(f"{case} {{")
-        _yielding(b, _arm(b, types))
+        yielding(b, _arm(b, types))
         b.line("}")
     b.values += results
 
 
 def execute_region(b: Builder) -> None:
     types = _some_types(b)
-    results = _open(b, types, f"scf.execute_region{_arrow(types)} {{")
+    results = open_op(b, types, f"scf.execute_region{arrow(types)} {{")
 
     def body() -> Sequence[Name]:
         if b.chance(50):
             b.weighted(_BLOCKS)(b)
         return _arm(b, types)()
 
-    _yielding(b, body, blocks=True)
+    yielding(b, body, blocks=True)
     b.line("}")
     b.values += results
 
 
-def _next_values(b: Builder, carried: Sequence[Name], initial: Sequence[Name]) -> list[Name]:
+def next_values(b: Builder, carried: Sequence[Name], initial: Sequence[Name]) -> list[Name]:
     """For each loop argument: an update, itself, its first value, or anything, such as another."""
     values = []
     for value, first in zip(carried, initial, strict=True):
@@ -218,11 +221,11 @@ def _next_values(b: Builder, carried: Sequence[Name], initial: Sequence[Name]) -
     return values
 
 
-def _assignments(arguments: Sequence[Name], initial: Sequence[Name]) -> str:
+def assignments(arguments: Sequence[Name], initial: Sequence[Name]) -> str:
     return ", ".join(f"{a} = {first}" for a, first in zip(arguments, initial, strict=True))
 
 
-def _bound(b: Builder, type: str, constants: Sequence[int]) -> Name:
+def bound(b: Builder, type: str, constants: Sequence[int]) -> Name:
     return (
         ops.small(b, type, b.one_of((3, 7)))
         if b.chance(50)
@@ -232,22 +235,22 @@ def _bound(b: Builder, type: str, constants: Sequence[int]) -> Name:
 
 def for_loop(b: Builder) -> None:
     type, types = b.one_of(("index", "index", "i32")), _some_types(b, (1, 0, 1, 2, 3))
-    low = _bound(b, type, (1, 2, -1)) if b.chance(25) else b.literal(0, type)
-    high = _bound(b, type, (2, 0, 1, 3, 4))
+    low = bound(b, type, (1, 2, -1)) if b.chance(25) else b.literal(0, type)
+    high = bound(b, type, (2, 0, 1, 3, 4))
     step = b.literal(b.one_of((1, 1, 1, 2, 3)), type)
     if b.chance(8):
         step = ops.binary(b, "addi", ops.small(b, type), step)
-    initial, counter, carried = _picks(b, types), b.fresh(type), [b.fresh(t) for t in types]
-    clause = f" iter_args({_assignments(carried, initial)}){_arrow(types)}" if types else ""
+    initial, counter, carried = picks(b, types), b.fresh(type), [b.fresh(t) for t in types]
+    clause = f" iter_args({assignments(carried, initial)}){arrow(types)}" if types else ""
     unsigned = " unsigned" if b.chance(10) else ""
     head = f"scf.for{unsigned} {counter} = {low} to {high} step {step}{clause}"
-    results = _open(b, types, f"{head}{'' if type == 'index' else f' : {type}'} {{")
+    results = open_op(b, types, f"{head}{'' if type == 'index' else f' : {type}'} {{")
 
     def body() -> list[Name]:
         statements(b, 4)
-        return _next_values(b, carried, initial)
+        return next_values(b, carried, initial)
 
-    _yielding(b, body, [counter, *carried])
+    yielding(b, body, [counter, *carried])
     b.line("}")
     b.values += results
 
@@ -257,18 +260,18 @@ def invariant_load(b: Builder) -> None:
     low, high, step = b.literal(0, "index"), ops.small(b, "index", 7), b.literal(1, "index")
     counter, total, cells = b.fresh("index"), b.fresh("i32"), ops.memory(b).name
     head = f"scf.for {counter} = {low} to {high} step {step}"
-    results = _open(b, ["i32"], f"{head} iter_args({total} = {b.pick('i32')}) -> (i32) {{")
+    results = open_op(b, ["i32"], f"{head} iter_args({total} = {b.pick('i32')}) -> (i32) {{")
 
     def body() -> list[Name]:
         loaded = b.define(f"memref.load {cells}[{low}] : {cells.type}", "i32")
         return [ops.binary(b, "addi", total, loaded)]
 
-    _yielding(b, body, [counter, total])
+    yielding(b, body, [counter, total])
     b.line("}")
     b.values += results
 
 
-class _Counting:
+class Counting:
     """The start, test and step of a counter, chosen so that its loop soon ends."""
 
     def __init__(self, b: Builder) -> None:
@@ -281,8 +284,8 @@ class _Counting:
         self.stride = b.one_of((1, 1, 2, 3)) if self.predicate not in ("ne", "ugt") else 1
         low = b.literal(0, type)
         if self.predicate != "ne" and b.chance(35):
-            low = _bound(b, type, (1, 2, -2 if is_signed else 5))
-        high = _bound(b, type, (3, 0, 1, 4, 5))
+            low = bound(b, type, (1, 2, -2 if is_signed else 5))
+        high = bound(b, type, (3, 0, 1, 4, 5))
         if type == "i8" and self.predicate == "slt" and b.chance(20):
             # The step after the last trip lands on the maximum, or wraps past it.
             low, high = b.literal(b.one_of((121, 124)), type), b.literal(127, type)
@@ -302,7 +305,7 @@ class _Counting:
         return ops.binary(b, "subi" if subtracts else "addi", counter, stride, flag)
 
 
-def _write_while(
+def write_while(
     b: Builder,
     initial: Sequence[Name],
     passed_types: Sequence[str],
@@ -311,22 +314,22 @@ def _write_while(
 ) -> list[Name]:
     arguments, passed = [b.fresh(v.type) for v in initial], [b.fresh(t) for t in passed_types]
     signature = f"({', '.join(v.type for v in initial)}) -> ({', '.join(passed_types)})"
-    results = _open(
-        b, passed_types, f"scf.while ({_assignments(arguments, initial)}) : {signature} {{"
+    results = open_op(
+        b, passed_types, f"scf.while ({assignments(arguments, initial)}) : {signature} {{"
     )
     with b.region(arguments):
         flag, values = before(arguments)
         b.line(f"scf.condition({flag}) {typed(values)}")
     b.line("} do {")
     b.line(f"^bb0{declared(passed)}:")
-    _yielding(b, lambda: after(passed), passed)
+    yielding(b, lambda: after(passed), passed)
     b.line("}")
     return results
 
 
 def counting_while(b: Builder) -> None:
-    counting = _Counting(b)
-    initial = [counting.start, *_picks(b, _some_types(b))]
+    counting = Counting(b)
+    initial = [counting.start, *picks(b, _some_types(b))]
     # The condition may pass its arguments on in another order, and some of them twice.
     order = list(range(len(initial)))[:: -1 if b.chance(25) else 1]
     order += [b.one_of(order)] if b.chance(15) else []
@@ -339,15 +342,15 @@ def counting_while(b: Builder) -> None:
     def after(passed: list[Name]) -> list[Name]:
         counter, *carried = (passed[order.index(n)] for n in range(len(initial)))
         statements(b)
-        return [counting.step(counter), *_next_values(b, carried, initial[1:])]
+        return [counting.step(counter), *next_values(b, carried, initial[1:])]
 
-    b.values += _write_while(b, initial, [initial[n].type for n in order], before, after)
+    b.values += write_while(b, initial, [initial[n].type for n in order], before, after)
 
 
 def while_with_if(b: Builder) -> None:
     """The `before` region branches on the loop's own condition, or on its negation."""
-    counting = _Counting(b)
-    initial = [counting.start, *_picks(b, _some_types(b))]
+    counting = Counting(b)
+    initial = [counting.start, *picks(b, _some_types(b))]
     types = [value.type for value in initial]
     twice, passes_flag = b.chance(20), b.chance(20)
 
@@ -357,7 +360,7 @@ def while_with_if(b: Builder) -> None:
 
         def proceed() -> list[Name]:
             statements(b)
-            return [counting.step(arguments[0]), *_next_values(b, arguments[1:], initial[1:])]
+            return [counting.step(arguments[0]), *next_values(b, arguments[1:], initial[1:])]
 
         leave = _arm(b, types) if b.chance(60) else lambda: arguments
         if b.chance(25):
@@ -378,12 +381,12 @@ def while_with_if(b: Builder) -> None:
         return passed[: len(initial)]
 
     passed_types = types + types[-1:] * twice + ["i1"] * passes_flag
-    b.values += _write_while(b, initial, passed_types, before, after)
+    b.values += write_while(b, initial, passed_types, before, after)
 
 
 def lifted_while(b: Builder) -> None:
     """What `--lift-cf-to-scf` makes of a loop: flags, poison, and a switch on how it was left."""
-    counting, type, breaks = _Counting(b), b.one_of(INTEGERS), b.chance(50)
+    counting, type, breaks = Counting(b), b.one_of(INTEGERS), b.chance(50)
     state = [counting.start, b.pick(type, safe=True)]
     initial = [*state, b.literal("poison", type)]
     arm_types = [counting.type, type, "i32", "i32"]
@@ -398,7 +401,7 @@ def lifted_while(b: Builder) -> None:
 
         def again() -> list[Name]:
             statements(b, 2)
-            following = [counting.step(counter), *_next_values(b, [carried], state[1:])]
+            following = [counting.step(counter), *next_values(b, [carried], state[1:])]
             return [*following, b.literal(0, "i32"), b.literal(1, "i32")]
 
         def body() -> list[Name]:
@@ -411,7 +414,7 @@ def lifted_while(b: Builder) -> None:
         return ops.convert(b, "trunci", flag, "i1"), [*values, carried, code]
 
     passed_types = [value.type for value in initial] + ["i32"]
-    *_, last, code = _write_while(b, initial, passed_types, before, lambda passed: passed[:3])
+    *_, last, code = write_while(b, initial, passed_types, before, lambda passed: passed[:3])
     b.values.append(last)
     if breaks:
         index_switch(b, ops.convert(b, "index_castui", code, "index"))
@@ -430,7 +433,7 @@ def _fan_out(b: Builder, count: int, terminator: Callable[[list[str]], str]) -> 
     """Arms that meet again. One that has no block of its own goes straight to the join."""
     types, join = _some_types(b), b.label()
     labels = [b.label() if n == 0 or not b.chance(30) else None for n in range(count)]
-    b.emit(terminator([label or _target(join, _picks(b, types)) for label in labels]))
+    b.emit(terminator([label or _target(join, picks(b, types)) for label in labels]))
     for label in filter(None, labels):
         with b.scope():
             _start_block(b, label)
@@ -454,8 +457,8 @@ def block_switch(b: Builder) -> None:
 
 
 def block_loop(b: Builder) -> None:
-    counting, (head, body, done) = _Counting(b), (b.label() for _ in range(3))
-    initial = [counting.start, *_picks(b, _some_types(b))]
+    counting, (head, body, done) = Counting(b), (b.label() for _ in range(3))
+    initial = [counting.start, *picks(b, _some_types(b))]
     counter, *carried = arguments = [b.fresh(value.type) for value in initial]
     b.emit(f"cf.br {_target(head, initial)}")
     _start_block(b, head, arguments)
@@ -465,7 +468,7 @@ def block_loop(b: Builder) -> None:
     with b.scope():
         _start_block(b, body)
         statements(b)
-        back = _target(head, [counting.step(counter), *_next_values(b, carried, initial[1:])])
+        back = _target(head, [counting.step(counter), *next_values(b, carried, initial[1:])])
         b.line(
             f"cf.cond_br {ops.condition(b)}, {done}, {back}" if b.chance(25) else f"cf.br {back}"
         )

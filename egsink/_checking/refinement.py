@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from egsink._checking.arbitrary import Arbitrary, Landmarks
 from egsink._checking.outcome import Outcome, final_difference, trace_difference
 from egsink._checking.sandbox import Sandbox, sandboxes
+from egsink._dialects.marks import is_private
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.faults import Halted, TooLong, Undefined, Unsupported
 from egsink._interpreter.fingerprint import fingerprint
@@ -56,24 +58,44 @@ def check_function(
 
 
 def check_modules(
-    before: Module, after: Module, dialects: Dialects, *, seed: int = 0, trials: int = TRIALS
+    before: Module,
+    after: Module,
+    dialects: Dialects,
+    *,
+    seed: int = 0,
+    trials: int = TRIALS,
+    fast_math: Sequence[str] = (),
+    skip: Container[str] = (),
 ) -> list[tuple[str, Verdict]]:
-    """A verdict for each function that changed, with its name, such as `@f` or `@module::@f`."""
-    old, new = sandboxes(before, after, dialects)
-    originals, optimized = _functions(before, dialects), _functions(after, dialects)
-    if len(originals) != len(optimized):
-        report = f"there are {len(optimized)} functions, not {len(originals)}"
-        return [(before.file, Verdict("differs", report=report))]
-    return [
-        (old.symbols.name(a), _Comparison(old, new, a, b, seed).verdict(trials))
-        for a, b in zip(originals, optimized, strict=True)
-        if fingerprint(a) != fingerprint(b)
-    ]
+    """A verdict for each function that changed, with its name, such as `@f` or `@module::@f`.
+
+    The functions named in `skip` are not run.
+    """
+    old, new = sandboxes(before, after, dialects, fast_math)
+    originals, optimized, verdicts = _functions(before, old), _functions(after, new), []
+    pairs = {key: (a, optimized.get(key)) for key, a in originals.items()}
+    changed = {a for a, b in pairs.values() if b and fingerprint(a) != fingerprint(b)}
+    changed |= old.callers.of_specialized(changed)
+    for (name, _), (a, b) in pairs.items():
+        if b is None and not is_private(a):
+            verdicts.append((name, Verdict("differs", report="it is gone")))
+        elif b and is_private(a) and _signature(a) != _signature(b):
+            continue  # Its callers have changed with it.
+        elif b and name not in skip and a in changed:
+            verdicts.append((name, _Comparison(old, new, a, b, seed).verdict(trials)))
+    return verdicts
 
 
-def _functions(module: Module, dialects: Dialects) -> list[Op]:
-    with_bodies = (op for op in module.walk() if op.regions and op.regions[0].blocks)
-    return [op for op in with_bodies if dialects.describe(op).function]
+def _functions(module: Module, sandbox: Sandbox) -> dict[tuple[str, int], Op]:
+    """By name, and by how many earlier ones have that name."""
+    functions: dict[tuple[str, int], Op] = {}
+    seen: Counter[str] = Counter()
+    for op in module.walk():
+        if op.regions and op.regions[0].blocks and sandbox.dialects.describe(op).function:
+            name = sandbox.symbols.name(op)
+            functions[name, seen[name]] = op
+            seen[name] += 1
+    return functions
 
 
 def _signature(function: Op) -> object:
@@ -85,6 +107,9 @@ class _Comparison:
     def __init__(self, old: Sandbox, new: Sandbox, original: Op, optimized: Op, seed: int) -> None:
         self.old, self.new = old, new
         self.original, self.optimized = original, optimized
+        entries = filter(None, map(old.dialects.entry, {op.name for op in original.walk()}))
+        old.has_poison = new.has_poison = all(e.back_end.poison for e in entries if e.back_end)
+        old.given = new.given = old.callers.given.get(original, ())
         self.seed = seed
         self.landmarks = Landmarks.of(original)
         self.agreements = 0

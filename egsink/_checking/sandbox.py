@@ -5,11 +5,15 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
+from egsink._analysis.constants import Literals
 from egsink._checking.arbitrary import Arbitrary
 from egsink._checking.bodies import sampling_driver
+from egsink._checking.callers import Callers
 from egsink._checking.exposure import allocation_sites, is_shared_between_threads
+from egsink._checking.lanes import lane_type
 from egsink._checking.outcome import Outcome
 from egsink._checking.uninterpreted import stand_in
 from egsink._checking.world import World
@@ -20,9 +24,10 @@ from egsink._interpreter.declared import meant
 from egsink._interpreter.faults import Fault, Unsupported
 from egsink._interpreter.machine import Machine
 from egsink._interpreter.memory import View, usable
-from egsink._interpreter.scalars import Meaning, depends_on_target
+from egsink._interpreter.scalars import Meaning, depends_on_target, meaning_of
 from egsink._interpreter.symbols import has_body, result_types
-from egsink._interpreter.values import Datum, flags_of
+from egsink._interpreter.values import Datum, flags_of, is_scalar, parse_scalar
+from egsink_mlir import types
 from egsink_mlir.ir import Module, Op, Value
 
 _RELAXING_FLAGS = frozenset({"fast", "reassoc", "nsz", "arcp", "contract", "afn"})
@@ -31,8 +36,14 @@ _RELAXING_FLAGS = frozenset({"fast", "reassoc", "nsz", "arcp", "contract", "afn"
 class Sandbox(Machine):
     world: World
 
-    def __init__(self, module: Module, dialects: Dialects) -> None:
+    def __init__(self, module: Module, dialects: Dialects, fast_math: Sequence[str] = ()) -> None:
         super().__init__(module, dialects=dialects)
+        self.fast_math = frozenset(fast_math)
+        """Flags that every float op is taken to have."""
+        self.has_poison = True
+        self.given: Literals = ()
+        """The arguments that are fixed, as attributes."""
+        self._source = module
         self.twin = self
         """The other program of a comparison."""
         self.global_definitions = [op for op in self.symbols.paths if op.name == "memref.global"]
@@ -41,6 +52,7 @@ class Sandbox(Machine):
         self, function: Op, arbitrary: Arbitrary, max_steps: int, halt_at: int | None
     ) -> Outcome:
         world = self.world = World(arbitrary, max_steps, halt_at, self.index_width(function))
+        world.has_poison = self.has_poison
         outcome, open_ended_before = world.outcome, self._open_ended_steps()
         self.globals, self.steps = {}, 0
         for definition in self.global_definitions:
@@ -52,6 +64,10 @@ class Sandbox(Machine):
         try:
             inputs = [value.type for value in function.regions[0].blocks[0].arguments]
             arguments = [world.incoming(type, "argument", n) for n, type in enumerate(inputs)]
+            for position, text in enumerate(self.given):
+                if text and is_scalar(inputs[position]):
+                    width = self.index_width(function)
+                    arguments[position] = parse_scalar(text, inputs[position], width)
             outcome.inputs = world.see(arguments, inputs)
             results = self.call(function, arguments, max_steps)
             outcome.results = world.see(results, result_types(function, len(results)))
@@ -65,6 +81,10 @@ class Sandbox(Machine):
 
     def _open_ended_steps(self) -> int:
         return sum(s.entries for code in self.compiled.values() for s in code.open_ended)
+
+    @cached_property
+    def callers(self) -> Callers:
+        return Callers(self._source, self.dialects)
 
     @cached_property
     def sites(self) -> dict[Op, dict[Value, Hashable]]:
@@ -126,6 +146,9 @@ class Sandbox(Machine):
     def _own_meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         known = None if op.name == "vector.print" else self.known_meaning(op)
         width, op = self.index_width(op), meant(op, self.dialects)
+        if self.fast_math and _computes_on_floats(op):
+            op = _with_flags(op, self.fast_math)
+            known = known and meaning_of(op, width)
         operands: Sequence[Value]
         if known:
             meaning, operands = known, op.operands
@@ -149,7 +172,22 @@ class Sandbox(Machine):
         copy.function(source, target)
 
 
-def sandboxes(before: Module, after: Module, dialects: Dialects) -> tuple[Sandbox, Sandbox]:
-    old, new = Sandbox(before, dialects), Sandbox(after, dialects)
+def _computes_on_floats(op: Op) -> bool:
+    if not op.name.startswith(("arith.", "math.")) or not op.operands:
+        return False
+    return types.is_float(lane_type(op.operands[0].type) or op.operands[0].type)
+
+
+def _with_flags(op: Op, flags: frozenset[str]) -> Op:
+    """As an attribute, because an op that takes no such property would count as unknown."""
+    properties = {key: text for key, text in op.properties.items() if key != "fastmath"}
+    fastmath = f"#arith.fastmath<{','.join(sorted(flags | flags_of(op)))}>"
+    return replace(op, properties=properties, attributes=op.attributes | {"fastmath": fastmath})
+
+
+def sandboxes(
+    before: Module, after: Module, dialects: Dialects, fast_math: Sequence[str] = ()
+) -> tuple[Sandbox, Sandbox]:
+    old, new = Sandbox(before, dialects, fast_math), Sandbox(after, dialects)
     old.twin, new.twin = new, old
     return old, new

@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
+import itertools
+import math
 from collections.abc import Callable, Sequence
 
-from egsink._checking.lanes import on_lanes
+from egsink._checking.lanes import lane_of, lane_type, on_lanes, token_of
 from egsink._checking.outcome import POISONED, Background, Seen, changed_cells
 from egsink._checking.world import Opaque, World
 from egsink._dialects.description import Description
@@ -21,7 +23,7 @@ from egsink._interpreter.layouts import is_memref, layout_of
 from egsink._interpreter.memory import Buffer, Cells, View
 from egsink._interpreter.scalars import Meaning
 from egsink._interpreter.values import MAX_DECIMAL_BITS, Datum, is_scalar, parse_scalar
-from egsink_mlir import attributes
+from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op, Value
 
 _DROPPABLE_FLAGS = ("overflowFlags", "fastmath", "isExact", "nonNeg", "isDisjoint")
@@ -38,7 +40,10 @@ def stand_in(
     op: Op, dialects: Dialects, world: Callable[[], World], index_width: int
 ) -> tuple[Meaning, Sequence[Value]]:
     """The op's meaning in whichever world is current, and the values that it applies to."""
-    if elementwise := on_lanes(op, lambda token: Opaque(token, world().heap), index_width):
+    computes = dialects.describe(op).computes
+    if elementwise := on_lanes(
+        op, computes, lambda token: Opaque(token, world().heap), index_width
+    ):
         return elementwise, op.operands
     description = _with_regions(op, dialects)
     if description.constant and len(op.results) == 1 and is_scalar(op.results[0].type):
@@ -114,7 +119,7 @@ class Model:
         if "unknown" in facts.effects or facts.pinned:
             return self.trace(world, operands, [], touches_memory=True)
         if facts.access:
-            return self.access(operands)
+            return self.access(world, operands)
         digest = self.digest(world, operands)
         if facts.effects & {"write", "free"}:
             for index, buffer in enumerate(self.buffers(world, operands, facts.writes)):
@@ -147,9 +152,9 @@ class Model:
         is_zero = bool(operands) and isinstance(operands[-1], int) and operands[-1] == 0
         return is_zero and world.arbitrary.source("traps").random() < 0.3
 
-    def access(self, operands: Sequence[Datum]) -> list[Datum]:
+    def access(self, world: World, operands: Sequence[Datum]) -> list[Datum]:
         is_store = self.description.access == "store"
-        base, *indices = operands[is_store:]
+        base, *indices = operands[is_store : -1 if self.description.padded else None]
         type = (self.op.operands if is_store else self.op.results)[0].type
         if base is None or None in indices:
             raise Undefined("access to a poison address")
@@ -160,12 +165,36 @@ class Model:
             type,
         ):
             position = base.locate(indices)
+        elif isinstance(base, View) and base.buffer.element == lane_type(type):
+            return self.access_lanes(world, base, indices, type, operands[:is_store])
         else:
             raise Unsupported(f"the address of {self.op.name}")
         if not is_store:
             return [base.buffer.cells[position]]
         base.buffer.cells[position] = operands[0]
         return []
+
+    def access_lanes(
+        self, world: World, base: View, indices: list[Datum], type: str, stored: Sequence[Datum]
+    ) -> list[Datum]:
+        """A vector is its lane in every cell that it covers."""
+        shaped, lane, cells = types.shaped(type), base.buffer.element, base.buffer.cells
+        shape = [size or 1 for size in (shaped and shaped.shape) or ()]
+        if len(indices) != len(base.sizes) or len(shape) > len(indices):
+            raise Unsupported(f"the address of {self.op.name}")
+        world.charge(math.prod(shape))
+        shape[:0] = [1] * (len(indices) - len(shape))
+        spans = (range(first, first + size) for first, size in zip(indices, shape, strict=True))
+        positions = [base.locate(point) for point in itertools.product(*spans)]
+        if stored:
+            for position in positions:
+                cells[position] = lane_of(stored[0], lane)
+            return []
+        if any(cells[position] is None for position in positions):
+            return [None]
+        tokens = [token_of(cells[position], lane) for position in positions]
+        is_uniform = len(set(tokens)) == 1
+        return [Opaque(tokens[0], world.heap) if is_uniform else world.value(type, *tokens)]
 
     def buffers(
         self, world: World, operands: Sequence[Datum], which: Sequence[int] | None

@@ -45,6 +45,8 @@ class World:
         self, arbitrary: Arbitrary, max_work: int, halt_at: int | None, index_width: int
     ) -> None:
         self.index_type = f"i{index_width}"
+        self.has_poison = True
+        """Whether a tensor from outside may be poison."""
         self.halt_at = halt_at
         """The position in the trace of the effect that does not return."""
         self.arbitrary = arbitrary
@@ -91,7 +93,7 @@ class World:
     def incoming(self, type: str, *label: object) -> Datum:
         """An argument, or the result of a traced op. A memref may alias what is already shared."""
         if (lane := lane_type(type)) and self.arbitrary.source("lanes").random() < 0.5:
-            value = self.value(lane, *label)
+            value = (self.value if self.has_poison else self.defined)(lane, *label)
             return None if value is None else Opaque(token_of(value, lane), self.heap)
         if not is_memref(type):
             return self.value(type, *label)

@@ -10,7 +10,7 @@ from egsink._cli.inputs import read_mlir
 from egsink._driver.setup import Setup
 from egsink._options import Options
 from egsink._rulecheck import programs
-from egsink._rulecheck.check import GENERATED_PROGRAMS, check_rules, checkable_rules
+from egsink._rulecheck.check import GENERATED_PROGRAMS, can_prove, check_rules, checkable_rules
 from egsink._rulecheck.findings import count
 from egsink_mlir.errors import Error
 
@@ -57,7 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
             print(evidence)
     totals = Counter(evidence.status for evidence in found)
     listed = ", ".join(f"{totals[status]} {status}" for status in ("passed", "unsound", "untested"))
-    print(f"{count(len(found), 'rule')}: {listed}")
+    proved = f"; {sum(each.is_proved for each in found)} proved" if can_prove() else ""
+    print(f"{count(len(found), 'rule')}: {listed}{proved}")
     return int(totals["passed"] < len(found))
 
 

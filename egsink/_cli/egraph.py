@@ -10,7 +10,7 @@ from pathlib import Path
 from egsink import ChoiceError, Graph, lower, parse
 from egsink._base.files import read_text, write_atomically
 from egsink._cli.flags import add_optimizer_flags, options_from
-from egsink._cli.inputs import read_mlir
+from egsink._cli.via import add_via_flag, print_via, read_source
 from egsink_mlir.errors import Error, SourceError
 
 _FORMATS = ("json", "dot", "egg")
@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument(
         "--choice", metavar="FILE.json", help="print the program that these node ids describe"
     )
+    add_via_flag(parser)
     add_optimizer_flags(parser)
 
 
@@ -35,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.choice is None and format not in _FORMATS:
         arguments.usage_error(f"'{arguments.output}' must end in .json, .dot or .egg; see --format")
     options = options_from(arguments)
-    file, text = read_mlir(arguments.file)
+    file, text, _ = read_source(arguments.via, arguments.file)
     egraph = lower(parse(text, file=file), options)
     if (stop := egraph.run()) != "saturated":
         print(f"{file}: note: the e-graph reached the {stop}", file=sys.stderr)
@@ -46,6 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
             output = egraph.print(_read_choice(arguments.choice, egraph.graph()))
         except ChoiceError as error:
             raise ChoiceError(f"{arguments.choice}: {error}") from None
+        output = print_via(arguments.via, output)
     if to_stdout:
         sys.stdout.write(output)
     else:

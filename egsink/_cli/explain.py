@@ -9,7 +9,7 @@ from dataclasses import asdict
 
 from egsink._base.files import write_atomically
 from egsink._cli.flags import add_optimizer_flags, options_from, positive
-from egsink._cli.inputs import read_mlir
+from egsink._cli.via import add_via_flag, read_source
 from egsink._explain.module import explain
 from egsink._explain.page import as_html
 from egsink._explain.text import as_text
@@ -21,13 +21,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON instead of text")
     parser.add_argument("--html", metavar="OUT", help="write one offline page instead of text")
     parser.add_argument("--quiet", action="store_true", help="print no notes or warnings")
+    add_via_flag(parser)
     add_optimizer_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     options, line = options_from(arguments), arguments.line
-    file, text = read_mlir(arguments.file)
+    file, text, shown = read_source(arguments.via, arguments.file)
     explanation = explain(text, file, options, line)
+    explanation.input.text = shown
     for message in () if arguments.quiet else explanation.messages:
         print(message, file=sys.stderr)
     if arguments.html == "-":

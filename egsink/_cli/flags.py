@@ -29,6 +29,9 @@ def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
         rules.add_argument(
             f"--{name}", dest="force", action="append_const", const=name, help=summary
         )
+    rules.add_argument(
+        "--no-new-branches", action="store_true", help="add no branch that the input lacks"
+    )
     program = parser.add_argument_group("the program")
     program.add_argument(
         "--dialect", metavar="FILE.toml", action="append", default=[], help="describe more ops"
@@ -41,6 +44,16 @@ def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
         help="keep ops with this attribute in place",
     )
     program.add_argument("--function", metavar="NAME", help="work on this function only")
+    program.add_argument(
+        "--fast-math",
+        metavar="FLAGS",
+        action="append",
+        default=[],
+        help="take every float op to have these flags, such as nnan,ninf,nsz",
+    )
+    program.add_argument(
+        "--finite-loops", action="store_true", help="take every loop without effects to end"
+    )
     limits = parser.add_argument_group("costs and limits")
     limits.add_argument("--costs", metavar="FILE.toml", help="op costs and default frequencies")
     limits.add_argument("--profile", metavar="FILE", help="frequencies from `egsink run --profile`")
@@ -63,6 +76,9 @@ def options_from(arguments: argparse.Namespace) -> Options:
         dialects=arguments.dialect,
         pin_attributes=arguments.pin_attr,
         function=arguments.function,
+        fast_math=arguments.fast_math,
+        finite_loops=arguments.finite_loops,
+        new_branches=not arguments.no_new_branches,
         costs=arguments.costs,
         profile=arguments.profile,
         max_rows=arguments.max_rows,

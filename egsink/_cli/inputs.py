@@ -5,11 +5,21 @@ from __future__ import annotations
 import io
 import sys
 from contextlib import nullcontext
+from typing import NamedTuple
 
 from egsink._base.files import cause_of, decoding_error
 from egsink_mlir.errors import Error
 
 MAX_BYTES = 250_000_000
+PART_MARKER = "// -----"
+
+
+class Source(NamedTuple):
+    file: str
+    text: str
+    """What egsink parses."""
+    shown: str
+    """What the lines in messages refer to."""
 
 
 def read_bytes(argument: str) -> tuple[str, bytes]:

@@ -11,15 +11,14 @@ from dataclasses import replace
 from egsink._api.text import Optimized, Part, optimize_part, prepare
 from egsink._base.errors import VerificationError
 from egsink._cli.flags import add_optimizer_flags, options_from, positive
-from egsink._cli.inputs import read_bytes, read_mlir
+from egsink._cli.inputs import PART_MARKER
 from egsink._cli.main import exit_code
 from egsink._cli.progress import StatusLine
 from egsink._cli.statistics import describe
+from egsink._cli.via import add_via_flag, print_via, read_source
 from egsink._options import Options
 from egsink._result import Result
 from egsink_mlir.errors import Error
-
-_MARKER = "// -----"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("-o", dest="output", metavar="OUT", default="-", help="default: stdout")
     switches = {
-        "--split-input-file": f"treat the parts between '{_MARKER}' lines apart",
+        "--split-input-file": f"treat the parts between '{PART_MARKER}' lines apart",
         "--mlir-print-op-generic": "print every op in the generic form",
         "--allow-unregistered-dialect": "accepted; unknown dialects are always allowed",
         "--no-rules": "only read and print",
@@ -42,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-j", dest="jobs", metavar="N", type=positive, default=1, help="use N processes"
     )
-    parser.add_argument("--via", metavar="TOOL", help="read and print through this mlir-opt")
+    add_via_flag(parser)
     add_optimizer_flags(parser)
 
 
@@ -64,14 +63,14 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"{arguments.output}: note: not written, because a part failed", file=sys.stderr)
     elif not any(isinstance(error, VerificationError) for error in errors):
         sections = [each.text if isinstance(each, Result) else "" for each in results]
-        _write(f"{_MARKER}\n".join(sections), arguments)
+        _write(f"{PART_MARKER}\n".join(sections), arguments)
     return max(map(exit_code, errors), default=0)
 
 
 def _optimize(arguments: argparse.Namespace, options: Options) -> tuple[str, list[Result | Error]]:
     """The input's name, and what became of each part, of which the user has been told."""
     setup = prepare(options)
-    file, text = _read(arguments)
+    file, text, _ = read_source(arguments.via, arguments.file, split=arguments.split_input_file)
     with ExitStack() as cleanup:
         status = cleanup.enter_context(StatusLine(sys.stderr))
         pool = None
@@ -94,7 +93,8 @@ def _optimize(arguments: argparse.Namespace, options: Options) -> tuple[str, lis
                 result, obstacles = outcome
                 results.append(result)
                 found += [obstacles] if obstacles else []
-                report = [describe(result, file)] if arguments.stats else []
+                own = (rule.name for rule in (setup.own_rules if setup else ()))
+                report = [describe(result, file, own)] if arguments.stats else []
                 status.print_above(([] if arguments.quiet else result.warnings) + report)
             else:
                 results.append(outcome)
@@ -108,7 +108,7 @@ def _optimize(arguments: argparse.Namespace, options: Options) -> tuple[str, lis
 
 def _split(text: str, file: str) -> list[Part]:
     """At every marker, wherever on its line it stands, as mlir-opt does."""
-    pieces = text.split(_MARKER)
+    pieces = text.split(PART_MARKER)
     parts, line = [], 1
     for piece in pieces:
         parts.append(Part(piece, file, line, len(pieces) > 1))
@@ -126,21 +126,9 @@ def _check_reach(file: str, results: list[Result], options: Options) -> None:
         raise Error(f"{options.profile}: error: {cause}")
 
 
-def _read(arguments: argparse.Namespace) -> tuple[str, str]:
-    if arguments.via is None:
-        return read_mlir(arguments.file)
-    from egsink._cli.via import read_via
-
-    file, data = read_bytes(arguments.file)
-    return file, read_via(arguments.via, data, file, split=arguments.split_input_file)
-
-
 def _write(text: str, arguments: argparse.Namespace) -> None:
-    if arguments.via is not None:
-        from egsink._cli.via import print_via
-
-        generic = arguments.mlir_print_op_generic
-        text = print_via(arguments.via, text, split=arguments.split_input_file, generic=generic)
+    generic = arguments.mlir_print_op_generic
+    text = print_via(arguments.via, text, split=arguments.split_input_file, generic=generic)
     if arguments.output == "-":
         sys.stdout.write(text)
     else:

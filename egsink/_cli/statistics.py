@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from egsink._result import Result
 
 
-def describe(result: Result, file: str) -> str:
+def describe(result: Result, file: str, own_rules: Iterable[str]) -> str:
     lines = [f"{file}: cost {result.cost_before:.2f} -> {result.cost_after:.2f}"]
     for function in result.functions:
         if function.skipped is not None:
@@ -22,5 +24,7 @@ def describe(result: Result, file: str) -> str:
     lines.append(f"  normalize: {shared} ops shared, {dropped} dropped")
     if matches := sorted((name, count) for name, count in result.matches.items() if count):
         lines += ["  matches by rule:", *(f"    {count:>8} {name}" for name, count in matches)]
+    if unmatched := [name for name in own_rules if not result.matches[name]]:
+        lines.append(f"  never matched: {', '.join(unmatched)}")
     stages = ", ".join(f"{stage} {seconds:.3f}" for stage, seconds in result.seconds.items())
     return "\n".join([*lines, f"  seconds: {stages}"])

@@ -8,20 +8,20 @@ from collections.abc import Callable
 from egsink_mlir.ir import Op
 from egsink_mlir.types import shaped
 
-MAP_PROPERTIES = ("map", "indexing_maps")
+CONDITION_PROPERTIES = ("map", "indexing_maps", "permutation_map", "in_bounds")
 """The only properties that conditions read."""
 
 _AFFINE_MAP = re.compile(r"affine_map<\(([^)]*)\)\s*(\[[^\]]*\])?\s*->\s*\(([^>]*)\)>")
 _UNSAFE_DIVISION = re.compile(r"\b(?:mod|floordiv|ceildiv)\b(?!\s+[1-9])")
 _NOT_INCREASING = re.compile(r"\b(?:mod|floordiv|ceildiv)\b|-")
-_UNSET = re.compile(r"false|0( : \w+)?|#[\w.]+<none>")
+_UNSET = re.compile(r"false|\[\]|0( : \w+)?|#[\w.]+<none>")
 _CONTENT = re.compile(r"(?:array<\w+|#[\w.]+<)(.*)>", re.DOTALL)
 _WORD = re.compile(r"[\w.+-]+")
 _PLAIN_VALUE = re.compile(r"(tensor|vector|complex)<|index$|[su]?i\d|[bt]?f\d")
 
 
 def is_set(op: Op, key: str) -> bool:
-    """The property is there, and is not `false`, zero or an enum's `none`."""
+    """The property is there, and is not `false`, zero, empty or an enum's `none`."""
     text = op.get(key)
     return text is not None and not _UNSET.fullmatch(text)
 
@@ -34,6 +34,12 @@ def words(text: str) -> list[str]:
 
 def is_tensor(type: str) -> bool:
     return type.startswith("tensor<")
+
+
+def element_of(type: str) -> str:
+    """That of a tensor or vector. Any other type is returned as it is."""
+    found = shaped(type)
+    return found.element if found and found.kind != "memref" else type
 
 
 def may_be_memory(type: str) -> bool:
@@ -50,13 +56,13 @@ def _split(text: str) -> list[str]:
     return [part.strip() for part in text.split(",") if part.strip()]
 
 
-def _is_dynamic(type: str) -> bool:
+def is_dynamic(type: str) -> bool:
     found = shaped(type)
     return found is not None and (found.shape is None or None in found.shape)
 
 
 def _static_shapes(op: Op) -> bool:
-    return not any(_is_dynamic(value.type) for value in (*op.operands, *op.results))
+    return not any(is_dynamic(value.type) for value in (*op.operands, *op.results))
 
 
 def _shapes_agree(op: Op) -> bool:
@@ -65,7 +71,7 @@ def _shapes_agree(op: Op) -> bool:
         # The result may still claim a size that the operand turns out not to have.
         shapes = (shaped(value.type) for value in (*op.operands, *op.results))
         return len({found.shape for found in shapes if found}) == 1
-    return not any(map(_is_dynamic, tensors))
+    return not any(map(is_dynamic, tensors))
 
 
 def _no_index_operands(op: Op) -> bool:
@@ -75,6 +81,21 @@ def _no_index_operands(op: Op) -> bool:
 def _identity_map(op: Op) -> bool:
     maps = affine_maps(op.get("map"))
     return len(maps) == 1 and maps[0][0] == maps[0][1]
+
+
+def _whole_vector(op: Op) -> bool:
+    """On a memref, with every lane in bounds and unmasked, along the last dimensions."""
+    shapes = [found for value in op.operands + op.results if (found := shaped(value.type))]
+    if sorted(found.kind for found in shapes) != ["memref", "vector"]:
+        return False
+    if any(found.kind == "vector" and None in (found.shape or ()) for found in shapes):
+        return False
+    maps = affine_maps(op.get("permutation_map"))
+    if not maps:
+        return op.get("permutation_map") is None
+    dimensions, results = maps[0]
+    is_inside = words(op.get("in_bounds") or "").count("true") == len(results)
+    return is_inside and results == dimensions[len(dimensions) - len(results) :]
 
 
 def _positive_divisors(op: Op) -> bool:
@@ -94,6 +115,7 @@ CONDITIONS: dict[str, Callable[[Op], bool]] = {
     "shapes-agree": _shapes_agree,
     "no-index-operands": _no_index_operands,
     "identity-map": _identity_map,
+    "whole-vector": _whole_vector,
     "positive-divisors": _positive_divisors,
     "increasing-maps": _increasing_maps,
 }

@@ -8,8 +8,10 @@ from typing import Literal, NamedTuple
 from egsink._forms import Form
 
 Operation = Literal[
-    "constant", "poison", "add", "subtract", "xor", "divide", "compare", "select", "resize"
+    "constant", "poison", "add", "subtract", "and", "xor", "divide", "compare", "select", "resize"
 ]
+Conversion = Literal["spread", "convert", "not"]
+"""What an op with one operand may compute, though it means no built-in op."""
 Effect = Literal["read", "write", "allocate", "free", "output", "unknown"]
 
 
@@ -57,6 +59,10 @@ class Description:
 
     Behind an untyped pointer, the cell is as wide as the value: compare the types as well.
     """
+    padded: bool = False
+    """The last operand of this load is no part of its address, and does not change its result."""
+    asserts: bool = False
+    """It does nothing if its one operand is true."""
     returns: bool = False
     """The op surely ends and passes control on, if its regions do."""
     speculatable: bool = False
@@ -87,7 +93,7 @@ class Description:
     updates: tuple[int, ...] = ()
     """The tensor operands whose buffers it will overwrite, once tensors have buffers."""
     blank: bool = False
-    """Its result is a tensor with no contents, so that updating it never costs a copy."""
+    """Its result is a tensor, or new memory, with no contents."""
     device: bool = False
     """It holds code for a GPU's threads, or stands only in such code."""
     labels_block: bool = False
@@ -96,11 +102,15 @@ class Description:
     """The price of running it once, without the ops in open regions."""
     repetitions: int | None = None
     """How often its regions run, if its cost goes by its shapes."""
+    fuses: bool = False
+    """Its back end computes it inside the kernel of the op that reads it."""
+    elementwise: bool = False
+    """It reads one element of each operand for each of its result, at a fixed place."""
     form: Form | None = None
     means: str | None = None
     """The built-in op that its entry says it means, also where rules know no `meaning` for that."""
     meaning: Meaning | None = None
-    computes: Operation | None = None
+    computes: Operation | Conversion | None = None
     """What the analyses take it for. The arithmetic ones are on integers."""
     is_open: bool = False
     """Code is optimized inside its regions. Otherwise they are carried as they are."""

@@ -4,18 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
+from egsink._dialects.back_end import BackEnd
 from egsink._dialects.conditions import (
+    CONDITION_PROPERTIES,
     CONDITIONS,
-    MAP_PROPERTIES,
+    element_of,
     is_set,
     is_tensor,
     may_be_memory,
     words,
 )
-from egsink._dialects.description import Description, Effect, Meaning, Operation, RegionDescription
+from egsink._dialects.description import (
+    Conversion,
+    Description,
+    Effect,
+    Meaning,
+    Operation,
+    RegionDescription,
+)
 from egsink._dialects.forms import properties_of
 from egsink._dialects.scaling import Reduction, repetitions
 from egsink._dialects.selection import SEGMENTS, MismatchError, Selection
@@ -49,6 +59,7 @@ class Entry:
     copyable: bool = False
     pinned: bool = False
     pinned_by: tuple[str, ...] = ()
+    pinned_unless: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     constant: bool = False
     stack: bool = False
     view_of: int | None = None
@@ -63,6 +74,10 @@ class Entry:
     cost: float = 1.0
     cost_per: str | None = None
     reduction: Reduction | None = None
+    fuses: bool = False
+    elementwise: bool = False
+    back_end: BackEnd | None = None
+    """That of its file."""
     form: Form | None = None
     exclusive: bool = False
     allocation_scope: bool = False
@@ -71,10 +86,15 @@ class Entry:
     distinct: bool = False
     undef: bool = False
     blank: bool = False
+    padded: bool = False
+    asserts: bool = False
     signature: Signature | None = None
-    computes: Operation | None = None
+    computes: Operation | Conversion | None = None
+    on_bits: bool = True
     flags: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     predicate_key: str = "predicate"
+    implied_key: str | None = None
+    """A further property of a comparison, which its operands' type decides."""
     predicates: Mapping[str, str] = field(default_factory=dict)
     """The text of the property, by the name of each predicate."""
     variants: tuple[Entry, ...] = ()
@@ -85,28 +105,36 @@ class Entry:
 
     @cached_property
     def understood(self) -> frozenset[str]:
-        named = (*self.pinned_by, self.global_symbol, self.callee, *dict(self.values))
         listed = (*(self.properties or ()), *properties_of(self.form), *self._meaningful)
-        return frozenset((*listed, *filter(None, named), *_LAYOUT_PROPERTIES))
+        return frozenset((*listed, *self._named, *_LAYOUT_PROPERTIES))
+
+    @cached_property
+    def _named(self) -> list[str]:
+        """The properties that other keys name."""
+        single = (
+            self.global_symbol,
+            self.callee,
+            self.reduction.property if self.reduction else None,
+        )
+        return [*self.pinned_by, *self.pinned_unless, *dict(self.values), *filter(None, single)]
 
     @cached_property
     def _meaningful(self) -> frozenset[str]:
         """The properties that a meaning takes in."""
-        predicate = [self.predicate_key] * bool(self.predicates)
+        predicate = filter(None, [self.predicate_key, self.implied_key] * bool(self.predicates))
         return frozenset((*self.flags, *predicate, *["value"] * (self.computes == "constant")))
 
     @cached_property
     def properties_read(self) -> tuple[str, ...]:
         """Those whose values `describe` looks at."""
-        keys = [*self.pinned_by, *filter(None, (self.global_symbol, self.callee))]
-        keys += [*dict(self.values), *self.flags, *[self.predicate_key] * bool(self.predicates)]
+        keys = [*self._named, *self.flags, *[self.predicate_key] * bool(self.predicates)]
         keys += (key for variant in self.variants for key in variant.properties_read)
         selections = (self.reads, self.writes, self.affine_operands)
         if any(selection and selection.segments for selection in selections):
             keys.append(SEGMENTS)
         conditions = (*self.access_if, *(self.speculatable or ()))
         if self.cost_per == "iteration" or any(name != "shapes-agree" for name in conditions):
-            keys.extend(MAP_PROPERTIES)
+            keys.extend(CONDITION_PROPERTIES)
         return tuple(keys)
 
     def describe(self, op: Op, base_cost: float | None) -> Description:
@@ -114,7 +142,8 @@ class Entry:
         for variant in self.variants:
             if variant.signature is None or (variant.signature.fits(op) and variant.meaning_of(op)):
                 return variant.describe(op, base_cost)
-        self._check_shape(op)
+        access = self.access if _hold(self.access_if, op) else None
+        self._check_shape(op, access)
         self._check_properties(op)
         meaning = self.meaning_of(op)
         count = repetitions(op, self.cost_per, self.reduction)
@@ -125,7 +154,9 @@ class Entry:
             effects=effects,
             reads=reads,
             writes=writes,
-            access=self.access if _hold(self.access_if, op) else None,
+            access=access,
+            padded=self.padded and access == "load",
+            asserts=self.asserts and [value.type for value in op.operands + op.results] == ["i1"],
             returns=self.returns,
             speculatable=speculatable,
             copyable=self.copyable,
@@ -143,10 +174,12 @@ class Entry:
             labels_block=self.labels_block,
             cost=(self.cost if base_cost is None else base_cost) * count,
             repetitions=count if self.cost_per else None,
+            fuses=self.fuses,
+            elementwise=self.elementwise,
             form=None if effects else self.form,
             means=self.means,
             meaning=meaning,
-            computes=self.computes if meaning else None,
+            computes=self.computes if meaning or self._converts(op) else None,
             exclusive=self.exclusive,
             allocation_scope=self.allocation_scope,
             stays=self.stays,
@@ -155,7 +188,7 @@ class Entry:
             keeps_address=self.keeps_address,
             described=True,
         )
-        if any(is_set(op, key) for key in self.pinned_by):
+        if self._is_pinned_by_property(op):
             # The rest of the entry is about the plain form of the op.
             unknown = replace(description, effects=UNKNOWN_EFFECTS, reads=None, writes=None)
             return pin(replace(unknown, returns=False))
@@ -166,13 +199,29 @@ class Entry:
         flags = frozenset(flag for key in self.flags for flag in self._flags_in(op, key))
         if self.signature is None or not self._meaningful.issuperset(op.properties):
             return None
+        bits = bool(op.operands) and element_of(op.operands[-1].type) == "i1"
         if not self.predicates:
-            return Meaning(self.means or op.name, 0, None, flags)
+            meaning = Meaning(self.means or op.name, 0, None, flags)
+            return meaning if self.holds_for(None, bits=bits) else None
         text = "".join((op.get(self.predicate_key) or "").split())
         for variant, name in enumerate(self.predicate_order or self.predicates):
             if text and text == "".join(self.predicates.get(name, "").split()):
-                return Meaning(self.means or op.name, variant, name, flags)
+                meaning = Meaning(self.means or op.name, variant, name, flags)
+                return meaning if self.holds_for(name, bits=bits) else None
         return None
+
+    def holds_for(self, predicate: str | None, *, bits: bool) -> bool:
+        """Whether its meaning holds with this predicate, on `i1` or on wider operands."""
+        return self.on_bits or not bits or predicate in ("eq", "ne")
+
+    def _converts(self, op: Op) -> bool:
+        return self.computes in get_args(Conversion) and len(op.operands) == len(op.results) == 1
+
+    def _is_pinned_by_property(self, op: Op) -> bool:
+        return any(is_set(op, key) for key in self.pinned_by) or not all(
+            any(fnmatchcase(attributes.string(op.get(key) or "") or "", each) for each in patterns)
+            for key, patterns in self.pinned_unless.items()
+        )
 
     def _flags_in(self, op: Op, key: str) -> Iterator[str]:
         """They are written by name, as the bits of a number, or as a bare property."""
@@ -194,7 +243,7 @@ class Entry:
         except MismatchError:
             affine = tuple(range(len(op.operands)))
         return Description(
-            pinned=self.pinned or any(is_set(op, key) for key in self.pinned_by),
+            pinned=self.pinned or self._is_pinned_by_property(op),
             affine_operands=affine,
             device=self.device,
             labels_block=self.labels_block,
@@ -215,13 +264,13 @@ class Entry:
             return ()
         return tuple(k for k in self.writes.operands(op) if is_tensor(op.operands[k].type))
 
-    def _check_shape(self, op: Op) -> None:
+    def _check_shape(self, op: Op, access: str | None) -> None:
         operands, results = len(op.operands), len(op.results)
         if (
             self.operands not in (None, operands)
             or (self.constant and (operands or op.regions or results != 1))
-            or (self.access == "load" and (operands < 1 or results != 1))
-            or (self.access == "store" and (operands < 2 or results))
+            or (access == "load" and (operands < 1 + self.padded or results != 1))
+            or (access == "store" and (operands < 2 or results))
             or (self.view_of is not None and (self.view_of >= operands or not results))
             or (self.function and len(op.regions) != 1)
         ):
@@ -268,4 +317,5 @@ def _symbol(op: Op, key: str | None) -> str | None:
 
 def pin(description: Description) -> Description:
     fixed = replace(description, pinned=True, speculatable=False, copyable=False, constant=False)
+    fixed = replace(fixed, fuses=False, elementwise=False, padded=False, asserts=False)
     return replace(fixed, access=None, form=None, means=None, meaning=None, computes=None)

@@ -9,9 +9,10 @@ from typing import Any, get_args
 
 from egsink._base import toml
 from egsink._base.toml import Node
+from egsink._dialects.back_end import read_back_end
 from egsink._dialects.conditions import CONDITIONS
 from egsink._dialects.costfile import MAX_COST
-from egsink._dialects.description import Effect, Operation, RegionDescription
+from egsink._dialects.description import Conversion, Effect, Operation, RegionDescription
 from egsink._dialects.entry import Entry
 from egsink._dialects.forms import implied_by, read_form, terminators_of
 from egsink._dialects.scaling import UNITS, Reduction
@@ -26,7 +27,7 @@ regions cost cost_per reduction""".split()  # noqa: SIM905
 _BY_NAME = ("means", "signature", "computes")
 """These may be tables, with a value for some of the entry's names."""
 _IDENTITY = """form exclusive keeps_address distinct signature computes flags predicates
-predicate_key""".split()  # noqa: SIM905
+predicate_key back_end""".split()  # noqa: SIM905
 """What an op is. An entry that replaces a built-in one keeps these unless it states them."""
 _BEHAVIOUR = """operands effects reads writes access returns speculatable copyable constant stack
 view_of keeps_address global_symbol distinct cost cost_per signature computes predicates""".split()  # noqa: SIM905
@@ -39,7 +40,7 @@ Lookup = Callable[[str], Entry | None]
 
 def read_entries(text: str, file: str, built_in: Lookup) -> dict[str, Entry]:
     """The entry of each op that the file names."""
-    top = toml.parse(text, file, FORMAT, ("dialect", "defaults", "op"))
+    top = toml.parse(text, file, FORMAT, ("dialect", "back_end", "defaults", "op"))
     reader = _Reader(top, built_in)
     entries: dict[str, Entry] = {}
     for table in top["op"].items() if "op" in top else ():
@@ -66,6 +67,7 @@ class _Reader:
         self._version = top["format"].value
         self._defaults = top["defaults"].table(_KEYS) if "defaults" in top else {}
         self._built_in = built_in
+        self._back_end = read_back_end(top["back_end"]) if "back_end" in top else None
 
     def op_name(self, item: Node) -> str:
         name = self._prefix + item.string().removeprefix(self._prefix)
@@ -89,7 +91,9 @@ class _Reader:
         if "form" in nodes:
             stated["form"] = read_form(nodes["form"], self._any_op_name)
         if "predicate" in nodes:
-            stated["predicate_key"], stated["predicates"] = _predicates(nodes["predicate"])
+            stated |= _predicates(nodes["predicate"])
+        if self._back_end is not None:
+            stated["back_end"] = self._back_end
         for key in nodes.keys() & _BY_NAME:
             stated[key] = self._by_name(nodes[key], names)
         return stated
@@ -100,7 +104,7 @@ class _Reader:
         if "signature" in own:
             stated["signature"] = SIGNATURES[own["signature"].choice(SIGNATURES)]
         if "computes" in own:
-            stated["computes"] = own["computes"].choice(get_args(Operation))
+            stated["computes"] = own["computes"].choice(get_args(Operation) + get_args(Conversion))
         replaced = self._built_in(name)
         entry = _completed(stated, {key: getattr(replaced, key) for key in _IDENTITY if replaced})
         meant = own["means"].items() if "means" in own else []
@@ -174,12 +178,17 @@ def _requirements(entry: Entry) -> list[tuple[str, bool, str]]:
         ("only_memrefs", bool(entry.reads or entry.writes), "needs 'reads' or 'writes'"),
         ("access", effects == {moved}, f'needs effects = ["{moved}"]'),
         ("access_if", entry.access is not None, "needs 'access'"),
+        ("padded", entry.access == "load", 'needs access = "load"'),
         ("stack", "allocate" in effects, "needs \"allocate\" among the 'effects'"),
         ("constant", not effects, "needs an op without effects"),
         ("speculatable", may_be_free, "needs an op without effects"),
         ("speculatable", entry.returns, "needs an op that returns"),
         ("form", not effects, "needs an op without effects of its own"),
-        ("computes", entry.signature is not None, "needs 'signature'"),
+        (
+            "computes",
+            bool(entry.signature) or entry.computes not in get_args(Operation),
+            "needs 'signature'",
+        ),
         (
             "distinct",
             bool(entry.global_symbol or entry.access),
@@ -218,8 +227,11 @@ def _regions(node: Node) -> RegionDescription | tuple[RegionDescription, ...]:
 
 
 def _reduction(node: Node) -> Reduction:
-    members = node.table(("operand", "dimensions"))
-    if len(members) != 2:
+    members = node.table(("operand", "dimensions", "property", "list"))
+    if members.keys() == {"operand", "property", "list"}:
+        operand, property, name = (members[key] for key in ("operand", "property", "list"))
+        return Reduction(operand.count(), Selection(), property.string(), name.string())
+    if members.keys() != {"operand", "dimensions"}:
         raise node.error("'reduction' needs both 'operand' and 'dimensions'")
     dimensions = read_selection(members["dimensions"], of_operands=False)
     return Reduction(members["operand"].count(), dimensions)
@@ -238,16 +250,18 @@ def _values(node: Node) -> tuple[tuple[str, frozenset[str]], ...]:
     return tuple((key, frozenset(map(word, each.items()))) for key, each in node.table().items())
 
 
-def _flags(node: Node) -> dict[str, tuple[str, ...]]:
+def _string_lists(node: Node) -> dict[str, tuple[str, ...]]:
     return {key: tuple(i.string() for i in each.items()) for key, each in node.table().items()}
 
 
-def _predicates(node: Node) -> tuple[str, dict[str, str]]:
+def _predicates(node: Node) -> dict[str, Any]:
     """A list numbers them in the property `predicate`. A table gives each one's text."""
-    if not isinstance(node.value, dict):
-        return "predicate", {item.string(): f"{k} : i64" for k, item in enumerate(node.items())}
-    texts = {key: member.string() for key, member in node.table().items()}
-    return texts.pop("property", "predicate"), texts
+    if isinstance(node.value, dict):
+        texts = {key: member.string() for key, member in node.table().items()}
+    else:
+        texts = {item.string(): f"{k} : i64" for k, item in enumerate(node.items())}
+    key, implied = texts.pop("property", "predicate"), texts.pop("implied", None)
+    return {"predicate_key": key, "implied_key": implied, "predicates": texts}
 
 
 _REGION_MODES = ("isolated", "closed", "concurrent", "payload")
@@ -279,7 +293,9 @@ _READERS: dict[str, Callable[[Node], Any]] = {
     "cost": lambda node: node.number(MAX_COST),
     "cost_per": lambda node: node.choice(UNITS),
     "reduction": _reduction,
-    "flags": _flags,
+    "flags": _string_lists,
+    "pinned_unless": _string_lists,
+    **dict.fromkeys(("fuses", "elementwise", "on_bits", "padded", "asserts"), Node.boolean),
     **dict.fromkeys(
         ("exclusive", "allocation_scope", "stays", "keeps_address", "distinct", "undef", "blank"),
         Node.boolean,

@@ -83,7 +83,7 @@ class Dialects:
         given, entry = self._given_cost(name), self.entry(name)
         if given is not None:
             return given
-        return 1.0 if entry is None or entry.cost is None else entry.cost
+        return 1.0 if entry is None else entry.cost
 
     def _given_cost(self, name: str) -> float | None:
         return self._costs.get(name, self._costs.get(f"{name.partition('.')[0]}.*"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from egsink._dialects.conditions import element_of
 from egsink_mlir import types
 from egsink_mlir.ir import Op
 
@@ -27,27 +28,25 @@ class Signature(NamedTuple):
             return False
         (result,), taken = op.results, [operand.type for operand in op.operands]
         if self.shape == "select":
-            return _element(taken[0]) == "i1" and taken[1:] == [result.type] * 2
+            return element_of(taken[0]) == "i1" and taken[1:] == [result.type] * 2
         if len({*taken, *[result.type] * (self.shape == "uniform")}) != 1:
             return False
-        if self.shape == "compare" and _element(result.type) != "i1":
+        if self.shape == "compare" and element_of(result.type) != "i1":
             return False
         if self.cast in ("widen", "narrow") and not self._resizes(taken[0], result.type):
             return False
         return _is_in(taken[0], self.takes) and _is_in(result.type, self.gives)
 
     def _resizes(self, source: str, target: str) -> bool:
-        old, new = (types.integer_width(_element(type)) for type in (source, target))
+        old, new = (types.integer_width(element_of(type)) for type in (source, target))
         return not (old and new) or (old < new if self.cast == "widen" else old > new)
 
 
-def _element(type: str) -> str:
-    shaped = types.shaped(type)
-    return shaped.element if shaped and shaped.kind != "memref" else type
-
-
 def _is_in(type: str, domain: Domain | None) -> bool:
-    is_integer, is_float = bool(types.integer_width(_element(type))), types.is_float(_element(type))
+    is_integer, is_float = (
+        bool(types.integer_width(element_of(type))),
+        types.is_float(element_of(type)),
+    )
     return {"integer": is_integer, "float": is_float, None: is_integer or is_float}[domain]
 
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
+from egsink._dialects.back_end import BackEnd, wrapped
+from egsink._dialects.conditions import element_of
 from egsink._dialects.entry import Entry
 from egsink._dialects.registry import Dialects
 from egsink._forms import Branch, CountedLoop, Jump, WhileLoop
@@ -33,13 +35,17 @@ class Vocabulary:
         self._dialects = dialects
         self._own = own
         self._around = around
-        self._spellings: dict[tuple[str, int], Spelling | None] = {}
+        self._spellings: dict[tuple[str, int, bool], Spelling | None] = {}
 
-    def spell(self, meaning: str, variant: int = 0) -> Spelling | None:
-        """None if that would bring a common dialect into a function that has its own instead."""
-        if (meaning, variant) not in self._spellings:
-            self._spellings[meaning, variant] = next(self._candidates(meaning, variant), None)
-        return self._spellings[meaning, variant]
+    def spell(self, meaning: str, variant: int = 0, type: str = "") -> Spelling | None:
+        """None if that would bring a common dialect into a function that has its own instead.
+
+        `type` is that of the last operand.
+        """
+        key = meaning, variant, element_of(type) == "i1"
+        if key not in self._spellings:
+            self._spellings[key] = next(self._candidates(*key), None)
+        return self._spellings[key]
 
     def computing(self, operation: str) -> Spelling:
         """The op for what `computes` calls an operation, from a common dialect if need be."""
@@ -51,12 +57,23 @@ class Vocabulary:
         return any(entry.undef for _, entry in self._entries(self._own))
 
     @cached_property
+    def back_end(self) -> BackEnd | None:
+        """None for a function that also has ops of the common dialects."""
+        found = (entry.back_end for _, entry in self._entries(self._own))
+        return None if self._takes_common else next(filter(None, found), None)
+
+    def scalar(self, type: str) -> str:
+        """How the function writes the type of one number."""
+        return wrapped(type) if self.back_end else type
+
+    @cached_property
     def branch(self) -> Named[Branch] | None:
-        """One on an `i1`. Code that branches only by jumps, or on another type, has none."""
+        """One on a bit. Code that branches only by jumps, or on another type, has none."""
         for dialects in (self._own, sorted(self._around), COMMON):
             found = list(self._all(Branch, dialects))
             if found or self._find(Jump, dialects):
-                return next((each for each in found if each.form.condition_type == "i1"), None)
+                bit = self.scalar("i1")
+                return next((each for each in found if each.form.condition_type == bit), None)
         return None
 
     def counted_loop(self, like: str) -> Named[CountedLoop] | None:
@@ -80,7 +97,7 @@ class Vocabulary:
         has_native = any(entry.signature for _, entry in self._entries(self._own))
         return has_native or not self._foreign or not set(COMMON).isdisjoint(self._own)
 
-    def _candidates(self, meaning: str, variant: int) -> Iterator[Spelling]:
+    def _candidates(self, meaning: str, variant: int, bits: bool) -> Iterator[Spelling]:
         native, dialect = self._dialects.entry(meaning), dialect_of(meaning)
         if native is None:
             yield Spelling(meaning, {})
@@ -91,9 +108,11 @@ class Vocabulary:
         options = [(name, entry) for name, entry in self._foreign if entry.means == meaning]
         if dialect in self._own or (dialect in COMMON and self._takes_common):
             options.insert(0, (meaning, native))
-        elif dialect not in COMMON:
+        elif dialect not in COMMON and not self.back_end:
             options.append((meaning, native))
         for name, entry in options:
+            if not entry.holds_for(predicate, bits=bits):
+                continue
             if predicate is None:
                 yield Spelling(name, {})
             elif predicate in entry.predicates:

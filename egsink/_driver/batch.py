@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from egsink._base.clock import Clock
-from egsink._driver.round import ALONE, MAIN, PAYLOADS, Change, Round, Sort, run_round
+from egsink._driver.round import ALONE, MAIN, PAYLOADS, SPLICE, Change, Round, Sort, run_round
 from egsink._driver.setup import Pass, Setup
-from egsink._driver.subject import Subject, has_payloads
+from egsink._driver.subject import Subject, has_payloads, may_splice
 from egsink._saturation.record import Stop
 
 ROUND_LIMIT, SEARCH_LIMIT, COPY_LIMIT = WORK_LIMITS = "round limit", "search limit", "copy limit"
@@ -19,6 +19,7 @@ OPS_IN_ALL_ROUNDS = 20_000
 """A function gets fewer rounds as it grows, down to `MIN_ROUNDS`."""
 OPS_LIKE_A_ROUND = 100
 """Setting up a round takes about as long as this many ops do."""
+MAX_INLINED_DEPTH = 16
 COST_NOISE = 1e-9
 COLLECT_ABOVE_OPS = 20_000
 """The last round's terms form cycles, and would otherwise double the peak memory."""
@@ -37,6 +38,8 @@ class Batch:
         """The one place that decides which round comes next."""
         for pass_ in setup.passes:
             drops_stores = any(rule.phase == "alone" for rule in pass_.rulebook.rules)
+            if any(rule.phase == "splice" for rule in pass_.rulebook.rules):
+                self._splice(subjects, setup, pass_)
             active = list(subjects)
             number = 0
             while active:
@@ -51,6 +54,15 @@ class Batch:
                 for subject in spent.intersection(changed):
                     subject.note_limit(ROUND_LIMIT)
                 active = [s for s in active if s in changed and s not in spent]
+
+    def _splice(self, subjects: Sequence[Subject], setup: Setup, pass_: Pass) -> None:
+        """Each round inlines one level of calls. It may cost more until later rounds have run."""
+        for _ in range(MAX_INLINED_DEPTH):
+            subjects = [subject for subject in subjects if may_splice(subject.current)]
+            if subjects:
+                subjects = self._round(list(subjects), setup, pass_, SPLICE)[0]
+            for subject in subjects:
+                subject.size = max(subject.size, subject.current.size)
 
     def _round(
         self, subjects: list[Subject], setup: Setup, pass_: Pass, sort: Sort
@@ -81,12 +93,15 @@ def _advance(subject: Subject, change: Change, round: Round) -> bool:
         subject.stopped = f"no legal extraction ({found.refusal})"
         return False
     subject.current = after
+    subject.sure_saving += change.saved_by_moves
     if policy or after.cost <= subject.best.cost * (1 + COST_NOISE):
         subject.best = after
         subject.shared += len(after.removals.shared)
         subject.dropped += len(after.removals.dropped)
+    if round.lowered.sort is SPLICE:
+        return bool(found.moves)
     gained = after.cost < before.cost * (1 - COST_NOISE)
-    simpler = after.operands < before.operands
+    simpler = after.operands < before.operands and after.cost <= before.cost * (1 + COST_NOISE)
     if (gained or (found.moves and (simpler or policy))) and stop is Stop.SATURATED:
         return True
     if found.is_cut_short or change.input.is_out_of_copies:
@@ -95,5 +110,5 @@ def _advance(subject: Subject, change: Change, round: Round) -> bool:
 
 
 def _rounds_for(subject: Subject, pass_: Pass) -> int:
-    affordable = OPS_IN_ALL_ROUNDS // (subject.size_before + OPS_LIKE_A_ROUND)
+    affordable = OPS_IN_ALL_ROUNDS // (subject.size + OPS_LIKE_A_ROUND)
     return max(MIN_ROUNDS, min(pass_.max_rounds, affordable))

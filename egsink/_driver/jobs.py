@@ -25,6 +25,8 @@ from egsink_mlir.errors import Error, SourceError
 from egsink_mlir.ir import Block, Op
 
 SIZE_LIMITS = frozenset(stop.value for stop in (Stop.ROWS, Stop.ITERATIONS, Stop.MEMORY))
+MAX_PREDICTABLE_OPS = 32
+"""So short a function is tidied even where its back end would do the same."""
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
         profiled=task.counts is not None,
     )
     is_forced = setup.passes[-1].policy is not None
-    if not is_forced and best.cost > cost * (1 + COST_NOISE):
+    if not is_forced and (best.cost > cost * (1 + COST_NOISE) or _is_doubtful(subject, setup)):
         return Outcome(report, mistakes=tuple(subject.mistakes))
     try:
         verify(best.op)
@@ -149,3 +151,15 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
     report.cost_after = best.cost if is_forced else min(best.cost, cost)
     report.size_after, report.shared, report.dropped = best.size, subject.shared, subject.dropped
     return Outcome(report, best.op, mistakes=tuple(subject.mistakes))
+
+
+def _is_doubtful(subject: Subject, setup: Setup) -> bool:
+    """Whether the gain is too small to risk that a back end fuses the new code worse."""
+    best, options = subject.best, setup.options
+    back_end = best.environment.vocabulary.back_end
+    if back_end is None or options.rules or options.only is not None:
+        return False
+    gain = subject.cost_before - best.cost
+    if best.size > MAX_PREDICTABLE_OPS:
+        gain = min(gain, subject.sure_saving)
+    return gain <= back_end.margin * subject.cost_before

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from egsink._analysis.effects import Environment
 from egsink._analysis.environments import defined_functions
 from egsink._analysis.symbols import symbol
 from egsink._base.clock import Clock
 from egsink._base.errors import InternalError
 from egsink._driver.batch import WORK_LIMITS
+from egsink._driver.bodies import add_bodies, leaves_first, renew_body
 from egsink._driver.jobs import SIZE_LIMITS, Done, Task, run_tasks
 from egsink._driver.obstacles import Obstacles, find_obstacles
+from egsink._driver.orphans import Orphans
 from egsink._driver.setup import Setup
+from egsink._driver.signatures import trim_signatures
 from egsink._driver.subject import reason_to_skip
 from egsink._result import FunctionReport, Result
 from egsink_mlir.errors import Error
-from egsink_mlir.ir import Module
+from egsink_mlir.ir import Block, Module, Op
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -50,43 +52,65 @@ def optimize_module(
     """Changes the module in place, and adds to the reports of `result`."""
     tasks, skipped, obstacles = find_tasks(module, setup, is_part=is_part)
     result.functions += skipped
-    batches = _batches(tasks)
-    if executor is None:
-        results = (run_tasks(batch, setup) for batch in batches)
-    else:
-        from egsink._driver.spread import spread
-
-        results = spread(batches, setup, executor)
+    orphans = Orphans(module, setup.dialects) if setup.drops_functions else None
     finished = 0
-    with closing(results):
-        for batch in batches:
-            if progress is not None:
-                progress(finished, len(tasks))
-            done = next(results)
-            clock.add(done.clock)
-            _apply(batch, done, module, setup, result)
-            finished += len(batch)
+    for wave in (waves := leaves_first(tasks, setup)):
+        batches = _batches(wave)
+        with closing(_results(batches, setup, executor)) as results:
+            for batch in batches:
+                if progress is not None:
+                    progress(finished, len(tasks))
+                done = next(results)
+                clock.add(done.clock)
+                _apply(batch, done, module, setup, result)
+                finished += len(batch)
+        for task in wave if wave is not waves[-1] else ():
+            renew_body(task, setup)
+    if orphans is not None:
+        orphans.drop()
+    if setup.crosses_calls and setup.options.function is None:
+        with clock.timing("analyze"):
+            trim_signatures(module, setup)
     result.functions.sort(key=lambda report: report.line)
     return obstacles
+
+
+def _results(
+    batches: list[list[Task]], setup: Setup, executor: Executor | None
+) -> Generator[Done, None, None]:
+    if executor is None:
+        return (run_tasks(batch, setup) for batch in batches)
+    from egsink._driver.spread import spread
+
+    return spread(batches, setup, executor)
 
 
 def find_tasks(module: Module, setup: Setup, *, is_part: bool = False) -> Work:
     """`is_part` says that the module is one of several in a file."""
     options = setup.options
     profile = _profile_for(module, setup, is_part)
-    bare = Environment(setup.dialects, frozenset(options.pin_attributes))
     wanted = None if options.function is None else "@" + options.function.removeprefix("@")
+
+    def counts_of(function: Op) -> dict[Block, int] | None:
+        return profile.block_counts(function) if profile else None
+
     tasks: list[Task] = []
     defined, skipped = [], []
-    for function, environment in defined_functions(module, bare, summarize=setup.uses_summaries):
-        defined.append(function)
-        if wanted not in (None, name := symbol(function)):
-            continue
-        if reason := reason_to_skip(function, setup.dialects):
-            skipped.append(FunctionReport(name=name, line=function.line, skipped=reason))
-        else:
-            counts = profile.block_counts(function) if profile else None
-            tasks.append(Task(function, name, environment, counts))
+    for functions in defined_functions(
+        module,
+        setup.environment(),
+        summarize=setup.uses_summaries,
+        with_constants=setup.crosses_calls,
+    ):
+        add_bodies(functions, counts_of, setup)
+        for function, environment in functions.environments.items():
+            defined.append(function)
+            if wanted not in (None, name := symbol(function)):
+                continue
+            if reason := reason_to_skip(function, setup.dialects):
+                skipped.append(FunctionReport(name=name, line=function.line, skipped=reason))
+            else:
+                tasks.append(Task(function, name, environment, counts_of(function)))
     obstacles = find_obstacles(module, defined, (t.function for t in tasks), setup.dialects)
     return Work(tasks, skipped, obstacles)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from egsink._base.clock import Clock
 from egsink._base.plugins import carried
@@ -13,7 +14,8 @@ from egsink._emission.spelling import splits_fixed_switch
 from egsink._extraction.answers import Answers
 from egsink._extraction.choices import Extraction, searched
 from egsink._extraction.filtering import drop_forbidden
-from egsink._extraction.pricing import expand_everything
+from egsink._extraction.pricing import Prices, expand_everything
+from egsink._extraction.savings import saved_by_moves
 from egsink._extraction.timeline import Alternatives, find_alternatives
 from egsink._extraction.view import Graph as PublicGraph
 from egsink._hints.limits import Limits
@@ -28,12 +30,14 @@ from egsink._saturation.record import Saturation
 from egsink._saturation.saturate import saturate
 from egsink._terms.graph import Graph, Place
 from egsink._terms.terms import Terms
-from egsink_mlir.ir import Block
+from egsink_mlir.ir import Block, Op
 
 MIN_COPIES = 2000
 """Rules may be asked to copy this many ops of a function, and as many more as it has."""
 GROWTH, MIN_GROWTH = 1.75, 16
 FORCED_GROWTH, MIN_FORCED_GROWTH = 4, 64
+MIN_SPLICED = 4000
+"""Inlining and unrolling may add this many ops to a function, and as many more as it had."""
 MAX_CHECKED_CLASSES = 5000
 UNPRINTABLE_FACTOR = 1000
 
@@ -50,6 +54,7 @@ class Sort:
 MAIN = Sort(("early", "main"))
 PAYLOADS = Sort(MAIN.phases, enters_payloads=True)
 ALONE = Sort(("alone",))
+SPLICE = Sort(("splice",))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +90,8 @@ class Change:
     extraction: Extraction
     after: Version | None
     """None if the extraction was refused."""
+    saved_by_moves: float
+    """Only counted under a back end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,12 +128,23 @@ def lower_all(subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort
     growth, slack = (FORCED_GROWTH, MIN_FORCED_GROWTH) if pass_.policy else (GROWTH, MIN_GROWTH)
     inputs = []
     for subject, version, function in zip(subjects, versions, functions, strict=True):
-        limits = Limits(MIN_COPIES + version.size, setup.prices.op_cost, setup.may_move, forced)
+        copies, max_size = MIN_COPIES + version.size, growth * subject.size + slack
+        if sort is SPLICE:
+            copies = MIN_SPLICED + 2 * subject.size_before - version.size
+        cost = partial(_whole_cost, setup.prices.within(version.environment), version)
+        limits = Limits(copies, cost, setup.may_move, forced, setup.options.new_branches)
         pass_.offer_hints(function, limits, wanted)
-        max_size, repeats = growth * subject.size_before + slack, bool(repeated_stores(function))
+        repeats = bool(repeated_stores(function))
         inputs.append(Input(version, function, max_size, limits.exhausted, repeats))
     start = Saturation(terms.rows, pass_.rulebook, sort.phases)
     return Lowered(setup, pass_, sort, terms, catalog, tuple(inputs), start)
+
+
+def _whole_cost(prices: Prices, version: Version, op: Op) -> float:
+    """Of one run of the op, with all that its regions hold."""
+    known = version.effects.descriptions
+    inside = prices.of_function(op, version.weights, known)[0] if known[op].is_open else 0.0
+    return prices.op_cost(op, known[op]) + inside
 
 
 def graph_of(lowered: Lowered, tables: CanonicalTables) -> Graph:
@@ -136,27 +154,35 @@ def graph_of(lowered: Lowered, tables: CanonicalTables) -> Graph:
     return graph
 
 
-def priced(lowered: Lowered, input: Input, graph: Graph) -> Alternatives:
-    """The function's nodes that can be emitted, each with its price."""
-    alternatives = find_alternatives(graph, input.terms)
-    policy, price = lowered.pass_.policy, lowered.setup.prices.of_node
+def priced(lowered: Lowered, input: Input, graph: Graph, *, cycles: bool) -> Alternatives:
+    """The function's nodes that can be emitted, with prices. Users' extractors get no `cycles`."""
+    alternatives = find_alternatives(graph, input.terms, cycles=cycles)
+    policy, version = lowered.pass_.policy, input.version
+    prices = lowered.setup.prices.within(version.environment)
+    is_fused = not policy and lowered.sort is not SPLICE
+    fusion = prices.fusion(version.op, version.effects.descriptions) if is_fused else None
     for nodes in alternatives.nodes.values():
         for node in nodes:
-            node.cost = policy(node) if policy else price(node, graph, input.terms)
+            node.cost = policy(node) if policy else prices.of_node(node, graph, input.terms)
+            if fusion:
+                node.cost += fusion.of_node(node, graph)
             if node.place.scope.is_switch_rest and splits_fixed_switch(node):
                 # It cannot be printed, but the search passes through it on the way to the cases.
                 node.cost = UNPRINTABLE_FACTOR * (node.cost + 1)
     return alternatives
 
 
-def extract_all(lowered: Lowered, saturation: Saturation, graph: Graph) -> Round:
-    changes = tuple(_change(lowered, input, graph) for input in lowered.inputs)
+def extract_all(
+    lowered: Lowered, saturation: Saturation, graph: Graph, *, cycles: bool = True
+) -> Round:
+    cycles &= lowered.setup.options.extractor is None
+    changes = tuple(_change(lowered, input, graph, cycles) for input in lowered.inputs)
     return Round(lowered, saturation, graph, changes)
 
 
-def _change(lowered: Lowered, input: Input, graph: Graph) -> Change:
+def _change(lowered: Lowered, input: Input, graph: Graph, cycles: bool) -> Change:
     setup, before = lowered.setup, input.version
-    alternatives = priced(lowered, input, graph)
+    alternatives = priced(lowered, input, graph, cycles=cycles)
     if settled := [place for place in graph.settled if place.scope.block in before.weights]:
         before = corrected(before, dict(map(_block_weight, settled)), setup.prices)
     if setup.options.extractor is None:
@@ -164,7 +190,9 @@ def _change(lowered: Lowered, input: Input, graph: Graph) -> Change:
     else:
         found = _asked(setup.options.extractor, Answers(graph, [alternatives]))
     after = version_of(*found.emitted, before.environment, setup.prices) if found.emitted else None
-    return Change(input, before, found, after)
+    has_back_end = input.terms.vocabulary.back_end is not None
+    saved = saved_by_moves(graph, alternatives, found.choice) if has_back_end else 0.0
+    return Change(input, before, found, after, saved)
 
 
 def _asked(extractor: Extractor, answers: Answers) -> Extraction:

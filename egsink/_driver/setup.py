@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from numbers import Real
 
+from egsink._analysis.effects import Environment
 from egsink._base.plugins import carried
 from egsink._dialects.costfile import Costs, load_costs
 from egsink._dialects.registry import Dialects
@@ -15,6 +17,7 @@ from egsink._hints import offer
 from egsink._hints.limits import Limits
 from egsink._lowering.lowered import LoweredFunction
 from egsink._options import CostModel, Options
+from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._saturation.live import Budget
 from egsink_mlir.errors import Error
@@ -38,11 +41,8 @@ class Pass:
     rulebook: Rulebook
     policy: pricing.Policy | None = None
     offer_hints: Callable[[LoweredFunction, Limits, frozenset[str]], None] = offer.offer_hints
-
-    @property
-    def max_rounds(self) -> int:
-        """Rounds that lower the cost must end. Under a policy, moves could go on forever."""
-        return 1 << 30 if self.policy is None else MAX_FORCED_ROUNDS
+    max_rounds: int = 1 << 30
+    """Rounds that lower the cost must end. Under a policy, moves could go on forever."""
 
 
 class Setup:
@@ -52,9 +52,15 @@ class Setup:
         self.may_move = None if move_filter is None else partial(carried, move_filter.may_move)
         self.costs = Costs() if options.costs is None else load_costs(options.costs)
         self.dialects = Dialects(options.dialects, costs=self.costs.ops)
-        self.prices = pricing.Prices(self._op_cost, self.costs.size_price, self.dialects)
         self.rulebook = Rulebook.load(options.rules, self.dialects)
         self.passes = self._passes()
+        self.unrolls = self._runs("unroll")
+        self.inlines = self._runs("inline")
+        self.drops_functions = self.inlines and options.function is None
+        self.crosses_calls = self._runs("calls")
+        self.uses_summaries = any(map(self._runs, ("memory", "inline", "calls")))
+        size_price = self.costs.size_price
+        self.prices = pricing.Prices(self._op_cost, size_price, self.dialects, self.unrolls)
 
     def _passes(self) -> list[Pass]:
         options = self.options
@@ -63,7 +69,10 @@ class Setup:
             if name not in _FORCED:
                 raise Error(f"error: cannot force '{name}'; expected one of {', '.join(_FORCED)}")
         forced = [_FORCED[name] for name in options.force]
-        passes = [Pass(self.rulebook.select([f], options.disable), policy) for f, policy in forced]
+        passes = [
+            Pass(self.rulebook.select([f], options.disable), policy, max_rounds=MAX_FORCED_ROUNDS)
+            for f, policy in forced
+        ]
         return passes or [Pass(selected)]
 
     @property
@@ -72,9 +81,25 @@ class Setup:
         is_guarded = bool(options.rules) or options.timeout is not None
         return Budget(options.max_rows, options.timeout, is_guarded)
 
-    @cached_property
-    def uses_summaries(self) -> bool:
-        return any("memory" in each.rulebook.families for each in self.passes)
+    @property
+    def own_rules(self) -> list[Rule]:
+        """Those of the user's files that run."""
+        files = {os.fspath(file) for file in self.options.rules}
+        running = {rule: None for each in self.passes for rule in each.rulebook.rules}
+        return [rule for rule in running if rule.source.file in files]
+
+    def environment(self) -> Environment:
+        """What is known of a function before any module is seen."""
+        options = self.options
+        return Environment(
+            self.dialects,
+            frozenset(options.pin_attributes),
+            fast_math=frozenset(options.fast_math),
+            finite_loops=options.finite_loops,
+        )
+
+    def _runs(self, family: str) -> bool:
+        return any(family in each.rulebook.families for each in self.passes)
 
     def _op_cost(self, op: Op, default: float) -> float:
         model = self.options.cost_model

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+from egsink._analysis.bodies import Body
 from egsink._analysis.effects import Environment
 from egsink._driver.jobs import Done, Task, failed, is_callers, run_tasks
 from egsink._driver.setup import Setup
@@ -16,6 +17,7 @@ from egsink._workers.packing import Packed, pack, unpack
 from egsink._workers.parcel import Parcel
 from egsink._workers.pool import Pool
 from egsink_mlir.errors import Error
+from egsink_mlir.ir import Op
 
 _PackedTask = tuple[Packed, str, dict[str, Any]]
 _PackedDone = tuple[Done, list[Packed | None]]
@@ -104,14 +106,32 @@ class _Job:
 def _pack_task(task: Task) -> _PackedTask:
     environment = task.environment
     describe, known = environment.dialects.describe, environment.callees
-    called = (describe(op).callee for op in task.function.walk() if op.properties or op.attributes)
-    callees = {name: known[name] for name in called if name and name in known}
-    fields = vars(environment) | {"callees": callees}
+    callees, bodies, pending = {}, {}, [task.function]
+    while pending:
+        for op in (op for op in pending.pop().walk() if op.properties or op.attributes):
+            name = describe(op).callee or ""
+            if name in known and name not in callees:
+                callees[name] = known[name]
+                if body := environment.bodies.get(name):
+                    pending.append(body.function)
+                    bodies[name] = pack(body.function, body.weights), _bare(body)
+    names = (name for name in (task.name, *callees) if name in environment.constants)
+    constants = {name: environment.constants[name] for name in names}
+    fields = vars(environment) | {"callees": callees, "bodies": bodies, "constants": constants}
     del fields["dialects"]  # They travel with the setup.
     return pack(task.function, task.counts), task.name, fields
+
+
+def _bare(body: Body) -> Body:
+    return replace(body, function=Op(""), weights={})
 
 
 def _unpack_task(task: _PackedTask, setup: Setup) -> Task:
     packed, name, fields = task
     function, counts = unpack(packed)
-    return Task(function, name, Environment(setup.dialects, **fields), counts)
+    bodies = {}
+    for symbol, (code, body) in fields["bodies"].items():
+        callee, weights = unpack(code)
+        bodies[symbol] = replace(body, function=callee, weights=weights)
+    environment = replace(Environment(setup.dialects, **fields), bodies=bodies)
+    return Task(function, name, environment, counts)

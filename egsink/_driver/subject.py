@@ -14,6 +14,7 @@ from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
 from egsink._emission.ops import copy_op
 from egsink._extraction.pricing import Prices
+from egsink._lowering.functions import unrollable_loops
 from egsink._normalize.stage import Removals, normalize
 from egsink_mlir.ir import Block, Op
 
@@ -35,7 +36,7 @@ class Version:
 def version_of(op: Op, weights: Weights, environment: Environment, prices: Prices) -> Version:
     """Normalizes `op` in place."""
     effects, removals = normalize(op, environment)
-    cost, size = prices.of_function(op, weights, effects.descriptions)
+    cost, size = prices.within(environment).of_function(op, weights, effects.descriptions)
     operands = sum(len(inner.operands) for inner in effects.descriptions)
     return Version(op, weights, environment, effects, removals, cost, size, operands)
 
@@ -48,9 +49,27 @@ def has_payloads(version: Version) -> bool:
     )
 
 
+def may_splice(version: Version) -> bool:
+    """Whether it has a call that could be inlined, or a loop that could be unrolled."""
+    bodies, described = version.environment.bodies, version.effects.descriptions.values()
+    return any(facts.callee in bodies for facts in described) or bool(
+        unrollable_loops(version.effects)
+    )
+
+
 def corrected(version: Version, proved: Weights, prices: Prices) -> Version:
     weights = version.weights | proved
-    return replace(version, weights=weights, cost=prices.of_function(version.op, weights)[0])
+    known, prices = version.effects.descriptions, prices.within(version.environment)
+    return replace(version, weights=weights, cost=prices.of_function(version.op, weights, known)[0])
+
+
+def _saved_in_loops(version: Version, prices: Prices) -> float:
+    """The work of unused loop variables. XLA keeps those that feed each other."""
+    if not version.removals.dropped or not version.environment.vocabulary.back_end:
+        return 0.0
+    runs, cost = frequency.absolute(version.op, version.weights), prices.within(version.environment)
+    dropped = version.removals.dropped.items()
+    return sum(runs[block] * cost.op_cost(op) for op, block in dropped if runs.get(block, 0) > 1)
 
 
 def weights_of(op: Op, setup: Setup, counts: dict[Block, int] | None = None) -> Weights:
@@ -65,12 +84,19 @@ class Subject:
         self, op: Op, environment: Environment, setup: Setup, counts: dict[Block, int] | None = None
     ) -> None:
         weights = weights_of(op, setup, counts)
-        self.cost_before, self.size_before = setup.prices.of_function(op, weights)
+        self.cost_before, self.size_before = setup.prices.within(environment).of_function(
+            op, weights
+        )
         copies: dict[Block, Block] = {}
         copy = copy_op(op, copies)
         weights = {copies[block]: weight for block, weight in weights.items()}
         self.current = self.best = version_of(copy, weights, environment, setup.prices)
-        self.shared, self.dropped = map(len, self.current.removals)
+        removals = self.current.removals
+        self.shared, self.dropped = len(removals.shared), len(removals.dropped)
+        self.size = self.size_before
+        """What limits are measured by: its size once calls are inlined."""
+        self.sure_saving = _saved_in_loops(self.current, setup.prices)
+        """What a back end would not have saved by itself."""
         self.rounds = 0
         self.stopped = "saturated"
         self.mistakes: dict[str, None] = {}

@@ -22,6 +22,8 @@ class Layout:
         """The Gammas of each branch."""
         self.state_readers: dict[int, list[int]] = defaultdict(list)
         """For a state, the loads and region ops that must run before the next statement."""
+        self.variables: dict[Place, dict[tuple[int, ...], Node]] = defaultdict(dict)
+        """The new ones of each loop or block, by their first and next values."""
         self.own_state: set[Place] = set()
         self._sites: dict[Place, int] = {}
         self._copies: Counter[Kind] = Counter()
@@ -66,6 +68,8 @@ class Layout:
             self.results[node.operands[0]].append(node.owner)
             arms = self._node(node.operands[0]).arms
             homes = [p for p, child in zip((place, *arms), node.operands, strict=False) if child]
+        elif tag is Tag.CARRIED or tag is Tag.FINAL:
+            homes = self._record_variable(node)
         elif tag is Tag.ARG and node.type == STATE:
             self.own_state.add(place)
         elif tag is Tag.BRANCH:
@@ -83,6 +87,15 @@ class Layout:
                 raise IllegalChoiceError("an operand lies in another scope than its user")
             if operand.tag is Tag.EXIT and tag is Tag.NEST:
                 self._claim(operand.place, node)
+
+    def _record_variable(self, node: Node) -> list[Place | None]:
+        """Returns the scopes of its operands. A while loop hands a last value on as it is."""
+        if node.tag is Tag.CARRIED:
+            self.variables[node.place][node.operands] = node
+            return [node.place.parent] * bool(node.operands[0]) + [*node.ends]
+        if node.operands[1]:
+            self.variables[node.ends[0]][node.operands[1:]] = node
+        return [*[node.place] * (1 + bool(node.operands[1])), *node.ends]
 
     def _count_copy(self, node: Node, kind: Kind) -> None:
         self._copies[kind] += 1

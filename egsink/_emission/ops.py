@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from egsink._analysis.identity import all_operands, captured_values
+from egsink._dialects.conditions import element_of
 from egsink._dialects.vocabulary import Spelling, Vocabulary
 from egsink._terms.graph import IllegalChoiceError, IllTypedError
 from egsink._terms.terms import Kind, bits_float
@@ -28,7 +29,7 @@ def from_kind(
     """`type` serves a kind that has no template. `blocks` receives the copy of each block."""
     if kind.template is not None:
         return from_template(kind.template, operands, blocks)
-    spelling = vocabulary.spell(kind.name, kind.variant)
+    spelling = vocabulary.spell(kind.name, kind.variant, operands[-1].type if operands else "")
     if spelling is None:
         raise IllegalChoiceError(f"the function's dialect has no op that means '{kind.name}'")
     return spelled(spelling, operands, [Value(type)])
@@ -66,6 +67,15 @@ def inherit(op: Op, origin: Op | None) -> None:
 
 
 def constant(type: str, number: int, vocabulary: Vocabulary) -> Op:
+    """For a tensor or vector, every element is that number."""
+    text, name = _literal(element_of(type), number)
+    if element_of(type) != type:
+        text = f"dense<{text.partition(' : ')[0]}> : {type}"
+    return Op(vocabulary.computing("constant").name, [], [Value(type, name)], {"value": text})
+
+
+def _literal(type: str, number: int) -> tuple[str, str]:
+    """The attribute, and a name for the value."""
     if type == "i1":
         text = name = "true" if number else "false"
     elif types.is_float(type):
@@ -74,12 +84,19 @@ def constant(type: str, number: int, vocabulary: Vocabulary) -> Op:
         text, name = f"{mantissa}{point}{exponent and 'e'}{exponent} : {type}", "cst"
     else:
         text, name = f"{number} : {type}", f"c{number}" if type == "index" else f"c{number}_{type}"
-    return Op(vocabulary.computing("constant").name, [], [Value(type, name)], {"value": text})
+    return text, name
 
 
 def copy_op(op: Op, blocks: dict[Block, Block] | None = None) -> Op:
-    """A deep copy of an op that captures nothing. `blocks` receives the copy of each block."""
+    """A deep copy of an op. `blocks` receives the copy of each block."""
     return _Copier({}, op, {} if blocks is None else blocks).op(op)
+
+
+def copy_blocks(region: Region) -> dict[Block, Block]:
+    """The copy of each block in the region, at any depth. It reads the same outer values."""
+    blocks: dict[Block, Block] = {}
+    copy_op(Op("", regions=[region]), blocks)
+    return blocks
 
 
 class _Copier:

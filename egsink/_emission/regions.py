@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from egsink._analysis.frequency import Weights
-from egsink._emission import ops
+from egsink._emission import ops, variables
 from egsink._emission.spelling import branch_op
+from egsink._emission.splices import write_out
 from egsink._emission.values import Values
 from egsink._forms import Arms, Branch, CountedLoop, Jump, Switch, WhileLoop, body, end_of
 from egsink._lowering.lowered import LoweredFunction
@@ -40,6 +41,8 @@ class _Emitter:
         for branch, (form, arms) in self._unfilled.items():
             if not form.fill(branch, arms):
                 raise IllegalChoiceError(f"'{branch.name}' cannot have these cases")
+        if self._values.splices:
+            write_out(op, self._values.splices, self._function.vocabulary, self._weights)
         return op, self._weights
 
     def _region_op(self, node: Node) -> None:
@@ -50,6 +53,8 @@ class _Emitter:
         values.of(node.anchor)
         operands = values.of_all(node.operands[: 1 if node.arms else node.number])
         values.of_all(tuple(read))
+        for region in regions:
+            values.of_all(tuple(key[0] for key in self._layout.variables[region]))
         if node.tag is Tag.BRANCH:
             self._branch(node, read, block)
         elif node.tag is Tag.NEST:
@@ -128,10 +133,13 @@ class _Emitter:
         before, template = values.state, node.kind.template
         if exits and self._choice[exits[0].operands[0]].tag is Tag.BRANCH:
             values.values[node.owner] = self._while(exits[0], operands, outer)
-            values.states[node.owner] = values.state
+            if is_ordered:
+                values.states[node.owner] = values.state
+            elif values.state is not before:
+                raise IllegalChoiceError("an effect has no place in the order")
             return
         if template is None:
-            op = self._uplifted_loop(exits[0], operands)
+            op = self._counted_loop(exits[0], operands)
         else:
             own = len(template.operands)
             op = ops.like(template, template.name, operands[:own])
@@ -140,21 +148,24 @@ class _Emitter:
             for exit in exits:
                 values.state = before
                 op.regions[exit.place.scope.region] = self._region(exit, captured=operands[own:])
+        for exit in exits:
+            variables.extend_counted_loop(values, op, exit.place)
         outer.ops.append(op)
         values.values[node.owner] = op.results
         values.state = values.states[node.owner] = object() if is_ordered else before
 
-    def _uplifted_loop(self, exit: Node, operands: list[Value]) -> Op:
+    def _counted_loop(self, exit: Node, operands: list[Value]) -> Op:
+        """One that a rule made, of a while loop or of another counted one."""
         source, form = exit.place.scope.op, exit.place.scope.form
         counted = source and self._function.vocabulary.counted_loop(like=source.name)
         if source is None or counted is None or not isinstance(form, CountedLoop):
             raise IllegalChoiceError("the function's dialect has no counted loop")
         op = ops.like(source, counted.name, form.arrange(operands))
         op.attributes = dict(source.attributes)
-        counter = Value(operands[0].type)
-        variables = [Value(old.type, old.name, old.location) for old in body(source).arguments]
-        op.results = [Value(variable.type) for variable in variables]
-        op.regions = [self._region(exit, [counter, *variables])]
+        carried = [Value(old.type, old.name, old.location) for old in body(source).arguments]
+        counter = Value(operands[0].type, carried.pop(0).name if source.name == op.name else None)
+        op.results = [Value(variable.type) for variable in carried]
+        op.regions = [self._region(exit, [counter, *carried])]
         body(op).ops[-1] = ops.like(end_of(op), form.end, end_of(op).operands)
         # The variable that counted is now unused, and leaves its name to the counter.
         pending = list(body(op).ops)
@@ -165,8 +176,8 @@ class _Emitter:
                 blocks = [*dict(cases).values(), default]
             pending += (each for block in blocks for each in block.ops)
         used = {operand for inner in pending for operand in inner.operands}
-        unused = (v.name for v in variables if v not in used and v.type == counter.type)
-        counter.name = next(unused, None)
+        unused = (v.name for v in carried if v not in used and v.type == counter.type)
+        counter.name = counter.name or next(unused, None)
         return op
 
     def _while(self, exit: Node, inits: list[Value], outer: Block) -> list[Value]:
@@ -185,7 +196,8 @@ class _Emitter:
             values.of_all(tuple(self._layout.outer_reads[place]))
         local = {*before.arguments, *(result for op in before.ops for result in op.results)}
         before.ops.append(condition)
-        loop = ops.like(source, source.name, inits)
+        added = self._layout.variables[exit.place]
+        loop = ops.like(source, source.name, inits + [values.one(first) for first, _ in added])
         loop.regions = [Region([before]), Region([after])]
         outer.ops.append(loop)
         slots: dict[Value, int] = {}
@@ -213,7 +225,9 @@ class _Emitter:
             values.state = tested
             values.emit_scope(arm.place, block)
             ends.append(values.of_all(choice[arm.operands[0]].operands))
-            values.require_state(arm.anchor)
+            if arm.anchor:
+                values.require_state(arm.anchor)
+        ends[0] += (values.one(last) for _, last in added)
         after.ops.append(ops.like(end_of(source, 1), form.end, ends[0]))
         for result, named in zip(ends[1], source.results, strict=True):
             if result in loop.results and result.name is None:
@@ -229,6 +243,7 @@ class _Emitter:
     def _enter(self, place: Place, block: Block, captured: Sequence[Value] = ()) -> None:
         values = self._values
         values.arguments[place] = [*block.arguments, *captured]
+        variables.declare(values, place, block, self._graph.type_names)
         if place in self._layout.own_state:
             values.state = values.first_states[place] = object()
         values.emit_scope(place, block)
@@ -259,6 +274,8 @@ class _Emitter:
             if place not in self._layout.own_state and values.state is not outer_state:
                 raise IllegalChoiceError("an effect has no place in the order")
             self._weights[block] = runs[place] = runs[place.parent] * place.weight
+        places = {exit.place: blocks[exit.place.scope.id] for exit in exits}
+        variables.extend_jumps(values, places, self._function.effects.environment.dialects)
         constants = values.constants.pop(entry.place, {}).values()
         blocks[entry.place.scope.id].ops[:0] = sorted(constants, key=lambda c: c.line or 1 << 62)
         if len(exits) > 1:

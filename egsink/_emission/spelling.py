@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from egsink._dialects.vocabulary import Named
 from egsink._forms import Branch, Switch, WhileLoop
+from egsink._lowering.catalog import JUMP
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Graph, Node
 from egsink._terms.terms import STATE, TOKEN, Role, Tag
@@ -34,6 +35,9 @@ def is_printable(node: Node, graph: Graph, function: LoweredFunction) -> bool:
     if node.tag is Tag.GAMMA and node.type not in (STATE, TOKEN):
         branches = (n for n in graph.nodes[node.operands[0]] if n.tag is Tag.BRANCH)
         return all(op.form.results for n in branches if (op := branch_op(n, function)))
+    if kind is not None and kind.name == JUMP and kind.variant in graph.joins:
+        # A new edge would have no value for that block's new argument.
+        return any(term.kind is kind for term in graph.terms[node.owner])
     if node.tag is Tag.BRANCH:
         return node.is_loop_test or branch_op(node, function) is not None
     if (
@@ -42,7 +46,8 @@ def is_printable(node: Node, graph: Graph, function: LoweredFunction) -> bool:
         and kind.role is Role.VALUE
         and node.tag is Tag.OP
     ):
-        return function.vocabulary.spell(kind.name, kind.variant) is not None
+        type = graph.type_names.get(kind.operand_type, "")
+        return function.vocabulary.spell(kind.name, kind.variant, type) is not None
     return True
 
 

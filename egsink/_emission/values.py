@@ -14,7 +14,7 @@ from egsink._emission import ops
 from egsink._emission.layout import Layout
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Choice, Graph, IllegalChoiceError, Node, Place
-from egsink._terms.terms import STATE, TOKEN, Role, Tag
+from egsink._terms.terms import STATE, TOKEN, Role, Splice, Tag
 from egsink_mlir.ir import Block, Op, Value
 
 State = object
@@ -40,12 +40,15 @@ class Values:
         """A tuple has several, and a state or token none."""
         self.states: dict[int, State] = {}
         self.arguments: dict[Place, list[Value]] = {}
+        self.variables: dict[tuple[Tag, Place, tuple[int, ...]], Value] = {}
+        """For a Carried or a Final, by its loop's scope and its first and next values."""
         self.first_states: dict[Place, State] = {}
         self.forwarders: dict[Place, Callable[[Value], Value]] = {}
         """For the arms of a loop's test, how a value of the before region gets there."""
         self.constants: dict[Place, dict[object, Op]] = defaultdict(dict)
         """Those of the function, and of each closed region."""
         self.weights: Weights = {}
+        self.splices: dict[Op, Splice] = {}
         self._homes: dict[Place, Place] = {}
         self._started: set[int] = set()
         self._user: Op | None = None
@@ -93,6 +96,8 @@ class Values:
             self._select(node, self.of(whole), self.states.get(whole))
         elif tag is Tag.GAMMA:
             self.of(node.operands[0])
+        elif tag is Tag.CARRIED or tag is Tag.FINAL:
+            self.values[eclass] = [self._variable(node)]
         else:
             self._require_here(node)
             self._emit_region_op(node)
@@ -125,6 +130,19 @@ class Values:
         if source in self.states:
             self.states[node.owner] = self.states[source]
 
+    def _variable(self, node: Node) -> Value:
+        key = node.tag, node.place, node.operands
+        if node.tag is Tag.FINAL:
+            loop, first, last = node.operands
+            self.of(loop)
+            if not first and node.ends[0].scope.is_loop_arm:
+                return self.one(last)
+            key = node.tag, node.ends[0], (first, last)
+        found = self.variables.get(key)
+        if found is None:
+            raise IllegalChoiceError("a loop variable has no loop")
+        return found
+
     def _select(self, node: Node, values: list[Value], state: State | None) -> None:
         if node.number == STATE and state is not None:
             self.states[node.owner] = state
@@ -156,6 +174,8 @@ class Values:
             (copy, kind.weights[block]) for block, copy in copies.items() if block in kind.weights
         )
         ops.inherit(op, origin)
+        if kind.splice is not None:
+            self.splices[op] = kind.splice
         if term is None:
             for result in op.results:
                 result.name = None

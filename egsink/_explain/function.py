@@ -11,12 +11,13 @@ from egsink._driver.jobs import Task
 from egsink._driver.obstacles import has_closed_body
 from egsink._driver.setup import Setup
 from egsink._driver.subject import weights_of
+from egsink._explain import near_misses
 from egsink._explain.census import Key, Site, describe_change, fate_of, key_of, take_census
 from egsink._explain.history import History, Trip
 from egsink._explain.inputs import Inputs
 from egsink._explain.model import FunctionNotes, OpNote, Reason, Writer
 from egsink._explain.naming import name_op
-from egsink._explain.probes import find_refusals
+from egsink._explain.probes import probe_rules
 from egsink._explain.reading import Reading
 from egsink._explain.refusals import Refusals
 from egsink._explain.regions import Regions
@@ -34,11 +35,12 @@ class FunctionExplainer:
     def __init__(self, task: Task, history: History, setup: Setup, reading: Reading) -> None:
         self._history = history
         self._reading = reading
-        self._prices = setup.prices
+        self._setup = setup
+        self._prices = setup.prices.within(task.environment)
         weights = weights_of(task.function, setup, task.counts)
-        self.before = self.after = take_census(task.function, weights, setup.prices)
+        self.before = self.after = take_census(task.function, weights, self._prices)
         if (optimized := history.outcome.optimized) is not None:
-            self.after = take_census(optimized, history.weights, setup.prices)
+            self.after = take_census(optimized, history.weights, self._prices)
         self._rules: dict[Key, list[str]] = defaultdict(list)
         self._removals: dict[Key, str] = {}
         for trip in history.kept:
@@ -108,13 +110,16 @@ class FunctionExplainer:
         return note
 
     def _reasons(self, key: Key, *, has_stayed: bool) -> list[Reason]:
-        reasons = [reason for refusals in self._refusals for reason in refusals.reasons(key)]
+        reasons = [reason for refusals, _ in self._probed for reason in refusals.reasons(key)]
         if not has_stayed:
             # That it may not go back to where it came from is no news.
             left = _surroundings(self.before[key]) - _surroundings(self.after[key])
             return [replace(r, minor=r.minor or left.issuperset(r.blame)) for r in reasons]
         if priced := next(filter(None, (trials.reason(key) for trials in self._trials)), None):
             reasons.insert(0, priced)
+        for miss in (miss for _, misses in self._probed for miss in misses.get(key, ())):
+            if not any(miss.rules[0] in reason.rules for reason in reasons):
+                reasons.append(miss)
         if closed := self._undescribed(self.before[key][0]):
             reasons.insert(0, closed)
         if all(reason.minor for reason in reasons):
@@ -144,14 +149,20 @@ class FunctionExplainer:
         return [Trials(trip, self._prices) for trip in self._history.last_looks]
 
     @cached_property
-    def _refusals(self) -> list[Refusals]:
+    def _probed(self) -> list[tuple[Refusals, dict[Key, list[Reason]]]]:
+        """For each last round, the refusals and the near misses."""
         if self._history.outcome.report.stopped not in ("saturated", *WORK_LIMITS):
             return []
-        return [
-            Refusals(found[0], Inputs(found[1], trip.input.terms), self._reading)
-            for trip in self._history.last_looks
-            if (found := find_refusals(trip))
-        ]
+        probed = []
+        for trip in self._history.last_looks:
+            phases = trip.round.lowered.sort.phases
+            own = [rule for rule in self._setup.own_rules if rule.phase in phases]
+            asked = near_misses.questions(own, self._setup.dialects)
+            if found := probe_rules(trip, [question.rule for question in asked]):
+                inputs = Inputs(found.snapshot, trip.input.terms)
+                misses = near_misses.nearest(asked, found.answers, inputs)
+                probed.append((Refusals(found.refusals, inputs, self._reading), misses))
+        return probed
 
     def _add_analyses(self, first: Trip, notes: FunctionNotes, found: dict[Key, OpNote]) -> None:
         function = first.input.terms

@@ -12,7 +12,7 @@ Fate = Literal["stayed", "moved", "rewritten", "removed"]
 class Reason:
     """Why an op stayed, or went no further."""
 
-    kind: Literal["no-rule", "guard", "budget", "cost", "undescribed"]
+    kind: Literal["no-rule", "guard", "budget", "cost", "undescribed", "near-miss"]
     text: str
     rules: tuple[str, ...] = ()
     guard: str | None = None

@@ -9,6 +9,7 @@ from egsink._api.api import parse
 from egsink._api.egraph import nothing_to_do
 from egsink._base.depth import deep_recursion
 from egsink._base.plugins import plugin_errors
+from egsink._driver.bodies import leaves_first, renew_body
 from egsink._driver.module import find_tasks
 from egsink._driver.setup import Setup
 from egsink._explain.census import Census, Key, tell_apart
@@ -41,7 +42,8 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
         reading = Reading(setup.rulebook)
         input = Listing(text=text)
         placed: list[tuple[Op, dict[Key, OpNote], Census]] = []
-        for task in tasks:
+        waves = leaves_first(tasks, setup)
+        for task in (task for wave in waves for task in wave):
             tell_apart(task.function)
             history = History(task, setup)
             functions.append(notes := _notes(history.outcome.report))
@@ -51,6 +53,8 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
                 _list(input, task.function, explainer.before, lambda op: op.line)
             if history.outcome.optimized is not None:
                 task.function.regions = history.outcome.optimized.regions
+            if len(waves) > 1 and any(task is leaf for leaf in waves[0]):
+                renew_body(task, setup)
     printed, line_of = print_module_with_lines(module)
     output = Listing(text=printed)
     for function, found, census in placed:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from egsink._explain.derivations import Row, evaluate
 from egsink._explain.history import Trip
@@ -40,7 +41,14 @@ class Refusal:
     """Another rule took up the same request."""
 
 
-def find_refusals(trip: Trip) -> tuple[list[Refusal], Snapshot] | None:
+class Probed(NamedTuple):
+    refusals: list[Refusal]
+    answers: list[list[Bindings]]
+    """The matches of each further question."""
+    snapshot: Snapshot
+
+
+def probe_rules(trip: Trip, questions: Sequence[Rule]) -> Probed | None:
     """None if the rules do not finish: a guard may then only have lacked the time to hold."""
     ran = trip.round.saturation
     rulebook, phases = ran.rulebook, ran.phases
@@ -56,8 +64,8 @@ def find_refusals(trip: Trip) -> tuple[list[Refusal], Snapshot] | None:
         for rule in rules
         for n in range(len(rule.guards) + 1)
     ]
-    found, snapshot = ask(live.engine, declarations, probes)
-    results = iter(zip(probes, found, strict=True))
+    found, snapshot = ask(live.engine, declarations, [*probes, *questions])
+    results = iter(zip(probes, found, strict=False))
     refusals: list[Refusal] = []
     answered: set[Row | None] = set()
     for rule in rules:
@@ -73,7 +81,8 @@ def find_refusals(trip: Trip) -> tuple[list[Refusal], Snapshot] | None:
             matches = passing
         answered.update(_request(rule, bindings, snapshot) for bindings in matches)
     answered.discard(None)
-    return [replace(r, is_answered=r.request in answered) for r in refusals], snapshot
+    refusals = [replace(r, is_answered=r.request in answered) for r in refusals]
+    return Probed(refusals, found[len(probes) :], snapshot)
 
 
 def _worth_probing(rules: Sequence[Rule], snapshot: Snapshot) -> list[Rule]:

@@ -15,6 +15,7 @@ MAX_RULES = 3
 _VERDICTS = {
     "no-rule": "",
     "guard": "refused",
+    "near-miss": "nearly matched",
     "budget": "out of budget",
     "cost": "lost on cost",
     "undescribed": "not described",

@@ -25,7 +25,7 @@ class Trials:
         self._trip = trip
         self._prices = prices
         self._census = take_census(trip.after.op, trip.after.weights, prices)
-        self._alternatives = priced(trip.round.lowered, trip.input, trip.graph)
+        self._alternatives = priced(trip.round.lowered, trip.input, trip.graph, cycles=True)
         self._left = max(MIN_TRIALS, CLASSES_IN_ALL_TRIALS // len(self._alternatives.nodes))
         self._dear = 1000 * (1 + sum(node.cost for node in trip.choice.values()))
         self._chosen: dict[Key, list[Node]] = defaultdict(list)

@@ -3,22 +3,32 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from egsink._analysis.bodies import Body
+from egsink._analysis.definitions import Definitions
+from egsink._analysis.effects import Environment
 from egsink._analysis.frequency import MAX_FREQUENCY, Weights
+from egsink._analysis.unrolling import unrolled_size
+from egsink._dialects.back_end import BackEnd
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink._dialects.vocabulary import Vocabulary, dialect_of, vocabulary_of
 from egsink._emission import ops
 from egsink._emission.spelling import branch_op
+from egsink._extraction.fusion import Fusion, overhead
 from egsink._forms import CountedLoop, end_of
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Graph, Node
-from egsink._terms.terms import Kind, Role, Tag
+from egsink._terms.terms import Kind, Role, Splice, Tag
 from egsink_mlir.ir import Op, Value
 
 Policy = Callable[[Node], float]
+
+CARRYING = 0.5
+"""For each trip. A new loop variable takes a register."""
 
 TIE_BREAK = 1e-4
 """What a free op or a passed value costs, so that fewer and rarer ones win a tie."""
@@ -34,31 +44,77 @@ class Prices:
     """An op's cost, given what its description says."""
     size_price: float
     dialects: Dialects
+    unrolls: bool = False
+    environment: Environment | None = None
+    """That of the function. It says what calls cost, and which back end will fuse ops."""
     _known: dict[Hashable, float] = field(default_factory=dict)
 
-    def op_cost(self, op: Op) -> float:
-        return self.adjust(op, self.dialects.describe(op).cost)
+    def within(self, environment: Environment) -> Prices:
+        return replace(self, environment=environment, _known={})
+
+    @cached_property
+    def _back_end(self) -> BackEnd | None:
+        return self.environment.vocabulary.back_end if self.environment else None
+
+    def _callee(self, facts: Description) -> Body | None:
+        return (
+            self.environment.bodies.get(facts.callee) if self.environment and facts.callee else None
+        )
+
+    def op_cost(self, op: Op, facts: Description | None = None) -> float:
+        """That of a call includes its callee's."""
+        facts = facts or self.dialects.describe(op)
+        cost, callee = facts.cost, self._callee(facts)
+        if self._back_end:
+            cost = 0.0 if callee else cost + overhead(self._back_end, facts)
+        return self.adjust(op, cost) + (callee.cost if callee else 0.0)
 
     def of_function(
         self, function: Op, weights: Weights, known: Mapping[Op, Description] | None = None
     ) -> tuple[float, int]:
         """The cost and the size. `known` saves describing each op again."""
-        describe = self.dialects.describe if known is None else known.__getitem__
-        cost, size = 0.0, 0
-        pending = [(function, self.dialects.describe(function), 1.0)]
+        known = known or {op: self.dialects.describe(op) for op in function.walk()}
+        cost, size, called = self._of_regions(
+            function, weights, known, self.fusion(function, known)
+        )
+        return cost + (size + called) * self.size_price, size
+
+    def of_callee(
+        self, function: Op, weights: Weights, defined_by: Definitions
+    ) -> tuple[float, int]:
+        """What a call will cost once its short loops are unrolled, and the function's size."""
+        assert self.environment is not None
+        known, bodies = defined_by.descriptions, self.environment.bodies
+        loops = (op for op, facts in known.items() if facts.form and self.unrolls)
+        gone = {function, *(op for op in loops if unrolled_size(op, defined_by, bodies))}
+        return self._of_regions(function, weights, known, self.fusion(function, known, gone))[:2]
+
+    def fusion(
+        self, function: Op, known: Mapping[Op, Description], dissolved: Collection[Op] = ()
+    ) -> Fusion | None:
+        return Fusion(self._back_end, function, known, dissolved) if self._back_end else None
+
+    def _of_regions(
+        self, root: Op, weights: Weights, known: Mapping[Op, Description], fusion: Fusion | None
+    ) -> tuple[float, int, int]:
+        """The cost of running them, their size, and that of the functions that only they call."""
+        cost, size, called = 0.0, 0, 0
+        pending = [(root, self.dialects.describe(root), 1.0)]
         while pending:
             owner, facts, runs = pending.pop()
             for block in (block for region in owner.regions for block in region.blocks):
+                each = self.counting(owner.name) if isinstance(facts.form, CountedLoop) else 0.0
                 frequency = min(runs * weights.get(block, 0.0), MAX_FREQUENCY)
-                if isinstance(facts.form, CountedLoop):
-                    cost += frequency * self.counting(owner.name)
                 for op in block.ops:
-                    description = describe(op)
-                    cost += frequency * self.adjust(op, description.cost)
+                    description = known[op]
+                    each += self.op_cost(op, description)
                     size += not description.constant and op is not block.ops[-1]
+                    if (callee := self._callee(description)) and callee.is_last_use:
+                        called += callee.size
                     if description.is_open:
                         pending.append((op, description, frequency))
-        return cost + size * self.size_price, size
+                cost += frequency * (each + (fusion.of_block(owner, block) if fusion else 0.0))
+        return cost, size, called
 
     def counting(self, loop: str) -> float:
         """What each trip of a counted loop costs: a little less than in a while loop beside it."""
@@ -77,6 +133,8 @@ class Prices:
 
     def of_node(self, node: Node, graph: Graph, function: LoweredFunction) -> float:
         tag, place = node.tag, node.place
+        if node.kind is not None and node.kind.splice is not None:
+            return self._of_splice(node, node.kind, node.kind.splice, function)
         if tag is Tag.OP or tag is Tag.NEST:
             each = self._of_kind(node, graph, function.vocabulary)
         elif tag is Tag.BRANCH:
@@ -86,16 +144,37 @@ class Prices:
             if owner is None or not isinstance(place.scope.form, CountedLoop):
                 return 0.0
             return place.frequency * self.counting(owner.name)
+        elif tag is Tag.CARRIED:
+            return CARRYING * place.frequency
         elif tag is Tag.USE:
             return TIE_BREAK / 10 * place.frequency
         else:
-            return TIE_BREAK * place.frequency if tag in (Tag.GET, Tag.GAMMA, Tag.ARG) else 0.0
+            is_passed = tag in (Tag.GET, Tag.GAMMA, Tag.ARG, Tag.FINAL)
+            return TIE_BREAK * place.frequency if is_passed else 0.0
         if place.scope.is_switch_rest and node.size and place.scope.op is not None:
             # An op between two cases splits the switch in two.
             each += self.op_cost(place.scope.op)
         return (
             each + TIE_BREAK * (1 + len(node.operands) / 100)
         ) * place.frequency + node.size * self.size_price
+
+    def _of_splice(
+        self, node: Node, kind: Kind, splice: Splice, function: LoweredFunction
+    ) -> float:
+        """Against the node of the call or loop, it saves that op and pays for the copied ones."""
+        assert kind.template is not None
+        if splice.is_tail_call:
+            assert splice.callee is not None
+            each, size = splice.callee.cost, 0
+        elif splice.callee is not None:
+            each, size = (
+                splice.callee.cost - splice.gain,
+                splice.size * (not splice.callee.is_last_use),
+            )
+        else:
+            known = function.effects.descriptions
+            each, size = self._of_regions(kind.template, kind.weights, known, None)[0], splice.size
+        return max(each, 0.0) * node.place.frequency + size * self.size_price
 
     def _of_kind(self, node: Node, graph: Graph, vocabulary: Vocabulary) -> float:
         kind = node.kind
@@ -127,7 +206,7 @@ class Prices:
             return self.op_cost(end_of(source))
         spelling = branch_op(node, function)
         if spelling is not None and (source is None or source.name != spelling.name):
-            return self.op_cost(Op(spelling.name, [Value("i1")]))
+            return self.op_cost(Op(spelling.name, [Value(function.vocabulary.scalar("i1"))]))
         return self.op_cost(source) if source is not None and node.size else 0.0
 
 
@@ -146,6 +225,9 @@ def remove_every_if(node: Node) -> float:
 
 
 def at_random(seed: int) -> Policy:
-    """Bad choices on purpose, which show that correctness does not rest on cost."""
+    """Bad choices on purpose, which show that correctness does not rest on cost.
+
+    The dearest node outweighs all others, so a larger program often wins too.
+    """
     chance = random.Random(seed)
-    return lambda node: chance.choice((0.0, 1.0, 10.0, 1000.0)) * chance.random()
+    return lambda node: 10 ** chance.uniform(-4, 6) * (chance.random() < node.size + 0.25)

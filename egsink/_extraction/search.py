@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from egsink._extraction.branching import open_branch
 from egsink._extraction.order import conflict
 from egsink._extraction.selection import Mark, Selection
 from egsink._extraction.timeline import Alternatives
-from egsink._terms.graph import Choice, Node
+from egsink._forms import Branch, WhileLoop
+from egsink._terms.graph import Choice, Node, Place
 from egsink._terms.terms import Role, Tag
 
 MIN_GAIN = 1e-9
@@ -47,6 +49,10 @@ class Search:
         for eclass in order:
             if selection.uses[eclass] and selection.choice[eclass].tag in (Tag.IN, Tag.OP):
                 self._improve(eclass, only_sinking=True)
+        for eclass, nodes in reversed(selection.nodes.items()):
+            if nodes[0].arms and nodes[0].arms[0].scope.is_spare and not selection.uses[eclass]:
+                start = selection.mark()
+                self._conclude(start, open_branch(selection, eclass))
         for _ in range(MAX_PASSES):
             before = self.moves
             for eclass in order:
@@ -62,7 +68,7 @@ class Search:
 
     def _is_worth_a_visit(self, eclass: int) -> bool:
         nodes = self._selection.nodes[eclass]
-        return len(nodes) > 1 or nodes[0].tag in (Tag.OP, Tag.BRANCH, Tag.NEST)
+        return len(nodes) > 1 or nodes[0].tag in (Tag.OP, Tag.GAMMA, Tag.BRANCH, Tag.NEST)
 
     def _improve(self, eclass: int, *, only_sinking: bool = False) -> None:
         selection = self._selection
@@ -77,7 +83,7 @@ class Search:
         if node.tag in (Tag.BRANCH, Tag.NEST) or _is_statement(node):
             if not only_sinking:
                 self._try_without_region_op(eclass)
-        elif node.tag is Tag.OP and self._is_optional(eclass):
+        elif _is_value(node) and self._is_optional(eclass):
             start = selection.mark()
             self._conclude(start, self._try_without_value(eclass, start))
 
@@ -126,6 +132,9 @@ class Search:
                 break
             step, operands = selection.mark(), selection.choice[value].children
             copies = [user.owner for user in selection.users(value) if user.tag is Tag.IN]
+            if selection.choice[value].tag is Tag.GAMMA:
+                # Another result that yields the same would save nothing.
+                selection.banned.update(c for c in operands[1:] if selection.uses[c] == 1)
             if self._evict(value, SMALL_CONE, users_only=True) and self._repair(step):
                 pending += copies
                 if best is None or selection.cost < best.cost:
@@ -166,13 +175,15 @@ class Search:
             self._conclude(start, self._replace_region_op(eclass, best[1], results, start))
 
     def _is_read_elsewhere(self, result: int, depth: int = 2) -> bool:
-        """Whether an inner scope that reads the result has another way to get it."""
+        """Whether an inner scope that reads it, or a result that it becomes, has another way."""
         selection = self._selection
         return any(
-            len(selection.nodes[view.owner]) > 1
-            or (depth > 1 and self._is_read_elsewhere(view.owner, depth - 1))
-            for view in selection.users(result)
-            if view.tag is Tag.IN
+            self._is_read_elsewhere(user.owner, depth)
+            if user.tag is Tag.GAMMA
+            else len(selection.nodes[user.owner]) > 1
+            or (depth > 1 and self._is_read_elsewhere(user.owner, depth - 1))
+            for user in selection.users(result)
+            if user.tag is Tag.IN or (user.tag is Tag.GAMMA and _is_before_test(user.place))
         )
 
     def _replace_region_op(
@@ -262,14 +273,27 @@ class Search:
             if reader.tag is Tag.IN and selection.uses[reader.owner]
         ]
         if not only_sharing:
-            trials += [node for eclass in revived for node in selection.nodes[eclass]]
+            changes = selection.changes[start.changes :]
+            switched = [c for c, _, _ in changes if selection.choice[c].tag is Tag.USE]
+            trials += [n for c in dict.fromkeys(revived + switched) for n in selection.nodes[c]]
         for node in trials:
             if selection.uses[node.owner] and selection.choice[node.owner] is not node:
                 step = selection.mark()
-                switched = selection.switch([node], SMALL_CONE)
-                if not switched or selection.cost >= step.cost or self._conflict_since(step):
+                is_possible = selection.switch([node], SMALL_CONE)
+                if not is_possible or selection.cost >= step.cost or self._conflict_since(step):
                     selection.roll_back(step)
 
 
 def _is_statement(node: Node) -> bool:
     return node.kind is not None and node.kind.role is Role.STATEMENT
+
+
+def _is_value(node: Node) -> bool:
+    return node.tag is Tag.OP or (node.tag is Tag.GAMMA and node.type >= 0)
+
+
+def _is_before_test(place: Place | None) -> bool:
+    """Whether it is the first region of a while loop, or an arm of a branch in that."""
+    while place is not None and isinstance(place.scope.form, Branch):
+        place = place.parent
+    return place is not None and isinstance(place.scope.form, WhileLoop) and not place.scope.region

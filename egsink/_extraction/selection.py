@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from egsink._extraction.timeline import Alternatives
 from egsink._terms.graph import Choice, Node
+from egsink._terms.terms import Tag
 
 
 class Mark(NamedTuple):
@@ -93,6 +94,8 @@ class Selection:
             total = node.cost
             if total >= lowest:
                 continue
+            if node.tag is Tag.CARRIED:
+                estimates[node.owner] = 0.0  # Its next value may read it.
             for child in node.children:
                 if child in banned:
                     total = math.inf

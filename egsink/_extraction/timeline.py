@@ -1,7 +1,8 @@
 """Keeps the nodes whose operands exist by the time that their class is needed.
 
 The input's terms are visited in program order, and a node is kept only if its operands can be
-ordered before its class. What remains has no cycle, whichever nodes are chosen.
+ordered before its class. What remains has no cycle, whichever nodes are chosen, but for the one
+through a new loop variable's next value.
 """
 
 from __future__ import annotations
@@ -22,24 +23,33 @@ class Alternatives:
 
     root: int
     nodes: dict[int, list[Node]]
-    """Each class comes after the operands of all its nodes."""
+    """Each class comes after the operands of all its nodes, next values aside."""
     original: Choice
     """The input program."""
     states: set[int]
     function: LoweredFunction
 
 
-def find_alternatives(graph: Graph, function: LoweredFunction) -> Alternatives:
-    timeline = _Timeline(graph, function)
-    for term in function.input_terms:
-        if term.tag is not Tag.CONS:
-            timeline.add_input(term)
+def find_alternatives(graph: Graph, function: LoweredFunction, *, cycles: bool) -> Alternatives:
+    """Without `cycles`, there are no new loop variables that read themselves."""
+    hopeless: set[Node] = set()
+    while True:
+        timeline = _Timeline(graph, function, hopeless if cycles else None)
+        for term in function.input_terms:
+            if term.tag is not Tag.CONS:
+                timeline.add_input(term)
+        if not (unfinished := timeline.without_next_value()):
+            break
+        hopeless |= unfinished
     root = graph.class_of[function.exit.id]
     return Alternatives(root, timeline.kept, timeline.original, timeline.states, function)
 
 
 class _Timeline:
-    def __init__(self, graph: Graph, function: LoweredFunction) -> None:
+    def __init__(self, graph: Graph, function: LoweredFunction, hopeless: set[Node] | None) -> None:
+        self._hopeless = hopeless
+        self._variables: list[Node] = []
+        """They are kept in the hope that their next values will exist."""
         self._graph = graph
         self._function = function
         self.kept: dict[int, list[Node]] = {}
@@ -53,6 +63,13 @@ class _Timeline:
         eclass = self._graph.class_of[term.id]
         if eclass not in self._ready:
             self._visit(eclass, term.time, term)
+
+    def without_next_value(self) -> set[Node]:
+        return {
+            node
+            for node in self._variables
+            if not all(self._exists_by(last, _NEVER - 1) for last in node.operands[1:])
+        }
 
     def _exists_by(self, eclass: int, time: int) -> bool:
         if eclass not in self._ready:
@@ -92,7 +109,9 @@ class _Timeline:
             del ready[eclass]
             return False
         for node in kept:
-            for child in node.children:
+            if node.tag is Tag.CARRIED:
+                self._variables.append(node)
+            for child in node.operands[:1] if node.tag is Tag.CARRIED else node.children:
                 if ready[child] > earliest:
                     earliest = ready[child]
         ready[eclass] = earliest
@@ -111,6 +130,14 @@ class _Timeline:
                 time = min(time, node.arms[0].scope.start)
         elif node.tag is Tag.GAMMA and not self._exists_by(node.operands[0], time):
             return False
+        elif node.tag is Tag.CARRIED:
+            is_open = self._hopeless is not None and node not in self._hopeless
+            return is_open and self._exists_by(node.operands[0], node.place.scope.start)
+        elif node.tag is Tag.FINAL:
+            loop, first, _ = node.operands
+            start = node.ends[0].scope.start
+            if not (self._exists_by(loop, time) and self._exists_by(first, start)):
+                return False
         for child in node.children:  # noqa: SIM110  A generator would recurse on the C stack.
             if not self._exists_by(child, time):
                 return False

@@ -50,7 +50,7 @@ class Graph:
         """One class for each function."""
 
     def cost(self, choice: Mapping[str, str]) -> float:
-        """The sum over the nodes that the program needs. A shared node counts once."""
+        """The sum over the nodes that the program needs, each once. For `{}`, the input's."""
         return sum(node.cost for part in self._answers.completed(choice) for node in part.values())
 
     def is_legal(self, choice: Mapping[str, str]) -> bool:
@@ -63,6 +63,13 @@ class Graph:
     def repair(self, choice: Mapping[str, str]) -> dict[str, str]:
         """The choice where it is legal, and otherwise a legal one that keeps what it can of it."""
         return self._answers.named(self._answers.repaired(choice))
+
+    def _repr_svg_(self) -> str:
+        """How a notebook shows it."""
+        from egsink._extraction.drawing import drawn
+
+        kept = self._answers.named(self._answers.completed({})).values()
+        return drawn(self.classes, set(kept))
 
 
 def _shown(id: str, node: inner.Node, graph: inner.Graph) -> Node:

@@ -30,9 +30,8 @@ class Branch:
     results: bool = True
 
     def fits(self, op: Op) -> bool:
-        if [operand.type for operand in op.operands] != [self.condition_type] or len(
-            op.regions
-        ) != 2:
+        has_condition = [operand.type for operand in op.operands] == [self.condition_type]
+        if not has_condition or len(op.regions) != 2:
             return False
         has_else = bool(op.regions[1].blocks or op.results)
         return yields_results(op, op.regions[: 1 + has_else], self.end)

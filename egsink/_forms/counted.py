@@ -10,6 +10,7 @@ from egsink._forms.parts import Channel, body, end_of, ends_in, signed
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op, Value
 
+_SEGMENTS = "operandSegmentSizes"
 _CONSTANT_MAP = re.compile(r"affine_map<\(\) -> \((-?\d{1,19})\)>")
 
 Bound = int | str | None
@@ -55,7 +56,7 @@ class CountedLoop:
         return all(op.operands[k].type == body(op).arguments[0].type for k in self.positions)
 
     def channels(self, op: Op) -> list[Channel]:
-        is_trimmable = self.has_operand_bounds and op.get("operandSegmentSizes") is None
+        is_trimmable = self.has_operand_bounds and op.get(_SEGMENTS) is None
         return [self._carried(op)] if is_trimmable else []
 
     def _carried(self, op: Op) -> Channel:
@@ -63,6 +64,17 @@ class CountedLoop:
         return Channel(
             [inits, (end_of(op).operands, 0)], [(body(op).arguments, 1), (op.results, 0)]
         )
+
+    def add_variable(self, op: Op, first: Value, next: Value) -> Value:
+        """The body has its argument already. Returns its result."""
+        op.operands.append(first)
+        end_of(op).operands.append(next)
+        op.results.append(Value(first.type))
+        for holder in (op.properties, op.attributes):
+            if sizes := attributes.dense_array(holder.get(_SEGMENTS, "")):
+                sizes[-1] += 1
+                holder[_SEGMENTS] = f"array<i32: {', '.join(map(str, sizes))}>"
+        return op.results[-1]
 
     def limits(self, op: Op) -> tuple[Value, Value]:
         assert isinstance(self.lower, int) and isinstance(self.upper, int)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from egsink._forms import Branch
 from egsink._hints.limits import Limits
-from egsink._lowering.catalog import is_selectable
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.terms import STATE, TOKEN, TUPLE, Role, Tag, Term, items, outermost
 
@@ -48,12 +47,12 @@ def _try_paying(function: LoweredFunction, branch: Term, after: list[Term], limi
     results = [term for term in after if term.tag is Tag.GAMMA and term.children[0] is branch]
     flags = {result for result in results if _has_constant(result)}
     stored = any(result.type == STATE for result in results)
-    condition = _condition(branch)
+    condition = condition_of(branch.children[1])
     wanted: list[Term] = []
     repeated: list[Term] = []
     for term in after[len(results) :]:
         if term.tag is Tag.BRANCH and not term.is_loop_test:
-            if _condition(term) == condition:
+            if condition_of(term.children[1]) == condition:
                 repeated.append(term)
             elif term.children[1] in flags:
                 wanted.append(term)
@@ -81,7 +80,7 @@ def _hides_value(function: LoweredFunction, term: Term) -> bool:
     """As a result of the branch, a view or a tensor would be lost to later passes."""
     op = term.children[0] if term.tag is Tag.GET else term
     is_value = op.tag is Tag.OP and term.type not in (STATE, TOKEN, TUPLE)
-    return is_value and not is_selectable(function.catalog.type_names[term.type])
+    return is_value and not function.catalog.is_selectable(function.catalog.type_names[term.type])
 
 
 def _is_view(function: LoweredFunction, term: Term) -> bool:
@@ -150,9 +149,9 @@ def _deciding_branches(results: list[Term]) -> list[Term]:
     return list(branches)
 
 
-def _condition(branch: Term) -> object:
-    """The same for branches on one value, on its negation, or on comparisons of the same values."""
-    selector = outermost(branch.children[1])
+def condition_of(selector: Term) -> object:
+    """The same for one value, its negation, and comparisons of the same values."""
+    selector = outermost(selector)
     operation = selector.kind and selector.kind.computes
     if operation == "xor" and selector.children[2].tag is Tag.CONST:
         selector = outermost(selector.children[1])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from egsink._forms import CountedLoop
+from egsink._forms import CountedLoop, WhileLoop
 from egsink._hints.limits import Limits
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.terms import Role, Scope, Tag, Term, items, outermost
@@ -42,7 +42,7 @@ def state_hoisting(function: LoweredFunction, limits: Limits) -> None:
             earliest[term] = scope.depth
         if levels and not kind.speculatable and scope.weight > 1 and scope not in guarded:
             guarded.add(scope)
-            _try_guard(function, scope)
+            try_guard(function, scope, limits)
         twin = twins.setdefault((scope.site, kind, *map(_identity, operands)), term)
         if levels:
             hoisted[term] = levels
@@ -113,23 +113,25 @@ def _is_tiny_arm(scope: Scope) -> bool:
     return not scope.is_loop_arm and size <= MAX_SPECULATED_OPS
 
 
-def _try_guard(function: LoweredFunction, body: Scope) -> None:
-    may_branch = function.vocabulary.branch is not None and not body.is_flat
+def try_guard(function: LoweredFunction, body: Scope, limits: Limits) -> None:
+    may_branch = limits.new_branches and function.vocabulary.branch is not None and not body.is_flat
     if body.site is not None and isinstance(body.form, CountedLoop) and may_branch:
-        function.set_branch_aside(body.site, 1.0)
+        function.set_branch_aside([body.site], 1.0)
         function.terms.state("try-guard", body.site.id)
 
 
 def _try_unswitching(function: LoweredFunction, branch: Term, limits: Limits) -> None:
-    body, loop = branch.scope, branch.scope.site
-    if (
-        loop is None
-        or not isinstance(body.form, CountedLoop)
-        or branch.children[1].tag is not Tag.IN
-    ):
+    is_arm = branch.scope.site is not None and branch.scope.site.tag is Tag.BRANCH
+    body = branch.scope.parent if is_arm else branch.scope
+    loop, selector = body.site if body else None, branch.children[1]
+    if body is None or loop is None or not isinstance(body.form, CountedLoop | WhileLoop):
+        return
+    if selector.tag is not Tag.IN or outermost(selector).scope is body or branch.is_loop_test:
         return
     if (
-        body.size <= MAX_UNSWITCHED_OPS
+        (isinstance(body.form, WhileLoop) or not is_arm)
+        and loop.tag is Tag.NEST
+        and body.size <= MAX_UNSWITCHED_OPS
         and loop.op not in function.tensors.updating
         and _may_leave(branch, limits)
         and limits.spend(2 * body.size)

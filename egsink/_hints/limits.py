@@ -18,6 +18,7 @@ class Limits:
     op_cost: Callable[[Op], float]
     may_move: Callable[[Op, Op], bool] | None = None
     expand_everything: bool = False
+    new_branches: bool = True
     exhausted: bool = False
 
     def spend(self, ops: float) -> bool:

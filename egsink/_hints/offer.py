@@ -5,18 +5,21 @@ from __future__ import annotations
 from collections import Counter
 from itertools import pairwise
 
-from egsink._hints.expansion import reads, state_expansion
+from egsink._analysis.footprints import PRIVATE
+from egsink._hints.counters import state_counters
+from egsink._hints.exits import state_loop_branches
+from egsink._hints.expansion import state_expansion
 from egsink._hints.hoisting import state_hoisting
 from egsink._hints.limits import Limits
+from egsink._hints.selects import state_selects
 from egsink._hints.sinking import state_sinking
+from egsink._hints.splicing import state_splices
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.terms import STATE, Role, Scope, Tag, Term, items, outermost
+from egsink_mlir.ir import Value
 
 REACH = 32
 """Constants and facts cross this many scopes, or a long chain of blocks would be quadratic."""
-MAX_SELECTED_OPS = 16
-MIN_SELECTED_COST = 4.0
-"""Below this, skipping the work on one side of a select cannot pay for a branch."""
 
 
 def offer_hints(function: LoweredFunction, limits: Limits, wanted: frozenset[str]) -> None:
@@ -25,16 +28,26 @@ def offer_hints(function: LoweredFunction, limits: Limits, wanted: frozenset[str
     if not wanted.isdisjoint(("try-sink", "try-sink-load", "try-sink-region", "try-past-test")):
         state_sinking(function, limits)
     if "try-while-if" in wanted:
-        _state_loop_branches(function, limits)
+        state_loop_branches(function, limits)
+    if not wanted.isdisjoint(("try-recount", "try-reduce", "try-split", "try-sink-store")):
+        state_counters(function, limits, wanted)
     if not wanted.isdisjoint(("try-hoist", "try-share", "try-unswitch")):
         state_hoisting(function, limits)
     if not wanted.isdisjoint(("try-expand", "try-merge")):
         state_expansion(function, limits)
-    if "try-branch" in wanted and function.vocabulary.branch is not None:
-        _state_selects(function, limits)
+    if "try-branch" in wanted and limits.new_branches and function.vocabulary.branch is not None:
+        state_selects(function, limits)
+    if not wanted.isdisjoint(("try-inline", "try-unroll", "try-loop")):
+        state_splices(function, limits, wanted)
     for scope in function.scopes:
         if scope.depth % REACH:
             terms.state("try-crossing", scope.id)
+    if "try-shifts" in wanted:
+        for division in _lone_divisions(function):
+            terms.state("try-shifts", division.id)
+    if "try-far-walk" in wanted:
+        for footprint in _private_variables(function, limits):
+            terms.state("try-far-walk", footprint)
     if "try-drop-store" in wanted:
         for state in repeated_stores(function):
             terms.state("try-drop-store", state.id)
@@ -56,55 +69,36 @@ def repeated_stores(function: LoweredFunction) -> list[Term]:
     ]
 
 
+def _lone_divisions(function: LoweredFunction) -> list[Term]:
+    """All but those that are a loop variable's only use. LLVM unrolls and joins such ones."""
+    ops = [t for t in function.input_terms if t.kind and t.kind.role is not Role.TERMINATOR]
+    divisions = [term for term in ops if term.kind and term.kind.computes == "divide"]
+    read = (each for term in ops for child in term.children for each in items(child))
+    uses = Counter(map(outermost, read)) if divisions else Counter()
+
+    def is_repeated(dividend: Term) -> bool:
+        is_variable = dividend.tag is Tag.ARG and dividend.scope.weight > 1
+        return is_variable and uses[dividend] == 1
+
+    return [term for term in divisions if not is_repeated(outermost(term.children[1]))]
+
+
+def _private_variables(function: LoweredFunction, limits: Limits) -> list[int]:
+    """The footprints of private memory that is loaded only at constant indices."""
+    effects, defined_by = function.effects, function.defined_by
+    cells: dict[int, set[tuple[Value, ...]]] = {}
+    for op, facts in effects.descriptions.items():
+        if facts.access == "load" and not effects.own[op].reads & ~PRIVATE:
+            cells.setdefault(effects.own[op].reads, set()).add(tuple(op.operands))
+    states = sum(term.type == STATE for term in function.input_terms) if cells else 0
+    return [
+        footprint
+        for footprint, addresses in cells.items()
+        if all(defined_by.integer(index) is not None for at in addresses for index in at[1:])
+        and limits.spend_views(states * len(addresses))
+    ]
+
+
 def _is_in_line(earlier: Scope, later: Scope) -> bool:
     are_arms = earlier.site is not None and earlier.site is later.site
     return are_arms or later.lies_in(earlier) or earlier.lies_in(later)
-
-
-def _state_loop_branches(function: LoweredFunction, limits: Limits) -> None:
-    for scope in function.scopes:
-        test = scope.terms[-1] if scope.terms else None
-        if test is None or not test.is_loop_test:
-            continue
-        for term in scope.terms[:-1]:
-            is_free = term.tag is Tag.BRANCH and term.op not in function.tensors.early_readers
-            if is_free and limits.allows(term, test.regions[0]):
-                function.terms.state("try-while-if", test.id, term.id)
-
-
-def _state_selects(function: LoweredFunction, limits: Limits) -> None:
-    """Selects with costly work that only one side needs."""
-    selects = [term for term in function.tokens if term.tag is Tag.OP and not term.scope.is_flat]
-    if not selects:
-        return
-    uses = Counter(
-        outermost(operand)
-        for term in function.input_terms
-        if term.tag not in (Tag.IN, Tag.CONS)
-        for child in term.children
-        for operand in items(child)
-    )
-    terms = function.terms
-    for select in selects:
-        sides = [_private_work(function, operand, uses) for operand in select.children[2:]]
-        cost = sum(limits.op_cost(term.op) for side in sides for term in side if term.op)
-        if cost >= MIN_SELECTED_COST:
-            function.set_branch_aside(select, 0.5)
-            terms.state("try-branch", select.id)
-            for side, work in enumerate(sides):
-                for term in work:
-                    function.describe_term(term)
-                    terms.state("try-select-sink", select.id, side, term.id)
-
-
-def _private_work(function: LoweredFunction, root: Term, uses: Counter[Term]) -> list[Term]:
-    found: list[Term] = []
-    pending = [root]
-    while pending and len(found) < MAX_SELECTED_OPS:
-        term = pending.pop()
-        kind = term.kind
-        is_value = term.tag is Tag.OP and kind and kind.role is Role.VALUE and kind.movable
-        if is_value and uses[term] == 1 and term.op not in function.tensors.early_readers:
-            found.append(term)
-            pending += reads(term)
-    return found

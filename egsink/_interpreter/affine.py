@@ -6,10 +6,11 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 
+from egsink._forms import signed
 from egsink._interpreter.faults import Undefined, Unsupported
 from egsink._interpreter.memory import usable
 from egsink._interpreter.scalars import Meaning
-from egsink._interpreter.values import Datum, signed
+from egsink._interpreter.values import Datum
 from egsink_mlir.ir import Op
 
 _TOKEN = re.compile(r"[\w$.]+|[<>=]=|\S")

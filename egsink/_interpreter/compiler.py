@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from egsink._dialects.registry import Dialects
-from egsink._forms import Branch, CountedLoop, Jump, PlainRegion, Switch, WhileLoop
+from egsink._forms import Branch, CountedLoop, Jump, PlainRegion, Switch, WhileLoop, signed
 from egsink._interpreter.affine import AffineMap
 from egsink._interpreter.code import (
     Call,
@@ -26,7 +26,7 @@ from egsink._interpreter.fingerprint import outer_uses
 from egsink._interpreter.memory import View
 from egsink._interpreter.plain import is_plain, require_plain
 from egsink._interpreter.scalars import CONSTANTS, Meaning
-from egsink._interpreter.values import Datum, decimal, number, numbers, signed, split, width_of
+from egsink._interpreter.values import Datum, decimal, is_scalar, number, numbers, split, width_of
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Op, Region, Value
 
@@ -260,7 +260,8 @@ class _Compiler:
         meaning, operands = self.environment.meaning(op)
         twin = meant(op, self.dialects)
         name = twin.name if is_plain(twin) else None
-        if name in CONSTANTS or name == "ub.poison":
+        # The stand-in for a tensor belongs to one run.
+        if (name in CONSTANTS and is_scalar(op.results[0].type)) or name == "ub.poison":
             self.registers[self.groups[op].start] = meaning.function()
             return segment
         segment.steps.append(step_for(meaning, self.read(operands), self.groups[op]))

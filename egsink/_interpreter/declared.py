@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from egsink._base.flags import FAST_MATH
 from egsink._dialects.description import Description, Meaning
 from egsink._dialects.registry import Dialects, built_in_entry
 from egsink._forms import Form, Jump
@@ -15,7 +16,7 @@ from egsink_mlir.ir import Op
 
 _LISTED_FLAGS = {
     "overflowFlags": ("overflow", {"nsw", "nuw"}),
-    "fastmath": ("fastmath", {"reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "fast"}),
+    "fastmath": ("fastmath", {*FAST_MATH, "fast"}),
 }
 
 

@@ -7,19 +7,20 @@ import operator
 from collections.abc import Callable
 from fractions import Fraction
 
+from egsink._forms import signed
 from egsink._interpreter.floats import Format, Rounding
 from egsink._interpreter.integer_ops import Flags, Function
-from egsink._interpreter.values import Datum, signed
+from egsink._interpreter.values import Datum
 
 # For each `arith.cmpf` predicate, the outcomes that make it true; `?` is unordered.
-_OUTCOMES = (
+OUTCOMES = (
     *("", "=", ">", ">=", "<", "<=", "<>", "<=>"),
     *("=?", ">?", ">=?", "<?", "<=?", "<>?", "?", "<=>?"),
 )
 
 
 def comparison(predicate: int) -> Function:
-    less, equal, greater, unordered = (int(sign in _OUTCOMES[predicate]) for sign in "<=>?")
+    less, equal, greater, unordered = (int(sign in OUTCOMES[predicate]) for sign in "<=>?")
     return lambda a, b: less if a < b else greater if a > b else equal if a == b else unordered
 
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable
 
+from egsink._forms import signed
 from egsink._interpreter.faults import Undefined
-from egsink._interpreter.values import Datum, signed
+from egsink._interpreter.values import Datum
 
 Function = Callable[..., Datum]
 Flags = frozenset[str]

@@ -20,7 +20,6 @@ from egsink._interpreter.plain import is_plain, require_plain
 from egsink._interpreter.scalars import Meaning, meaning_of
 from egsink._interpreter.symbols import Symbols, has_body
 from egsink._interpreter.values import (
-    INDEX_WIDTH,
     Datum,
     is_scalar,
     parse_scalar,
@@ -29,7 +28,7 @@ from egsink._interpreter.values import (
 )
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Module, Op, Value
-from egsink_mlir.layout import index_widths
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH, index_widths
 
 MAX_CALL_DEPTH = 200_000
 _PUNCTUATION = {"newline": "\n", "comma": ", ", "open": "( ", "close": " )", "no_punctuation": ""}
@@ -51,7 +50,7 @@ class Machine:
         self._index_widths = {
             op: width
             for owner, width in widths.items()
-            if width != INDEX_WIDTH
+            if width != DEFAULT_INDEX_WIDTH
             for region in owner.regions
             for block in region.blocks
             for op in block.ops
@@ -117,7 +116,7 @@ class Machine:
         return code.entry, registers
 
     def index_width(self, op: Op) -> int:
-        return self._index_widths.get(op, INDEX_WIDTH)
+        return self._index_widths.get(op, DEFAULT_INDEX_WIDTH)
 
     def callee(self, op: Op) -> Op | None:
         if op.name in ("func.call", "llvm.call"):

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from egsink._forms import signed
 from egsink._interpreter.faults import Undefined
-from egsink._interpreter.values import INDEX_WIDTH, Datum, signed
+from egsink._interpreter.values import Datum
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 Origin = Literal["heap", "stack", "global", "constant", "caller"]
 
@@ -58,7 +60,7 @@ class View:
             if index is None:
                 raise Undefined("an index is poison")
             if index >= size:
-                shown = signed(index, INDEX_WIDTH)
+                shown = signed(index, DEFAULT_INDEX_WIDTH)
                 raise Undefined(f"index {shown} is out of bounds for a dimension of size {size}")
             position += index * stride
         if buffer.size is not None and not 0 <= position < buffer.size:

@@ -8,12 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from egsink._forms import signed
 from egsink._interpreter.faults import TooLong, Undefined
 from egsink._interpreter.integer_ops import Function
 from egsink._interpreter.layouts import layout_of
 from egsink._interpreter.memory import Origin, View, row_major_strides, usable
 from egsink._interpreter.scalars import Meaning, meaning_of
-from egsink._interpreter.values import Datum, number, numbers, signed
+from egsink._interpreter.values import Datum, number, numbers
 from egsink_mlir.ir import Op, Value
 
 MAX_COPIED_CELLS = 1 << 22

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from egsink._forms import body, end_of
+from egsink._forms import body, end_of, signed
 from egsink._interpreter.affine import AffineMap
 from egsink._interpreter.code import Driver, Runs
 from egsink._interpreter.faults import Undefined, Unsupported
@@ -18,7 +18,6 @@ from egsink._interpreter.values import (
     number,
     numbers,
     parse_integer,
-    signed,
     split,
     width_of,
 )

@@ -6,23 +6,23 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from egsink._forms import signed
 from egsink._interpreter import float_ops, integer_ops
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.floats import FORMATS, Rounding
 from egsink._interpreter.integer_ops import Function
 from egsink._interpreter.plain import is_plain
 from egsink._interpreter.values import (
-    INDEX_WIDTH,
     Datum,
     attribute_text,
     flags_of,
     is_scalar,
     number,
     parse_scalar,
-    signed,
     width_of,
 )
 from egsink_mlir.ir import Op
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 CONSTANTS = frozenset({"arith.constant", "index.constant", "index.bool.constant"})
 
@@ -49,9 +49,15 @@ class Meaning(NamedTuple):
         return self.function(*operands) if self.sees_poison or None not in operands else None
 
 
-def meaning_of(op: Op, index_width: int = INDEX_WIDTH) -> Meaning | None:
+def arith_name(op: str) -> str:
+    """Without its dialect, and for an op of `index`, that of the `arith` op like it."""
+    dialect, _, name = op.partition(".")
+    return _INDEX_AS_ARITH.get(name, "") if dialect == "index" else name
+
+
+def meaning_of(op: Op, index_width: int = DEFAULT_INDEX_WIDTH) -> Meaning | None:
     """None if the op is not one of these dialects' or has a type that is not a known scalar."""
-    dialect, _, name = op.name.partition(".")
+    dialect, name = op.name.partition(".")[0], arith_name(op.name)
     if dialect not in ("arith", "math", "index") or not op.results:
         return None
     if op.name == "arith.select" and op.operands[0].type == "i1":
@@ -63,8 +69,6 @@ def meaning_of(op: Op, index_width: int = INDEX_WIDTH) -> Meaning | None:
         return Meaning(lambda: value)
     if not op.operands:
         return Meaning(lambda: index_width) if op.name == "index.sizeof" else None
-    if dialect == "index":
-        name = _INDEX_AS_ARITH.get(name, "")
     width = width_of(op.operands[0].type, index_width)
     if width is None:
         function = _on_floats(op, name, index_width)
@@ -121,7 +125,9 @@ def depends_on_target(op: Op, operands: Sequence[Datum]) -> bool:
     return False
 
 
-def constant_result(op: Op, operands: Sequence[str], index_width: int = INDEX_WIDTH) -> str | None:
+def constant_result(
+    op: Op, operands: Sequence[str], index_width: int = DEFAULT_INDEX_WIDTH
+) -> str | None:
     """The attribute for a one-result op's value, given the attributes of its constant operands.
 
     None unless every target computes that very value: not for poison, NaN, undefined behaviour,
@@ -137,15 +143,15 @@ def constant_result(op: Op, operands: Sequence[str], index_width: int = INDEX_WI
     result = _evaluate(op, operands, index_width)
     if result is None or result != result:
         return None
-    if "index" in types and index_width == INDEX_WIDTH:
+    if "index" in types and index_width == DEFAULT_INDEX_WIDTH:
         expected = result & 0xFFFFFFFF if types[-1] == "index" else result
         if _evaluate(op, operands, 32) != expected:
             return None
     if types[-1] == "index":
         # The attribute has 64 bits under any layout, and is extended by its sign.
         whole = signed(result, index_width)
-        result = whole % (1 << INDEX_WIDTH)
-        if signed(result, INDEX_WIDTH) != whole:
+        result = whole % (1 << DEFAULT_INDEX_WIDTH)
+        if signed(result, DEFAULT_INDEX_WIDTH) != whole:
             return None
     return attribute_text(result, types[-1])
 

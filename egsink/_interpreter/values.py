@@ -12,15 +12,15 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar
 
+from egsink._forms import signed
 from egsink._interpreter.floats import FORMATS
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 Datum = Any
 """Whatever an SSA value holds in a run. Its MLIR type says which Python type it has."""
 
-INDEX_WIDTH = 64
-"""Unless the module's data layout gives another."""
 MAX_DECIMAL_BITS = 2048
 """A longer number goes into an attribute in hexadecimal, which Python reads at any length."""
 FLAG_PROPERTIES = {"isExact": "exact", "nonNeg": "nneg", "isDisjoint": "disjoint"}
@@ -29,7 +29,7 @@ T = TypeVar("T")
 
 
 @cache
-def width_of(type: str, index_width: int = INDEX_WIDTH) -> int | None:
+def width_of(type: str, index_width: int = DEFAULT_INDEX_WIDTH) -> int | None:
     """The bits of an integer or index type, or None for any other type."""
     if type == "index":
         return index_width
@@ -39,10 +39,6 @@ def width_of(type: str, index_width: int = INDEX_WIDTH) -> int | None:
 
 def is_scalar(type: str) -> bool:
     return type in FORMATS or width_of(type) is not None
-
-
-def signed(value: int, width: int) -> int:
-    return value - (1 << width) if value >> (width - 1) else value
 
 
 def flags_of(op: Op) -> frozenset[str]:
@@ -84,7 +80,7 @@ def decimal(value: int) -> str:
     return str(Decimal(value))
 
 
-def parse_scalar(text: str, type: str, index_width: int = INDEX_WIDTH) -> int | float:
+def parse_scalar(text: str, type: str, index_width: int = DEFAULT_INDEX_WIDTH) -> int | float:
     """The value of a literal such as `-1`, `true` or `0x7FC00000 : f32`. Raises ValueError."""
     literal = text.partition(":")[0].strip()
     hexadecimal = literal.lstrip("-").startswith("0x")
@@ -109,7 +105,7 @@ def attribute_text(value: int | float, type: str) -> str:
         if math.isfinite(value):
             return f"{value:.{16 if format.width == 64 else 8}e} : {type}"
         return f"0x{format.to_bits(value):0{format.width // 4}X} : {type}"
-    whole = _denoted(int(value), type, INDEX_WIDTH)
+    whole = _denoted(int(value), type, DEFAULT_INDEX_WIDTH)
     return f"{hex(whole) if whole.bit_length() > MAX_DECIMAL_BITS else whole} : {type}"
 
 
@@ -118,7 +114,7 @@ def _denoted(value: int, type: str, index_width: int) -> int:
     return value if width is None or type.startswith("u") else signed(value, width)
 
 
-def show(value: Datum, type: str, index_width: int = INDEX_WIDTH) -> str:
+def show(value: Datum, type: str, index_width: int = DEFAULT_INDEX_WIDTH) -> str:
     """A value for people to read, without loss."""
     if value is None:
         return "poison"

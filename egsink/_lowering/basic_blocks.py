@@ -9,7 +9,7 @@ from egsink._forms import Jump
 from egsink._lowering.catalog import CHOICE
 from egsink._lowering.lowered import Cursor
 from egsink._lowering.walk import UNBOUNDED, Walk
-from egsink._terms.terms import Role, Scope, Term
+from egsink._terms.terms import Role, Scope, Term, items
 from egsink_mlir.dominators import successors
 from egsink_mlir.ir import Block, Op, Region
 
@@ -29,7 +29,25 @@ def lower_blocks(walk: Walk, region: Region, at: Cursor, *, ordered: bool) -> tu
         runs = walk.weights[parent]
         weight = walk.weights[block] / runs if runs else 0.5
         scopes[block] = walk.terms.scope(scopes[parent], weight, at.scope.op)
-    return _block(walk, graph.order[0], at, graph, below, scopes, ordered), at
+    first = _block(walk, graph.order[0], at, graph, below, scopes, ordered)
+    if ordered and len(graph.order) > 1:
+        _state_edges(walk, first, graph, scopes)
+    return first, at
+
+
+def _state_edges(walk: Walk, first: Term, graph: FlowGraph, scopes: dict[Block, Scope]) -> None:
+    exits = [first]
+    for exit in exits:
+        exits += items(exit.children[2])
+    last_states = {exit.scope: exit.children[0] for exit in exits}
+    for block in graph.order[1:]:
+        sources = list(dict.fromkeys(graph.predecessors[block]))
+        if len(sources) > 1 and all(isinstance(walk.form_of(b.ops[-1]), Jump) for b in sources):
+            walk.terms.state("edge-count", scopes[block].id, len(sources))
+            for number, source in enumerate(scopes[each] for each in sources):
+                walk.terms.state(
+                    "edge", scopes[block].id, number, source.id, last_states[source].id
+                )
 
 
 def _block(

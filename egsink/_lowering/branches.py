@@ -6,7 +6,7 @@ from egsink._analysis.identity import is_plain
 from egsink._forms import Arms, body
 from egsink._lowering.lowered import Cursor
 from egsink._lowering.walk import Walk
-from egsink._terms.terms import STATE, TOKEN, Term
+from egsink._terms.terms import STATE, TOKEN, Term, outermost
 from egsink_mlir.ir import Op
 
 
@@ -47,6 +47,7 @@ def lower_branch(walk: Walk, op: Op, ways: Arms[int], at: Cursor) -> list[Term]:
     for term in (branch, *results):
         term.op = op
     walk.function.note_reached(branch, at)
+    walk.function.tests[outermost(selector)].append(branch)
     terms.state("rejoins", branch.id)
     if len(op.regions) == 2:
         terms.state("two-way", branch.id)

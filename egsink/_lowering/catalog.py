@@ -7,13 +7,16 @@ import re
 from collections.abc import Collection, Hashable
 from typing import NamedTuple
 
-from egsink._analysis.effects import Effects
+from egsink._analysis.effects import Arithmetic, Effects
 from egsink._analysis.footprints import widen
-from egsink._analysis.identity import frozen, structure
+from egsink._analysis.identity import frozen, is_plain, structure
+from egsink._base.flags import FAST_MATH
+from egsink._dialects.back_end import unwrapped, wrapped
+from egsink._dialects.conditions import element_of, is_dynamic, is_tensor
 from egsink._dialects.description import Description
-from egsink._dialects.vocabulary import dialect_of
 from egsink._forms import signed
-from egsink._terms.terms import INDEX, TUPLE, Kind, Role, Terms, float_bits
+from egsink._lowering.cells import CellFormats
+from egsink._terms.terms import INDEX, TUPLE, Kind, Role, Splice, Terms, float_bits
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op, Value
 
@@ -25,10 +28,6 @@ _MEMORY_EFFECTS = frozenset(("read", "write"))
 _FOLDED_FLOATS = ("f16", "bf16", "f32", "f64")
 _MAX_RECIPROCAL_EXPONENT = 14
 """Within this, a power of two and its reciprocal are normal numbers in every float type."""
-
-
-def is_selectable(type: str) -> bool:
-    return bool(types.integer_width(type)) or types.is_float(type) or type.startswith("vector<")
 
 
 class Traits(NamedTuple):
@@ -44,22 +43,22 @@ class Traits(NamedTuple):
 
 
 class Catalog:
-    def __init__(
-        self, terms: Terms, index_width: int | None, has_undef: bool, named: Collection[str]
-    ) -> None:
-        """Without an `index_width`, rules do not compute with `index`. Rules read the `named`."""
+    def __init__(self, terms: Terms, arithmetic: Arithmetic, named: Collection[str]) -> None:
+        """Rules read the `named`."""
         self._terms = terms
-        self._index_width = index_width
-        self._has_undef = has_undef
+        self._index_width, self._has_undef, self._back_end, self._fast_math = arithmetic
         self._named = named
         self._types: dict[str, int] = {}
         self._numbers: dict[Hashable, int] = {}
+        self._cells = CellFormats(terms, self._number)
         self._kinds: dict[Hashable, Kind] = {}
         self.type_names: dict[int, str] = {}
         self.kinds: list[Kind] = []
         # Rules may introduce these.
         for name in ("i1", "i8", "i16", "i32", "i64", "index"):
-            self.type(name)
+            self.type(wrapped(name) if self._back_end and name != "index" else name)
+        if self._back_end and not self._back_end.poison:
+            terms.state("never-poison", 1)
         self.hold = self._add("hold", TUPLE, TUPLE, 0, self._number("hold"), Role.HOLD, None)
         for exponent in range(1, 63):
             terms.state("power-of-two", 1 << exponent, exponent)
@@ -67,24 +66,45 @@ class Catalog:
     def type(self, text: str) -> int:
         number = self._types.get(text)
         if number is None:
-            width = self._index_width if text == "index" else types.integer_width(text)
-            is_small = bool(width and width <= 64)
-            number = (
-                INDEX if text == "index" else width if width and is_small else self._number(text)
-            )
-            if width and is_small:
+            scalar = self._as_scalar(text)
+            width = self._small_width(scalar)
+            number = INDEX if text == "index" else width or self._number(text)
+            if width:
                 self._terms.state("integer", number, width)
-            if is_small and not self._has_undef:
-                self._terms.state("never-undef", number)
-            if is_small or text in _FOLDED_FLOATS:
-                self._terms.state("has-zero", number)
-            if text in _FOLDED_FLOATS:
-                self._terms.state("float", number)
-            if is_selectable(text):
-                self._terms.state("selectable", number)
+            facts = {
+                "never-undef": width and not self._has_undef,
+                "has-zero": self.has_zero(text),
+                "float": scalar in _FOLDED_FLOATS,
+                "splat-zero": element_of(text) in _FOLDED_FLOATS and not is_dynamic(text),
+                "selectable": self.is_selectable(text),
+            }
+            for relation in (relation for relation, holds in facts.items() if holds):
+                self._terms.state(relation, number)
             self._types[text] = number
             self.type_names[number] = text
         return number
+
+    def has_zero(self, type: str) -> bool:
+        scalar = self._as_scalar(type)
+        return bool(self._small_width(scalar)) or scalar in _FOLDED_FLOATS
+
+    def is_selectable(self, type: str) -> bool:
+        if self._back_end:
+            return is_tensor(type)
+        return bool(types.integer_width(type)) or types.is_float(type) or type.startswith("vector<")
+
+    def _as_scalar(self, type: str) -> str:
+        """Under a back end, rules take a tensor of rank 0 for a number, and nothing else."""
+        if not self._back_end:
+            return type
+        return "" if unwrapped(type) == type else unwrapped(type)
+
+    def _small_width(self, scalar: str) -> int | None:
+        if scalar == "index":
+            width = None if self._back_end else self._index_width
+        else:
+            width = types.integer_width(scalar)
+        return width if width and width <= 64 else None
 
     def _number(self, key: Hashable) -> int:
         return self._numbers.setdefault(key, FIRST_NUMBERED_TYPE + len(self._numbers))
@@ -100,10 +120,10 @@ class Catalog:
 
     def scalar(self, type: str, text: str) -> tuple[int, int] | None:
         """The type and value of an attribute that is a small integer or a finite float."""
-        width = self._index_width if type == "index" else types.integer_width(type)
-        if width and width <= 64 and (whole := attributes.integer(text)) is not None:
+        width = self._small_width(scalar := self._as_scalar(type))
+        if width and (whole := attributes.integer(text)) is not None:
             return self.type(type), signed(whole, width)
-        value = attributes.floating(text) if type in _FOLDED_FLOATS else None
+        value = attributes.floating(text) if scalar in _FOLDED_FLOATS else None
         if value is None or not math.isfinite(value):
             return None
         mantissa, exponent = math.frexp(value)
@@ -176,32 +196,53 @@ class Catalog:
                 state("speculatable", kind.id)
             if description.computes == "divide":
                 state("divides", kind.id)
-            for flag in sorted(description.meaning.flags) if description.meaning else ():
-                state("has-flag", kind.id, flag if _SAFE_NAME.fullmatch(flag) else "other")
+            if description.meaning:
+                self._state_flags(kind, op, description.meaning.flags)
+            if description.computes in ("spread", "convert") and is_plain(op):
+                relation = "spreads" if description.computes == "spread" else "converts"
+                state(relation, kind.id, kind.type, kind.operand_type)
+            if description.computes == "not" and is_plain(op):
+                state("negates", kind.id, kind.type)
         elif kind.role is Role.LOAD:
             cell = self._cell_format(op, description) if description.access else None
             state("loads", kind.id, cell or kind.attributes, widen(effects.reads))
         elif description.effects <= _MEMORY_EFFECTS and effects.returns and is_simple:
             state("only-writes", kind.id, widen(effects.writes))
+        if description.blank and description.effects == {"allocate"}:
+            state("gives-blank", kind.id)
+        if description.asserts and is_plain(op):
+            state("asserts", kind.id)
         if description.access == "store":
             cell = self._cell_format(op, description)
             state("stores", kind.id, cell, widen(effects.writes))
 
+    def _state_flags(self, kind: Kind, op: Op, flags: frozenset[str]) -> None:
+        if any(types.is_float(element_of(value.type)) for value in op.operands + op.results):
+            flags |= FAST_MATH if "fast" in flags else self._fast_math
+        for flag in sorted(flags):
+            self._terms.state("has-flag", kind.id, flag if _SAFE_NAME.fullmatch(flag) else "other")
+        if flags and is_plain(op):
+            self._terms.state("plain-op", kind.id)
+
     def _cell_format(self, op: Op, description: Description) -> int:
         content, base = (*op.results, *op.operands)[:2]
-        dialect, memory = dialect_of(op.name), base.type
         # A load with attributes is replaced only by one that has the same.
         marks = frozen(op.attributes) if op.results else ()
-        number = self._number(("cell", dialect, content.type, memory, op.get("map"), marks))
-        shaped = types.shaped(memory)
-        if description.distinct and shaped is not None and shaped.layout is None:
-            self._terms.state("indexed", number)
+        number, is_new = self._cells.number(op, description, content.type, base.type, marks)
+        if is_new and (self.is_selectable(content.type) or not types.shaped(content.type)):
+            self._terms.state("cell-type", number, self.type(content.type))
         return number
 
     def region_kind(self, op: Op, role: Role, name: str | None = None) -> Kind:
         """A kind of its own, for a terminator or an op whose regions are lowered."""
         name = name or (op.name if _SAFE_NAME.fullmatch(op.name) else "op")
         return self._add(name, TUPLE, TUPLE, 0, self._number(op), role, op)
+
+    def splice_kind(self, like: Kind, op: Op, splice: Splice) -> Kind:
+        number = self._number(("splice", op, splice.is_tail_call))
+        kind = self._add("splice", like.type, like.operand_type, 0, number, like.role, op)
+        kind.splice = splice
+        return kind
 
     def alias(self, type: int) -> Kind:
         kind = self._kinds.get(key := ("alias", type))

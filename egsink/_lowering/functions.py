@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from egsink._analysis.effects import FunctionEffects
+from egsink._analysis.effects import Arithmetic, FunctionEffects
 from egsink._analysis.footprints import widen
 from egsink._analysis.frequency import Weights
+from egsink._analysis.tail_calls import tail_calls
+from egsink._analysis.unrolling import unrolled_size
 from egsink._forms import Branch, Switch, WhileLoop, body, signed
 from egsink._lowering.basic_blocks import lower_blocks
 from egsink._lowering.branches import lower_branch
 from egsink._lowering.catalog import Catalog
+from egsink._lowering.constants import state_constants
 from egsink._lowering.lowered import Cursor, LoweredFunction
 from egsink._lowering.nests import lower_nest
 from egsink._lowering.walk import Walk
@@ -31,19 +34,37 @@ def lower_functions(
 ) -> list[LoweredFunction]:
     """They share their terms and their catalog. `named` are the names that rules read."""
     terms = Terms(sum(len(effects.descriptions) for _, effects, _ in sources))
-    widths, undef = zip(*{effects.environment.arithmetic for _, effects, _ in sources}, strict=True)
-    catalog = Catalog(terms, widths[0] if len(set(widths)) == 1 else None, any(undef), named)
+    catalog = Catalog(terms, _common({e.environment.arithmetic for _, e, _ in sources}), named)
     functions = []
     for source in sources:
         function = LoweredFunction(*source, terms, catalog)
         function.separates_late_uses = separates_late_uses
         function.enters_payloads = enters_payloads
+        if "try-unroll" in named:
+            function.unrollable = unrollable_loops(function.effects)
+        if "starts-over" in named:
+            function.tail_calls = tail_calls(function.op, function.effects.descriptions)
         function.root.first_state = terms.argument(function.root, STATE, STATE)
         at = Cursor(function.root, function.root.first_state, terms.none, terms.none)
         walk = Walk(function, _region_op)
         function.finish(lower_blocks(walk, function.op.regions[0], at, ordered=True)[0])
+        if "always-holds" in named:
+            state_constants(function)
         functions.append(function)
     return functions
+
+
+def _common(kinds: set[Arithmetic]) -> Arithmetic:
+    """What holds for functions of several kinds."""
+    widths, undef, back_ends, flags = map(set, zip(*kinds, strict=True))
+    width, back_end = (each.pop() if len(each) == 1 else None for each in (widths, back_ends))
+    return Arithmetic(width, any(undef), back_end, frozenset.intersection(*flags))
+
+
+def unrollable_loops(effects: FunctionEffects) -> set[Op]:
+    bodies, defined_by = effects.environment.bodies, effects.defined_by
+    loops = (op for op, facts in effects.descriptions.items() if facts.form)
+    return {op for op in loops if unrolled_size(op, defined_by, bodies) is not None}
 
 
 def _region_op(walk: Walk, op: Op, at: Cursor) -> None:

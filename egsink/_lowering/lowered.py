@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from egsink._analysis.affine import affine_needs
@@ -11,9 +12,11 @@ from egsink._analysis.footprints import EVERYTHING, PRIVATE, widen
 from egsink._analysis.frequency import Weights
 from egsink._analysis.identity import all_operands
 from egsink._analysis.tensors import TensorUpdates
+from egsink._dialects.back_end import unwrapped
 from egsink._interpreter.scalars import constant_result
 from egsink._lowering.catalog import Catalog, Traits
-from egsink._terms.terms import STATE, TOKEN, Kind, Role, Scope, Tag, Term, Terms
+from egsink._lowering.cells import lasting_memory
+from egsink._terms.terms import STATE, TOKEN, Kind, Role, Scope, Tag, Term, Terms, outermost
 from egsink_mlir.ir import Op, Value
 
 
@@ -46,10 +49,17 @@ class LoweredFunction:
         self.exit = terms.none
         self.separates_late_uses = False
         self.enters_payloads = False
+        self.unrollable: set[Op] = set()
+        """These loops are lowered whole."""
+        self.tail_calls: list[Op] = []
         self.scopes: list[Scope] = []
         self.input_terms: list[Term] = []
         self.tokens: dict[Term, Term] = {}
         """The token at each select and loop, for a branch that a rule may put there."""
+        self.states: dict[Term, Term] = {}
+        """The state at each select."""
+        self.tests: dict[Term, list[Term]] = defaultdict(list)
+        """The ifs on each condition."""
         self.read_at: dict[Term, int] = defaultdict(int)
         self.constant_ops: dict[object, Op] = {}
         """By type and value; poison by its type."""
@@ -58,6 +68,11 @@ class LoweredFunction:
         self.holds: dict[Value, Term] = {}
         self._attributes: dict[Value, str] = {}
         self._described: set[Term] = set()
+
+    @property
+    def may_become_loop(self) -> bool:
+        """Whether a tail call may put all of its code into a region."""
+        return bool(self.tail_calls) and len(self.op.regions[0].blocks) == 1
 
     def finish(self, exit: Term) -> None:
         self.exit = exit
@@ -68,6 +83,11 @@ class LoweredFunction:
                 self.terms.state("read-at", term.id, self.read_at.get(term, 0))
                 if term.tag is Tag.IN:
                     self.terms.state("enters", term.scope.id, term.id, term.children[0].id, 0)
+        for value, shape in lasting_memory(self.effects):
+            if (memory := self.values.get(value)) is not None:
+                self.terms.state("lasting", memory.id, memory.id)
+                for dimension, size in enumerate((*shape, 0)):
+                    self.terms.state("extent", memory.id, dimension, size)
         whole = self.effects.with_regions(PURE, self.op)
         if unread := whole.writes & PRIVATE & ~whole.reads:
             for term in self.input_terms:
@@ -114,7 +134,9 @@ class LoweredFunction:
             self._lower_constant(op, at)
             return
         values, meaning = all_operands(op), description.meaning
-        spelling = meaning and self.vocabulary.spell(meaning.name, meaning.variant)
+        spelling = meaning and self.vocabulary.spell(
+            *meaning[:2], values[-1].type if values else ""
+        )
         stays, is_own = (
             description.stays or op in self.fixed,
             bool(spelling and spelling.name == op.name),
@@ -138,8 +160,11 @@ class LoweredFunction:
         read = terms.seen_from if kind.copyable else self.read_late
         seen = [read(scope, operand) for operand in operands]
         last = 1 if kind.role is Role.LOAD else 2
-        if len(seen) > last + 1:
+        facts, token = self.effects.descriptions[op], at.token
+        padding = [seen.pop()] if facts.padded and kind.role is Role.LOAD else []
+        if len(seen) > last + 1 or (padding and len(seen) == 1):
             seen[last:] = [terms.list_of(seen[last:])]
+        seen += padding
         if kind.role is Role.VALUE:
             anchor = terms.none if effects.speculatable else terms.seen_from(scope, at.token)
         else:
@@ -152,10 +177,14 @@ class LoweredFunction:
             self.read_at[anchor] |= widen(effects.reads)
             self.note_reached(term, at)
         elif kind.computes == "select":
-            self.tokens[term] = at.token
+            self.tokens[term], self.states[term] = at.token, at.state
         if len(op.results) == 1 and kind.role is not Role.STATEMENT:
             return [term]
-        return self.unpack(op, term, effects, at)
+        results = self.unpack(op, term, effects, at)
+        if facts.asserts and kind.role is Role.STATEMENT:
+            tokens = (terms.seen_from(scope, each).id for each in (token, at.token))
+            terms.state("passes-effects", term.id, anchor.id, at.state.id, *tokens)
+        return results
 
     def unpack(self, op: Op, tuple_: Term, effects: Effects, at: Cursor) -> list[Term]:
         """The results of a term that has several. Moves the cursor past it."""
@@ -213,14 +242,27 @@ class LoweredFunction:
             self.terms.state("enters", term.scope.id, term.id, term.children[0].id, 0)
         return first
 
-    def set_branch_aside(self, term: Term, chance: float) -> None:
-        """Two scopes for a branch that a rule may put at a select, or before a loop."""
-        arms = [self.terms.spare_scope(term.scope, weight, None) for weight in (chance, 1 - chance)]
-        token = self.terms.seen_from(term.scope, self.tokens[term], is_question=True)
-        # A select may equal one on another condition, and an arm can assume only one of them.
-        condition = term.children[1] if term.tag is Tag.OP else term
-        self.terms.state("spare-branch", term.id, condition.id, arms[0].id, arms[1].id, token.id)
+    def set_branch_aside(self, terms: Sequence[Term], chance: float) -> None:
+        """Two scopes for a branch that a rule may put before a loop, or at selects on one bit."""
+        scope = terms[0].scope
+        arms = [self.terms.spare_scope(scope, weight, None) for weight in (chance, 1 - chance)]
         self.terms.state("plain-arm", arms[0].id)
+        for term in terms:
+            token = self.terms.seen_from(scope, self.tokens[term], is_question=True)
+            # A select may equal one on another condition, and an arm can assume only one of them.
+            tested = term.children[1] if term.tag is Tag.OP else term
+            self.terms.state("spare-branch", term.id, tested.id, arms[0].id, arms[1].id, token.id)
+            self.describe_tests(tested, term)
+
+    def describe_tests(self, condition: Term, at: Term) -> None:
+        """States if a branch on it runs before `at`, or later with nothing between that stops."""
+        token = outermost(self.tokens[at])
+        if any(
+            at.scope.lies_in(branch.scope)
+            and (branch.id < at.id or outermost(branch.children[0]) is token)
+            for branch in self.tests.get(outermost(condition), ())
+        ):
+            self.terms.state("tested-anyway", at.id, condition.id)
 
     def _lower_constant(self, op: Op, at: Cursor) -> None:
         (result,) = op.results
@@ -244,7 +286,10 @@ class LoweredFunction:
         if meaning is not None and meaning.name != op.name:
             # It may be poison for its flags, and any value can stand for that.
             properties = {"predicate": f"{meaning.variant} : i64"} if meaning.predicate else {}
-            plain = Op(meaning.name, op.operands, op.results, properties)
+            operands, given = (
+                [Value(unwrapped(v.type)) for v in each] for each in (op.operands, op.results)
+            )
+            plain = Op(meaning.name, operands, given, properties)
         text = constant_result(plain, known, self.defined_by.index_width)
         if text is not None and (scalar := self.catalog.scalar(op.results[0].type, text)):
             self._attributes[op.results[0]] = text

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from egsink._analysis.identity import captured_values
+from egsink._analysis.identity import captured_values, is_plain
 from egsink._forms import CountedLoop, PlainRegion, Switch, body
 from egsink._lowering.basic_blocks import lower_blocks
 from egsink._lowering.lowered import Cursor
@@ -42,6 +42,8 @@ def lower_nest(walk: Walk, op: Op, at: Cursor) -> list[Term]:
     function.holds.update(outside[1])
     last_tokens = [terms.seen_from(end.scope, end.token) for end in ends]
     nest, results = finish_nest(walk, op, at, anchor, operands, exits, start)
+    if isinstance(form, CountedLoop):
+        state_extensible(walk, nest, exits[0].scope, exits[0])
     is_loop = isinstance(form, CountedLoop) and form.has_operand_bounds
     if is_loop or (isinstance(form, PlainRegion | Switch) and len(exits) == 1):
         outer_token = terms.seen_from(at.scope, token)
@@ -82,6 +84,15 @@ def finish_nest(
         scope.site = nest
     walk.function.tokens[nest] = at.token
     return nest, walk.function.unpack(op, nest, effects, at)
+
+
+def state_extensible(walk: Walk, loop: Term, first: Scope, last: Term) -> None:
+    """`last` is the exit that ends each trip. An attribute may describe each of the variables."""
+    assert loop.op is not None
+    if is_plain(loop.op):
+        walk.terms.state("takes-variables", loop.id, first.id, last.scope.id)
+    if first.first_state is not None:
+        walk.terms.state("trip-states", first.id, first.first_state.id, last.children[0].id)
 
 
 def _bounds(walk: Walk, op: Op, region: int) -> tuple[int, int]:
@@ -137,6 +148,9 @@ def _state_counting(walk: Walk, op: Op, form: CountedLoop, nest: Term, results: 
     predicate = form.predicate(op, function.defined_by.integer)
     if predicate is not None and function.defined_by.width(body(op).arguments[0].type):
         state("counts-while", inside.id, lower.id, PREDICATES[predicate], upper.id, counter.type)
+        if isinstance(form.step, int):
+            step = function.read(nest.scope, op.operands[form.step])
+            state("steps-by", inside.id, step.id, walk.terms.list_of(inits).id)
 
 
 def _yielded(walk: Walk, op: Op, inside: Scope) -> list[Term]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from egsink._analysis.effects import PURE
 from egsink._forms import TRUE, WhileLoop, body
 from egsink._lowering.lowered import Cursor
-from egsink._lowering.nests import finish_nest
+from egsink._lowering.nests import finish_nest, state_extensible
 from egsink._lowering.walk import UNBOUNDED, Walk
 from egsink._terms.terms import PREDICATES, Role, Term, outermost
 from egsink_mlir.ir import Op
@@ -18,15 +18,18 @@ def lower_while(walk: Walk, op: Op, form: WhileLoop, at: Cursor) -> list[Term]:
     condition, forwarded = form.condition(op), form.forwarded(op)
     start, tests = terms.clock, walk.weights[before_block]
     inits = [function.read(at.scope, value) for value in op.operands]
-    state, token = (terms.seen_from(at.scope, term) for term in (at.state, at.token))
+    token = terms.seen_from(at.scope, at.token)
+    state = terms.seen_from(at.scope, at.state) if effects.ordered else token
     before = walk.enter(at, tests, op, (1, UNBOUNDED), form)
-    walk.own_state(before, at, effects.writes, 0)
+    if effects.ordered:
+        walk.own_state(before, at, effects.writes, 0)
     variables = walk.arguments(before_block, before.scope)
     yields = walk.catalog.region_kind(after_block.ops[-1], Role.TERMINATOR)
 
     def leave(arm: Cursor, values: list[Term]) -> Term:
         end = terms.op(arm.scope, yields, terms.none, [terms.list_of(values)])
-        return terms.exit(arm.scope, terms.seen_from(arm.scope, arm.state), end, terms.none)
+        last = terms.seen_from(arm.scope, arm.state) if effects.ordered else terms.none
+        return terms.exit(arm.scope, last, end, terms.none)
 
     walk.ops(before_block, before)
     tested = terms.tick()
@@ -50,25 +53,29 @@ def lower_while(walk: Walk, op: Op, form: WhileLoop, at: Cursor) -> list[Term]:
     loop, results = finish_nest(walk, op, at, state, inits, [exit], start)
 
     terms.state("while-loop", loop.id, before.scope.id, test.id)
-    _set_counted_loop_aside(walk, loop, variables, trips)
     for term in before.scope.terms:
         is_load = term.kind is not None and term.kind.role is Role.LOAD
-        if is_load and outermost(term.children[0]) is before.state:
+        if is_load and outermost(term.children[0]) is outermost(before.state):
             terms.state("reads-last-state", term.id)
+    for variable, init, next_value in zip(variables, inits, nexts, strict=True):
+        terms.state("first-value", before.scope.id, variable.id, init.id)
+        terms.state("next-value", before.scope.id, variable.id, next_value.id)
+    for last, result in zip(finals, results, strict=True):
+        terms.state("final-value", out.scope.id, last.id, result.id)
+    if form.forwards:
+        state_extensible(walk, loop, before.scope, exits[0])
+    if before.scope.first_state is None:
+        return results
+    _set_counted_loop_aside(walk, loop, variables, trips)
     terms.state("passes-effects", loop.id, state.id, at.state.id, token.id, at.token.id)
     if not walk.effects.own[op].needed:
         terms.state("surely-ends", loop.id)
     if not walk.effects.with_regions(PURE, op).needed:
         terms.state("only-computes", loop.id)
-    for variable, init, next_value in zip(variables, inits, nexts, strict=True):
-        terms.state("first-value", before.scope.id, variable.id, init.id)
-        terms.state("next-value", before.scope.id, variable.id, next_value.id)
-    assert before.scope.first_state is not None
     terms.state("first-value", before.scope.id, before.scope.first_state.id, state.id)
-    for last, result in zip(finals, results, strict=True):
-        terms.state("final-value", out.scope.id, last.id, result.id)
     terms.state("final-effect", out.scope.id, exits[1].children[0].id, at.state.id)
-    terms.state("final-effect", out.scope.id, last_token.id, at.token.id)
+    if not effects.returns:
+        terms.state("final-effect", out.scope.id, last_token.id, at.token.id)
     return results
 
 

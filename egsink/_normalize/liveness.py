@@ -9,13 +9,13 @@ from typing import TypeVar
 from egsink._analysis.blocks import FlowGraph
 from egsink._analysis.effects import FunctionEffects
 from egsink._analysis.identity import all_operands
-from egsink._forms import Channel, Jump, WhileLoop
+from egsink._forms import Channel, Jump
 from egsink_mlir.ir import Block, Op, Region, Value
 
 T = TypeVar("T")
 
 
-def drop_unused(function: Op, effects: FunctionEffects) -> tuple[list[Op], bool]:
+def drop_unused(function: Op, effects: FunctionEffects) -> tuple[dict[Op, Block], bool]:
     """Changes the function in place. Returns the dropped ops, and whether anything went."""
     liveness = _Liveness(effects)
     liveness.link_region(function.regions[0], function, {})
@@ -75,7 +75,7 @@ class _Liveness:
         form = None if isinstance(description.form, Jump) else description.form
         if self._frees_own_allocation(op):
             needs[op.operands[0]].append(op)
-        elif self._effects.total[op].needed or isinstance(form, WhileLoop):
+        elif self._effects.total[op].needed or (form and self._effects.own[op].ordered):
             # Only a rule removes a loop that might not end.
             self._roots.append(op)
         if not description.is_open:
@@ -120,18 +120,18 @@ class _Liveness:
                 self._live.add(item)
                 pending += self._needs.get(item, ())
 
-    def sweep(self) -> tuple[list[Op], bool]:
+    def sweep(self) -> tuple[dict[Op, Block], bool]:
         for (sources, targets), op in self._channels:
             if op in self._live:
                 leaders = targets[0][0][targets[0][1] :]
                 for values, first in sources + targets:
                     values[first:] = self._kept(values[first:], leaders)
-        dropped = []
+        dropped: dict[Op, Block] = {}
         for region, owner in self._regions:
             if owner in self._live:
                 self._trim_jumps(region.blocks)
                 for block in region.blocks:
-                    dropped += [op for op in block.ops if op not in self._live]
+                    dropped |= {op: block for op in block.ops if op not in self._live}
                     block.ops = self._kept(block.ops, block.ops)
         return dropped, self._dropped
 

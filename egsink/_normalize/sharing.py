@@ -56,9 +56,14 @@ class _Sharing:
             self._available = outside
         effects = self._effects.total[op]
         is_control_flow = description.is_open and not description.has_payload
-        if not op.results or effects.ordered or effects.reads or is_control_flow:
+        # A call that only may not return has returned, if an equal one ran before.
+        is_repeatable = description.is_call and effects.is_silent and not effects.writes
+        is_ordered = effects.ordered and not is_repeatable
+        if not op.results or is_ordered or effects.reads or is_control_flow:
             return True
-        twin = self._available.setdefault(self._key(op, block if description.stays else None), op)
+        # A value that a back end fuses would have to be stored, to enter another region.
+        is_local = description.stays or (description.fuses and not description.constant)
+        twin = self._available.setdefault(self._key(op, block if is_local else None), op)
         if twin is not op:
             replacements.update(zip(op.results, twin.results, strict=True))
             self.shared[op] = twin

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from egsink._analysis.effects import Environment, FunctionEffects
 from egsink._normalize.liveness import drop_unused
 from egsink._normalize.sharing import share_equal
-from egsink_mlir.ir import Op
+from egsink_mlir.ir import Block, Op
 
 
 class Removals(NamedTuple):
@@ -15,8 +15,8 @@ class Removals(NamedTuple):
 
     shared: dict[Op, Op]
     """For each op that is gone, the equal one that took its place."""
-    dropped: list[Op]
-    """The ops that nothing needed, without those inside them."""
+    dropped: dict[Op, Block]
+    """The ops that nothing needed, without those inside them, and where they stood."""
 
 
 def normalize(function: Op, environment: Environment) -> tuple[FunctionEffects, Removals]:
@@ -30,5 +30,5 @@ def normalize(function: Op, environment: Environment) -> tuple[FunctionEffects, 
         effects = FunctionEffects(function, environment)
     return effects, Removals(
         {op: twin for op, twin in shared.items() if not facts[op].constant},
-        [op for op in dropped if not facts[op].constant],
+        {op: block for op, block in dropped.items() if not facts[op].constant},
     )

@@ -25,7 +25,7 @@ from egsink._rulebook.sexp import (
 
 FORMAT = 1
 """The newest version of the file format. A file without `(format N)` has version 1."""
-PHASES = ("load", "early", "main", "alone")
+PHASES = ("load", "early", "main", "alone", "splice")
 ROOT = "root~0"
 """The variable for what a `rewrite` or `refine` matches."""
 

@@ -17,7 +17,19 @@ from egsink._rulebook.files import Declaration, Rule, RuleFile, read_rule_file
 from egsink._rulebook.sexp import Source, did_you_mean
 from egsink_mlir.errors import Error
 
-FAMILIES = ("sink", "expand-if", "while-if", "uplift", "hoist", "fold", "memory")
+FAMILIES = (
+    "sink",
+    "expand-if",
+    "while-if",
+    "uplift",
+    "hoist",
+    "split",
+    "fold",
+    "memory",
+    "inline",
+    "calls",
+    "unroll",
+)
 CORE = "core"
 _READ_BACK = (*CLAIMS, "settled")
 

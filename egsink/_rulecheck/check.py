@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from importlib.util import find_spec
 
 from egsink._base.errors import InternalError
 from egsink._checking.shrink import shrink
@@ -11,11 +13,11 @@ from egsink._driver.setup import Setup
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook, lookups
 from egsink._rulecheck import programs
-from egsink._rulecheck.findings import Counterexample, Evidence
+from egsink._rulecheck.findings import Counterexample, Evidence, Proof
 from egsink._rulecheck.instances import is_value_rule
 from egsink._rulecheck.programs import Program
 from egsink._rulecheck.trial import QUICK, THOROUGH, Effort, Trial, run_trial
-from egsink._rulecheck.values import check_values
+from egsink._rulecheck.values import check_values, confirm
 
 GENERATED_PROGRAMS = 40
 MAX_SHRINKING_STEPS = 400
@@ -44,6 +46,16 @@ def check_rules(
     return list(check.evidence.values())
 
 
+def can_prove() -> bool:
+    return find_spec("z3") is not None
+
+
+def prove_rule(rule: Rule, setup: Setup) -> Proof:
+    from egsink._rulecheck.proof.solving import prove
+
+    return prove(rule, setup.rulebook, partial(confirm, rule, setup))
+
+
 class _Check:
     def __init__(self, rules: Sequence[Rule], setup: Setup, seed: int) -> None:
         self.evidence = {rule.name: Evidence(rule, obstacle=_obstacle(rule)) for rule in rules}
@@ -65,6 +77,9 @@ class _Check:
                 report = check_values(evidence.rule, self._setup.rulebook, self._setup, self._seed)
                 evidence.instances, evidence.inputs = report.instances, report.inputs
                 evidence.counterexample = report.counterexample
+                if can_prove() and report.counterexample is None:
+                    evidence.proof = prove_rule(evidence.rule, self._setup)
+                    evidence.counterexample = evidence.proof.counterexample
 
     def programs(
         self, sample: Iterable[Program], effort: Effort, *, with_all: bool = False
@@ -97,6 +112,8 @@ class _Check:
             if trial.counterexample is not None:
                 self._blame(program, rulebook, effort, trial)
                 return False
+            for name in trial.matches.keys() & self.evidence.keys():
+                self.evidence[name].has_fired = True
             fired.update(trial.matches if trial.is_conclusive else ())
             if not with_all and fired.isdisjoint(self.evidence):
                 break

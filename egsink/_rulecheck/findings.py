@@ -7,6 +7,11 @@ from dataclasses import dataclass
 
 from egsink._rulebook.files import Rule
 
+_NEVER_FIRED = "it never fired; give it a program with --on FILE.mlir"
+_NOT_COMPARED = (
+    "it fired, but no result could be compared, as happens under flags that let values differ"
+)
+
 
 @dataclass(frozen=True)
 class Counterexample:
@@ -23,6 +28,14 @@ class Counterexample:
         return "\n".join(parts)
 
 
+@dataclass(frozen=True)
+class Proof:
+    holds: bool = False
+    counterexample: Counterexample | None = None
+    doubt: str | None = None
+    """Why there is neither."""
+
+
 @dataclass
 class Evidence:
     """How far one rule was put to the test."""
@@ -35,6 +48,13 @@ class Evidence:
     counterexample: Counterexample | None = None
     obstacle: str | None = None
     """Why it cannot be tested at all."""
+    has_fired: bool = False
+    proof: Proof | None = None
+    """None if none was tried."""
+
+    @property
+    def is_proved(self) -> bool:
+        return self.status == "passed" and self.proof is not None and self.proof.holds
 
     @property
     def status(self) -> str:
@@ -49,11 +69,13 @@ class Evidence:
             where = f"{place.file}:{place.line}:{place.column}"
             return f"{where}: error: {place.cause}: {self.counterexample}"
         if self.status == "untested":
-            reason = self.obstacle or "it never fired; give it a program with --on FILE.mlir"
+            reason = self.obstacle or (_NOT_COMPARED if self.has_fired else _NEVER_FIRED)
             return f"untested  {rule.name}: {reason}"
         instances = f"{count(self.instances, 'instance')} on {count(self.inputs, 'input')}"
         parts = [instances] * bool(self.instances) + [count(self.programs, "program")]
-        return f"passed    {rule.name}: {', '.join(parts)}"
+        doubt = f"; not proved: {self.proof.doubt}" if self.proof and self.proof.doubt else ""
+        verdict = "proved" if self.is_proved else "passed"
+        return f"{verdict}    {rule.name}: {', '.join(parts)}{doubt}"
 
 
 def count(number: int, noun: str) -> str:

@@ -18,12 +18,13 @@ from egsink._rulebook.rulebook import Rulebook
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show
 from egsink._rulebook.signatures import predicates_of, signature_of
 from egsink._rulecheck.expressions import Tree, argument, constant, element_of
-from egsink._rulecheck.samples import numbers_of
+from egsink._rulecheck.samples import any_number, numbers_of
 from egsink._terms.terms import bits_float
 from egsink_mlir import types
 
 SMALL, LARGE = 2500, 200
 """How many instances are tried around one type. If there are more, they are sampled."""
+WIDE_CONSTANTS = 4
 MAX_DEPTH = 2
 """How many helper relations deep an operand is instantiated."""
 
@@ -59,10 +60,10 @@ Instance = tuple[Tree, ...]
 def is_value_rule(rule: Rule) -> bool:
     """Whether it claims something of plain ops, in one scope, wherever they stand."""
     matches_values = not rule.reads.isdisjoint(("Op", "Const", "Poison"))
-    return _is_local(rule) and matches_values and not rule.writes.isdisjoint(CLAIMS)
+    return is_local(rule) and matches_values and not rule.writes.isdisjoint(CLAIMS)
 
 
-def _is_local(rule: Rule) -> bool:
+def is_local(rule: Rule) -> bool:
     return not any(name in _STRUCTURE or name.startswith("try-") for name in rule.reads)
 
 
@@ -72,12 +73,24 @@ def instances(
     """Expressions that the rule may match. Its guards decide which of them it does."""
     builder = _Builder(rule, rulebook, dialects)
     found: dict[Tree, None] = {}
-    for type, (share, partners) in _TYPES.items():
+    named = _named_types(rule)
+    for type, (share, partners) in (dict.fromkeys(named, (LARGE, ("i8", "i64"))) | _TYPES).items():
         has_partners = builder.has_casts or type.startswith("vector")
-        builder.types = list(dict.fromkeys((type, "i1", *partners * has_partners)))
+        builder.types = list(dict.fromkeys((type, "i1", *(*partners, *named) * has_partners)))
         for instance in _explore(builder.build, min(share, limit), Random(seed)):
             found.update(dict.fromkeys(instance))
     return list(found)
+
+
+def numbers_in(rule: Rule) -> list[int]:
+    """Its own numbers and their neighbours, near which a guard or a result may change."""
+    written = re.findall(r"(?<=\s)-?[0-9]+(?=[\s)])", show(rule.written))
+    return [int(number) + step for number in written for step in (-1, 0, 1)]
+
+
+def _named_types(rule: Rule) -> list[str]:
+    widths = re.findall(r"(?::type i?|:from i?|\(integer \S+ )([0-9]+)[\s)]", show(rule.written))
+    return [f"i{width}" for width in dict.fromkeys(widths) if 0 < int(width) <= 64]
 
 
 class _MisfitError(Exception):
@@ -126,9 +139,7 @@ def _explore(build: Callable[[_Choices], Instance], limit: int, chance: Random) 
 class _Builder:
     def __init__(self, rule: Rule, rulebook: Rulebook, dialects: Dialects, depth: int = 0) -> None:
         self.types: list[str] = []
-        written = re.findall(r"(?<=\s)-?[0-9]+(?=[\s)])", show(rule.written))
-        self._landmarks = [int(number) + step for number in written for step in (-1, 0, 1)]
-        """Near the rule's own numbers, its guards change their answer."""
+        self._landmarks = numbers_in(rule)
         self._terms: dict[str, Form] = {}
         self._roots: list[Expression] = []
         for fact in rule.query:
@@ -234,7 +245,8 @@ class _Builder:
         if type in FORMATS:
             return [n for n in numbers_of(type) if math.isfinite(n)]
         near = (n % (1 << (width_of(type) or 1)) for n in self._landmarks)
-        return list(dict.fromkeys((*numbers_of(type), *near)))
+        wide = (any_number(type, Random(seed)) for seed in range(WIDE_CONSTANTS))
+        return list(dict.fromkeys((*numbers_of(type), *near, *wide)))
 
     def _kind(self, op: Form) -> Form:
         kind = op[2] if isinstance(op[2], Form) else self._terms.get(op[2])
@@ -247,7 +259,7 @@ class _Builder:
         slots = [slot for slot in op[4:] if head(slot) != "None"]
         fitting = self._fitting.get(key := (show(names), type, len(slots)))
         if fitting is None:
-            fitting = [n for n in self._names.of(names) if _can_give(n, type, len(slots))]
+            fitting = [n for n in self._names.of(names) if can_give(n, type, len(slots))]
             self._fitting[key] = fitting
         name = self._pick(names, fitting) if is_variable(show(names)) else self._choose(fitting)
         signature = signature_of(name)
@@ -256,7 +268,7 @@ class _Builder:
         last = type
         if signature.shape in ("compare", "cast"):
             sources = [fixed] if (fixed := _fixed_type(stated_last)) else self.types
-            last = self._choose([source for source in sources if _can_take(name, source, type)])
+            last = self._choose([source for source in sources if can_take(name, source, type)])
         properties: tuple[tuple[str, str], ...] = ()
         if predicates_of(name):
             is_fixed = isinstance(variant, str) and not is_variable(variant)
@@ -314,7 +326,7 @@ def _helpers(
         if not columns or name in ("Op", "=", "type-of", "scope-of"):
             continue
         for helper in rulebook.rules:
-            if helper is not rule and name in helper.writes and _is_local(helper):
+            if helper is not rule and name in helper.writes and is_local(helper):
                 for action in helper.actions:
                     row = action[1] if head(action) == "set" else action
                     if head(row) == name:
@@ -353,7 +365,7 @@ def _bits(type: str) -> int:
     return FORMATS[element].width if element in FORMATS else width_of(element) or 0
 
 
-def _can_give(name: str, type: str, slots: int) -> bool:
+def can_give(name: str, type: str, slots: int) -> bool:
     signature = signature_of(name)
     if signature.shape == "unknown":
         return False
@@ -364,7 +376,7 @@ def _can_give(name: str, type: str, slots: int) -> bool:
     return signature.shape != "compare" or element_of(type) == "i1"
 
 
-def _can_take(name: str, source: str, target: str) -> bool:
+def can_take(name: str, source: str, target: str) -> bool:
     signature = signature_of(name)
     same_shape = bool(types.shaped(source)) == bool(types.shaped(target))
     if not same_shape or signature.takes not in (None, _domain(source)):

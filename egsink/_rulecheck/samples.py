@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cache
+from random import Random
 
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.values import width_of
@@ -27,3 +28,11 @@ def numbers_of(type: str) -> tuple[int | float, ...]:
         chosen += [top - 1, -top, 1 - top, top - 2, top >> 1, -top >> 1, 1 << width // 2]
         chosen += [(1 << width // 2) - 1, top // 3]
     return tuple(dict.fromkeys(number % (1 << width) for number in chosen))
+
+
+def any_number(type: str, chance: Random) -> int | float:
+    """With all of its bits drawn, or only the low ones."""
+    if format := FORMATS.get(type):
+        return format.from_bits(chance.getrandbits(format.width))
+    width = width_of(type) or 1
+    return chance.getrandbits(chance.choice((width, chance.randint(1, width))))

@@ -10,9 +10,18 @@ from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
 from egsink._checking.refinement import check_function
 from egsink._driver.module import find_tasks
-from egsink._driver.round import ALONE, MAIN, PAYLOADS, Sort, extract_all, graph_of, lower_all
+from egsink._driver.round import (
+    ALONE,
+    MAIN,
+    PAYLOADS,
+    SPLICE,
+    Sort,
+    extract_all,
+    graph_of,
+    lower_all,
+)
 from egsink._driver.setup import Pass, Setup
-from egsink._driver.subject import Subject, Version, has_payloads
+from egsink._driver.subject import Subject, Version, has_payloads, may_splice
 from egsink._extraction.pricing import Policy, at_random, expand_everything
 from egsink._forms import Branch
 from egsink._interpreter.fingerprint import fingerprint
@@ -106,6 +115,8 @@ class _Runner:
             self._seen.add(fingerprint(task.function))
             first, second = (Subject(task.function, task.environment, self._setup) for _ in pair)
             costs = at_random(self._seed)
+            if may_splice(first.current) and any(rule.phase == "splice" for rule in watched):
+                self._round(first, pair, costs, SPLICE)
             self._round(first, pair, costs, MAIN)
             stores = any(d.access == "store" for d in first.current.effects.descriptions.values())
             if stores and any(rule.phase == "alone" for rule in watched):

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from egsink._checking.outcome import refines
 from egsink._driver.setup import Setup
 from egsink._interpreter.faults import Undefined
-from egsink._interpreter.values import Datum, show
+from egsink._interpreter.values import Datum, show, width_of
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._rulecheck.claims import Claim, claims_of
@@ -25,8 +26,8 @@ from egsink._rulecheck.expressions import (
     evaluator,
 )
 from egsink._rulecheck.findings import Counterexample
-from egsink._rulecheck.instances import SMALL, instances
-from egsink._rulecheck.samples import numbers_of
+from egsink._rulecheck.instances import SMALL, instances, numbers_in
+from egsink._rulecheck.samples import EXHAUSTIVE_WIDTH, any_number, numbers_of
 from egsink_mlir import print_module, verify
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Module
@@ -59,10 +60,10 @@ def check_values(
     except Error:
         return report  # Whole programs meet the same fault, and can be shrunk.
     limit = max(MIN_INPUTS, min(MAX_INPUTS, MAX_INPUTS_IN_ALL // (len(claims) + 1)))
-    tested = set()
+    tested, inputs = set(), partial(_inputs, numbers_in(rule), limit, chance)
     for claim in claims:
         before = report.inputs
-        report.counterexample = _refute(claim, report, limit, chance)
+        report.counterexample = _refute(claim, report, inputs)
         if report.counterexample is not None:
             break
         if report.inputs > before:
@@ -71,7 +72,26 @@ def check_values(
     return report
 
 
-def _refute(claim: Claim, report: ValueReport, limit: int, chance: Random) -> Counterexample | None:
+def confirm(
+    rule: Rule, setup: Setup, trees: Sequence[Tree], inputs: Mapping[Tree, Datum]
+) -> Counterexample | None:
+    """What goes wrong when the rule runs on these expressions, and they on these inputs."""
+    try:
+        claims = claims_of(rule, trees, setup.rulebook, setup)
+    except Error:
+        return None
+
+    def only_these(parameters: Sequence[Tree]) -> list[list[Datum]]:
+        return [[inputs[leaf] for leaf in parameters]]
+
+    return next(filter(None, (_refute(each, ValueReport(), only_these) for each in claims)), None)
+
+
+def _refute(
+    claim: Claim,
+    report: ValueReport,
+    inputs_for: Callable[[Sequence[Tree]], Iterable[Sequence[Datum]]],
+) -> Counterexample | None:
     parameters = arguments_of(claim[:2])
     if fault := _type_fault(claim, parameters):
         return _counterexample(claim, parameters, f"the result is not valid: {fault}", [])
@@ -79,7 +99,7 @@ def _refute(claim: Claim, report: ValueReport, limit: int, chance: Random) -> Co
     if old is None or new is None:
         return None
     type = element_of(claim.old.type)
-    for values in _inputs(parameters, limit, chance):
+    for values in inputs_for(parameters):
         try:
             was, now = _outcome(old, values), _outcome(new, values)
         except TargetChoiceError:
@@ -114,12 +134,26 @@ def _type_fault(claim: Claim, parameters: Sequence[Tree]) -> str | None:
     return None
 
 
-def _inputs(parameters: Sequence[Tree], limit: int, chance: Random) -> Iterable[Sequence[Datum]]:
-    ranges = [(*numbers_of(element_of(leaf.type)), None) for leaf in parameters]
-    is_small = all(len(values) <= len(numbers_of("i4")) + 1 for values in ranges)
+def _inputs(
+    landmarks: list[int], limit: int, chance: Random, parameters: Sequence[Tree]
+) -> Iterator[Sequence[Datum]]:
+    """Edge values come first. Wide types then get the rule's own numbers, and any others."""
+    types = [element_of(leaf.type) for leaf in parameters]
+    ranges = [(*numbers_of(type), None) for type in types]
+    is_small = all((width_of(type) or 64) <= EXHAUSTIVE_WIDTH for type in types)
     if math.prod(map(len, ranges)) <= (MAX_INPUTS if is_small else limit):
-        return itertools.product(*ranges)
-    return ([chance.choice(values) for values in ranges] for _ in range(limit))
+        yield from itertools.product(*ranges)
+    else:
+        yield from ([chance.choice(values) for values in ranges] for _ in range(limit))
+
+    def other(type: str, landmark: int | None) -> Datum:
+        width = width_of(type)
+        return landmark % (1 << width) if width and landmark else any_number(type, chance)
+
+    if not is_small:
+        yield from ([other(type, number) for type in types] for number in landmarks)
+        seldom = [*landmarks, *[None] * (1 + 3 * len(landmarks))]
+        yield from ([other(t, chance.choice(seldom)) for t in types] for _ in range(limit // 3))
 
 
 def _outcome(evaluate: Evaluator, values: Sequence[Datum]) -> Datum:

@@ -47,6 +47,11 @@ class _Reader:
             for place in self._places.values()
             if place.is_input and (place.weight != place.scope.weight or _is_later_case(place))
         ]
+        graph.joins = {
+            node.place.scope.id
+            for node in self._nodes
+            if node.tag is Tag.CARRIED and not node.operands[0]
+        }
         graph.terms = [[] for _ in graph.nodes]
         for term in self._terms.all:
             graph.terms[class_of[term.id]].append(term)
@@ -164,9 +169,28 @@ class _Reader:
         for branch, type, a, b, eclass in self._take("Gamma"):
             if place := home.get(branch):
                 self._add(Node(Tag.GAMMA, eclass, place, type, 0, (branch, a, b)))
+        self._read_variables()
         for other, eclass in stand_ins:
             if place := home.get(other):
                 self._add(Node(Tag.USE, eclass, place, 0, 0, (other,)))
+
+    def _read_variables(self) -> None:
+        """One may be the last value of another, so their classes get their scopes first."""
+        new = [
+            Node(Tag.CARRIED, eclass, self._places[s], type, 0, (first, *self._spread(last)))
+            for s, type, first, last, eclass in self._take("Carried")
+        ]
+        new += (
+            Node(Tag.FINAL, eclass, self._home[loop], type, 0, (loop, first, last))
+            for loop, type, first, last, eclass in self._take("Final")
+            if loop in self._home
+        )
+        homes = self._home | {node.owner: node.place for node in new} if new else {}
+        for node in new:
+            lasts = node.operands[1 if node.tag is Tag.CARRIED else 2 :]
+            if lasts and all(last in homes for last in lasts):
+                node.ends = tuple(homes[last] for last in lasts)
+                self._add(node)
 
     def _by_class(self) -> list[list[Node]]:
         """A class that holds a constant is that constant: its other nodes may be poison."""

@@ -18,7 +18,7 @@ class IllTypedError(IllegalChoiceError):
     """A rule gave an op operands that it is not known to take."""
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Place:
     """A scope of the input, or a copy of one."""
 
@@ -31,7 +31,7 @@ class Place:
     is_input: bool
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Node:
     tag: Tag
     owner: int
@@ -45,6 +45,8 @@ class Node:
     number: int = 0
     kind: Kind | None = None
     arms: tuple[Place, ...] = ()
+    ends: tuple[Place, ...] = ()
+    """For a Carried or a Final, the scopes of the operands that follow its first value."""
     children: tuple[int, ...] = ()
     """The anchor and the operands, without class 0."""
     cost: float = 0.0
@@ -77,6 +79,8 @@ class Graph:
     """The arms of the input that turned out to run always or never."""
     stands_for: dict[int, list[int]] = field(default_factory=dict)
     """For a class, those that it copies or may replace, its views from inside, and its results."""
+    joins: set[int] = field(default_factory=set)
+    """The numbers of the basic blocks that may get a new argument."""
 
     def origin(self, node: Node) -> Term | None:
         """The input term that a node stands for: the nearest like it, or else the nearest."""

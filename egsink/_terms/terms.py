@@ -7,6 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
+from egsink._analysis.bodies import Body
 from egsink._dialects.description import Description
 from egsink._forms import Form, WhileLoop
 from egsink_mlir.errors import Error
@@ -40,6 +41,8 @@ class Tag(IntEnum):
     EXIT = 11
     USE = 12
     """A row of `may-use`."""
+    CARRIED = 13
+    FINAL = 14
 
 
 class Role(Enum):
@@ -51,6 +54,21 @@ class Role(Enum):
     TERMINATOR = "terminator"
     HOLD = "hold"
     """Stands for its operand, and keeps it in this scope."""
+
+
+@dataclass(frozen=True, slots=True)
+class Splice:
+    """The code that a call or a loop runs, to be written out in its place."""
+
+    size: int
+    gain: float = 0.0
+    """What later rules may save in each run, once they see that code."""
+    callee: Body | None = None
+    jump: str | None = None
+    """The op that leaves a callee of several blocks, or that goes back to its start."""
+    form: WhileLoop | None = None
+    trips: int = 0
+    is_tail_call: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -72,9 +90,10 @@ class Kind:
     computes: str | None = None
     weights: dict[Block, float] = field(default_factory=dict)
     """Has those of the template's blocks."""
+    splice: Splice | None = None
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Scope:
     """A region or basic block of the input, or one that rules may create."""
 
@@ -131,7 +150,7 @@ class Scope:
         return inner is outer
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, eq=False, repr=False)
 class Term:
     id: int
     tag: Tag

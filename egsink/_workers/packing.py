@@ -17,7 +17,7 @@ class Packed(NamedTuple):
     blocks: list[tuple[list[int], int, str | None]]
     """Arguments, the number of ops, and the name. Their ops follow each other in `ops`."""
     ops: list[tuple[Any, ...]]
-    counts: dict[int, int] | None
+    counts: dict[int, Any] | None
 
 
 class _Positions(dict[T, int]):
@@ -30,8 +30,8 @@ class _Positions(dict[T, int]):
         return position
 
 
-def pack(root: Op, counts: Mapping[Block, int] | None = None) -> Packed:
-    """`counts` is a profile of the op's blocks, which travels with them."""
+def pack(root: Op, counts: Mapping[Block, float] | None = None) -> Packed:
+    """`counts` is a profile or the weights of the op's blocks, which travels with them."""
     values, blocks = _Positions[Value](), _Positions[Block]()
     value, block = values.__getitem__, blocks.__getitem__
 
@@ -62,7 +62,7 @@ def pack(root: Op, counts: Mapping[Block, int] | None = None) -> Packed:
     )
 
 
-def unpack(packed: Packed) -> tuple[Op, dict[Block, int] | None]:
+def unpack(packed: Packed) -> tuple[Op, dict[Block, Any] | None]:
     value = [Value(*row) for row in packed.values].__getitem__
     blocks = [Block(list(map(value, arguments)), [], name) for arguments, _, name in packed.blocks]
     block = blocks.__getitem__

@@ -63,6 +63,16 @@ def _refuse_other_formats(text: str) -> None:
         raise Fault("this is LLVM IR, not MLIR; convert it with mlir-translate --import-llvm")
 
 
+def _advice(op_name: str) -> str:
+    if op_name.partition(".")[0] in ("stablehlo", "chlo", "sdy", "mhlo"):
+        return "read it with `--via jaxlib`, or give egsink the generic form"
+    return (
+        "use the dialect's own opt tool (mlir-opt knows only upstream's dialects): "
+        "convert the file with `TOOL --mlir-print-op-generic`, "
+        "or run `egsink opt --via TOOL`"
+    )
+
+
 class _Scope:
     """The names of one region."""
 
@@ -193,13 +203,7 @@ class Parser(Scanner):
             if syntax := syntax_of(name):
                 break
         else:
-            raise Fault(
-                f"the custom syntax of '{word}' is not known; "
-                "use the dialect's own opt tool (mlir-opt knows only upstream's dialects): "
-                "convert the file with `TOOL --mlir-print-op-generic`, "
-                "or run `egsink opt --via TOOL`",
-                start,
-            )
+            raise Fault(f"the custom syntax of '{word}' is not known; {_advice(word)}", start)
         op.name = sys.intern(name)
         draft = Draft(op, syntax, start, is_named)
         for element in syntax.elements:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from ._brackets import Fault, closing, split_list
 
-__all__ = ["Shaped", "function", "integer_width", "is_float", "shaped"]
+__all__ = ["Shaped", "function", "function_text", "integer_width", "is_float", "shaped"]
 
 _INTEGER = re.compile(r"i([0-9]{1,8})")
 _FLOAT = re.compile(
@@ -77,3 +78,9 @@ def function(type: str) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
         return tuple(split_list(type[1 : end - 1])), tuple(listed)
     except Fault:
         return None
+
+
+def function_text(inputs: Sequence[str], results: Sequence[str]) -> str:
+    """The reverse of `function`."""
+    is_bare = len(results) == 1 and not results[0].startswith("(")
+    return f"({', '.join(inputs)}) -> {results[0] if is_bare else '(' + ', '.join(results) + ')'}"

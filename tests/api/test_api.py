@@ -5,12 +5,14 @@ import subprocess
 import sys
 import weakref
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 import egsink
 from api.programs import INVARIANT, SINKABLE
 from egsink import Options
+from optimizing import ROOT
 
 
 def test_importing_loads_no_optimizer_and_every_public_name_exists():
@@ -115,3 +117,22 @@ def test_a_query_gives_the_classes_of_the_graph_and_explains_its_faults():
     for query, cause in faults.items():
         with pytest.raises(egsink.Error, match=cause):
             egraph.query(query)
+
+
+def test_the_stages_work_on_a_loop_that_could_carry_a_cell():
+    egraph = egsink.lower(egsink.parse((ROOT / "tests/programs/placement/cells.mlir").read_text()))
+    egraph.run()
+    assert egraph.matches["carry-cell"]
+    assert egraph.graph().is_legal(egraph.extract())
+
+
+def test_a_notebook_draws_a_result_and_a_graph_with_names_as_text():
+    text = 'func.func @"<b>"(%x: i8) -> i8 { %y = "my.<i>"(%x) : (i8) -> i8 return %y : i8 }'
+    page = ElementTree.fromstring(f"<div>{egsink.optimize(text)._repr_html_()}</div>")
+    assert "<b>" in page.find("table/tr/td").text
+    assert page.findall("pre")[-1].text == egsink.optimize(text).text
+    graph = egsink.lower(egsink.parse(text)).graph()
+    labels = [
+        each.text for each in ElementTree.fromstring(graph._repr_svg_()).findall(".//{*}text")
+    ]
+    assert labels == [node.op for nodes in graph.classes.values() for node in nodes]

@@ -3,16 +3,19 @@
 import csv
 import dataclasses
 import doctest
+import random
 import re
 import runpy
 import shlex
 import shutil
+import statistics
 import sys
 from pathlib import Path
 
 import pytest
 
 import egsink
+from egsink._checking.generator import generate
 from egsink._explain import model
 from optimizing import ROOT, differences
 
@@ -98,3 +101,23 @@ def test_the_pages_name_all_that_is_public():
     assert missing("api.md", names, data) == set()
     printed = [model.FunctionNotes, model.OpNote, model.Reason, model.RegionNote, model.Writer]
     assert missing("explain.md", [], printed) == set()
+
+
+def test_the_exact_extractor_improves_and_preserves(script):
+    out = script(EXAMPLES / "exact.py", RESCALE)
+    before, searched, exact = map(float, re.findall(r"^// \S+ ([\d.]+)", out, re.MULTILINE))
+    assert exact <= searched < before
+    assert differences(RESCALE.read_text(), out) == []
+
+
+def test_the_search_comes_close_to_the_exact_extractor():
+    exact, shares = runpy.run_path(str(EXAMPLES / "exact.py"))["Exact"](), []
+    for seed in range(12):
+        egraph = egsink.lower(egsink.parse(generate(random.Random(seed), size=14)))
+        egraph.run()
+        graph = egraph.graph()
+        least, *_ = choices = exact.cheapest(graph)
+        found = graph.cost(egraph.extract())
+        assert graph.cost(least) - 1e-6 <= found <= graph.cost({})
+        shares.append(found / graph.cost(graph.repair(choices[-1])))
+    assert statistics.geometric_mean(shares) < 1.05

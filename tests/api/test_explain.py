@@ -204,3 +204,57 @@ def test_the_page_is_offline_links_the_move_and_keeps_text_as_text(command):
     assert [attributes["data-op"] for tag, attributes in page.tags if tag == "path"] == ["2"]
     assert "polygon" in names
     assert "moved into the then region" in page.text
+
+
+MINE = """
+(rewrite (arith.addi (arith.muli x y) (arith.muli x z)) (arith.muli x (arith.addi y z)) :name "a")
+(rewrite (math.powf x (Float 2.0)) (arith.mulf x x) :name "b")
+(rewrite (arith.addi x x) (arith.muli x (Int 2)) :name "c")
+(rewrite (arith.divui x (Int 3)) (arith.extsi x :type i8) :name "d")
+(rewrite (arith.cmpi slt :from t (Int 3) x) (arith.cmpi sgt x (Int 3)) :name "e")"""
+NEARLY = """func.func @f(%x: i32, %y: i32, %z: i32, %f: f32, %c: i1) {{
+  %three = arith.constant 3 : i32
+  %two = arith.constant 2.0 : f32
+  %p = arith.muli %x, %y : i32
+  scf.if %c {{
+    {}
+    %r = {} : {type}
+    vector.print %r : {}
+  }}
+  vector.print %p : i32
+  return
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("before", "op", "rule", "said"),
+    [
+        (
+            "%a = arith.muli %x, %z : i32 %b = arith.muli %y, %x : i32",
+            "arith.addi %a, %b",
+            "a",
+            "other order",
+        ),
+        ("%b = arith.muli %x, %z : i32", "arith.addi %p, %b", "a", "one scope further out"),
+        ("", "math.powf %f, %two fastmath<nnan>", "b", "flags"),
+        ("", "arith.addi %x, %x", "c", "would cost"),
+        ("", "arith.divui %x, %three", "d", "ill typed"),
+        ("", "arith.cmpi slt, %x, %three", "e", "other order"),
+    ],
+)
+def test_a_users_rule_has_its_nearest_miss(explain, command, before, op, rule, said):
+    Path("mine.egg").write_text(MINE)
+    type = "f32" if "%f" in op else "i32"
+    text = NEARLY.format(before, op, "i1" if "cmpi" in op else type, type=type)
+    (reason,) = explain(text, "--rules", "mine.egg", "--only", "mine")[7]["reasons"]
+    assert reason["rules"] == [rule]
+    assert said in reason["text"]
+
+
+def test_the_statistics_name_the_users_rules_that_never_matched(command):
+    Path("mine.egg").write_text(MINE)
+    text = NEARLY.format("", "arith.addi %x, %x", "i32", type="i32")
+    assert (
+        "never matched: a, b, d, e\n"
+        in command("opt", "--rules", "mine.egg", "--stats", text=text).err
+    )

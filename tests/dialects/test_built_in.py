@@ -163,11 +163,26 @@ def test_symbols_are_read_from_each_op():
         assert describe(get).global_symbol == symbol
 
 
-def test_an_affine_load_names_its_cell_only_under_the_identity_map():
-    for result, access in (("d0", "load"), ("d0 + 1", None)):
-        map = f"affine_map<(d0) -> ({result})>"
-        facts = describe(op("affine.load", "memref<4xf32> index", "f32", map=map))
-        assert (facts.access, facts.reads, facts.affine_operands) == (access, (0,), (1,))
+@pytest.mark.parametrize(
+    ("operands", "result", "in_bounds", "access"),
+    [
+        ("memref<8x8xf32> index index f32", "d1", "true", "load"),
+        ("memref<8x8xf32> index index f32", "d1", "false", None),
+        ("memref<8x8xf32> index index f32", "d0", "true", None),
+        ("memref<8x8xf32> index index f32", "0", "true", None),
+        ("memref<8x8xf32> index index f32 vector<4xi1>", "d1", "true", None),
+        ("tensor<8x8xf32> index index f32", "d1", "true", None),
+    ],
+)
+def test_a_transfer_moves_one_cell_only_if_it_is_whole(operands, result, in_bounds, access):
+    properties = {
+        "permutation_map": f"affine_map<(d0, d1) -> ({result})>",
+        "in_bounds": f"[{in_bounds}]",
+    }
+    assert (
+        describe(op("vector.transfer_read", operands, "vector<4xf32>", **properties)).access
+        == access
+    )
 
 
 def test_the_bounds_of_an_affine_loop_are_affine_operands_and_its_iter_args_are_not():

@@ -81,6 +81,7 @@ def test_ops_know_their_place():
 @pytest.mark.parametrize(
     ("text", "column", "cause"),
     [
+        ("%a = chlo.erf %b : f32", 6, "'chlo.erf' is not known; read it with `--via jaxlib`"),
         ("%a = tosa.abs %b : f32", 6, "'tosa.abs' is not known; use the dialect's own opt tool"),
         ("%a = index.add %b, %b", 16, "%b is not defined"),
         ("%a = index.sizeof %a = index.sizeof", 19, "%a is defined twice"),

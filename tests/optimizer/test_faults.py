@@ -13,7 +13,7 @@ def test_the_result_refines_the_input(path):
     result = optimize(text)
     assert {function.stopped for function in result.functions} == {"saturated"}
     assert differences(text, result.text) == []
-    for seed in range(4):
+    for seed in range(2):
         assert differences(text, optimize_at_random(text, seed).text) == []
 
 

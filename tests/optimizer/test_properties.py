@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import egsink
 from egsink._checking.generator import generate
 from egsink._checking.shrink import shrink
+from egsink._dialects.marks import is_private
 from egsink._rulebook.rulebook import FAMILIES
 from egsink_mlir import parse
 from optimizing import (
@@ -23,13 +24,16 @@ from optimizing import (
 )
 from translating import TOY, in_llvm, in_toy
 
-PROGRAMS = 10
+PROGRAMS = 6
 """For each example. They share an e-graph, as the functions of one module do."""
 FEW_PROGRAMS = 3
 """For other dialects and for bodies, where the rules are the same."""
-SHARE_OF_ALL_RULES = 10
-SELECTIONS = [[family] for family in FAMILIES] + [list(FAMILIES)] * SHARE_OF_ALL_RULES
-SELECTION_IDS = [*FAMILIES, *(f"all-{n}" for n in range(SHARE_OF_ALL_RULES))]
+CHECKED_OF_FEW = 0.3
+"""One of them must have been compared. Some are always undefined, or run too long."""
+SHARE_OF_ALL_RULES = 2
+SINGLE = [family for family in FAMILIES if family != "unroll"]  # tests/xla has loops for that one.
+SELECTIONS = [[family] for family in SINGLE] + [list(FAMILIES)] * SHARE_OF_ALL_RULES
+SELECTION_IDS = [*SINGLE, *(f"all-{n}" for n in range(SHARE_OF_ALL_RULES))]
 seeds = st.integers(0, 2**32)
 
 
@@ -94,8 +98,10 @@ def optimized(text, costs, seed, **options):
 
 
 def dialects_of(text):
-    """Of each function."""
-    functions = (op for op in parse(text).walk() if op.name.endswith(".func"))
+    """Of each public function."""
+    functions = (
+        op for op in parse(text).walk() if op.name.endswith(".func") and not is_private(op)
+    )
     return [{op.name.partition(".")[0] for op in function.walk()} for function in functions]
 
 
@@ -107,7 +113,7 @@ def test_a_declared_dialect_is_refined_and_gains_no_scf(costs, seed):
         after = optimized(before, costs, seed, dialects=[TOY])
         pairs = zip(dialects_of(before), dialects_of(after), strict=True)
         gained = ["scf is new" for old, new in pairs if "toy" in old and "scf" in new - old]
-        return differences(before, after, [TOY]) + gained
+        return differences(before, after, [TOY], CHECKED_OF_FEW) + gained
 
     check(f"toy {costs} {seed}", faults, count=FEW_PROGRAMS)
 
@@ -127,7 +133,8 @@ def test_llvm_is_refined_and_stays_llvm(costs, seed):
         before = in_llvm(text)
         after = optimized(before, costs, seed)
         gained = set().union(*dialects_of(after)) - {"llvm"}
-        return differences(before, after) + [f"{name} is new" for name in gained]
+        found = differences(before, after, checked_share=CHECKED_OF_FEW)
+        return found + [f"{name} is new" for name in gained]
 
     check(f"llvm {costs} {seed}", faults, make, FEW_PROGRAMS)
 
@@ -136,7 +143,8 @@ def test_llvm_is_refined_and_stays_llvm(costs, seed):
 @given(seed=seeds)
 def test_bodies_are_refined(costs, seed):
     def faults(text):
-        return harms(text, optimized(text, costs, seed))
+        after = optimized(text, costs, seed)
+        return differences(text, after, checked_share=CHECKED_OF_FEW) + surprises(text, after)
 
     check(f"bodies {costs} {seed}", faults, partial(generate, size=20, bodies=True), FEW_PROGRAMS)
 

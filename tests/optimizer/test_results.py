@@ -204,7 +204,8 @@ def test_the_deepest_nesting_is_optimized():
 
 def test_a_long_chain_of_blocks_is_optimized():
     blocks = "".join(
-        f"^b{n}:\n%v{n + 1} = arith.addi %v{n}, %v0 : i32\ncf.cond_br %c, ^b{n + 1}, ^out\n"
+        f"^b{n}:\n%v{n + 1} = arith.addi %v{n}, %v0 : i32\nvector.print %v{n + 1} : i32\n"
+        f"cf.cond_br %c, ^b{n + 1}, ^out\n"
         for n in range(1100)
     )
     result = optimize(

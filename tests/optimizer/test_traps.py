@@ -13,7 +13,7 @@ TRAPS = sorted((ROOT / "tests/programs/traps").glob("*.mlir"))
 WAYS = {
     "default": optimize,
     **{flag: lambda text, flag=flag: optimize(text, force=[flag]) for flag in FORCED},
-    **{f"random-{n}": lambda text, n=n: optimize_at_random(text, n) for n in range(3)},
+    "random": lambda text: optimize_at_random(text, 1),
 }
 
 

@@ -17,21 +17,21 @@ from optimizing import differences, optimize, optimize_at_random
 SHARES = 4
 
 
-def faults(programs, seed):
+def faults(programs, seed, rounds):
     text = "".join(f"module {{\n{program}}}\n" for program in programs)
-    result = optimize_at_random(text, seed, hints_everywhere(seed), dialects=DIALECT)
+    result = optimize_at_random(text, seed, hints_everywhere(seed), rounds, dialects=DIALECT)
     return differences(text, result.text, [DIALECT])
 
 
 @pytest.mark.parametrize("share", range(SHARES))
 def test_the_programs_that_tempt_each_guard_stay_correct(share):
-    assert faults([program.text for program in corpus()[share::SHARES]], share) == []
+    assert faults([program.text for program in corpus()[share::SHARES]], share, 1) == []
 
 
 @given(seed=st.integers(0, 2**32))
 def test_generated_programs_stay_correct(seed):
     choices = random.Random(seed)
-    assert faults([generate(choices) for _ in range(4)], seed) == []
+    assert faults([generate(choices) for _ in range(4)], seed, 3) == []
 
 
 def test_every_hint_that_a_rule_reads_is_offered():

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 
 import pytest
 from guard_cases import setup
 
 import egsink
+from egsink._base.clock import Clock
 from egsink._cli.main import main
+from egsink._driver.module import find_tasks
+from egsink._driver.round import MAIN, lower_all
+from egsink._driver.subject import Subject
 from egsink._rulecheck import programs
 from egsink._rulecheck.check import checkable_rules
 from egsink._rulecheck.instances import is_value_rule
 from egsink._rulecheck.trial import Effort, run_trial
 from egsink._rulecheck.values import check_values
+from egsink._saturation.saturate import saturate
+from egsink_mlir import parse
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "rules"
 Capture = pytest.CaptureFixture[str]
@@ -23,6 +30,12 @@ Capture = pytest.CaptureFixture[str]
 def without_corpus(monkeypatch: pytest.MonkeyPatch) -> None:
     """Most tests are about one rule and one program, and need not wait for the others."""
     monkeypatch.setattr(programs, "corpus", list)
+
+
+@pytest.fixture(autouse=True)
+def without_z3(monkeypatch: pytest.MonkeyPatch) -> None:
+    """test_proofs.py has it."""
+    monkeypatch.setitem(sys.modules, "z3", None)
 
 
 def check(capsys: Capture, *arguments: object) -> tuple[int, str]:
@@ -35,6 +48,15 @@ def rule_file(folder: Path, text: str) -> Path:
     return folder / "mine.egg"
 
 
+def fired_in_first_round(corpus: list[programs.Program]) -> set[str]:
+    """One e-graph for all, where trials would set up one for each program."""
+    tasks = ((each, find_tasks(parse(each.text), setup()).tasks) for each in corpus)
+    own = (task for each, found in tasks for task in found if task.name == each.function)
+    subjects = [Subject(task.function, task.environment, setup()) for task in own]
+    start = lower_all(subjects, setup(), setup().passes[0], MAIN).start
+    return set(saturate(start, setup().budget, Clock())[0].matches)
+
+
 def test_built_in_value_rules_hold_and_the_corpus_fires_all_others() -> None:
     rulebook, untested = setup().rulebook, set()
     for rule in checkable_rules(rulebook):
@@ -42,6 +64,7 @@ def test_built_in_value_rules_hold_and_the_corpus_fires_all_others() -> None:
         assert report is None or report.counterexample is None, rule.name
         if report is None or not report.instances:
             untested.add(rule.name)
+    untested -= fired_in_first_round(programs.corpus())
     for program in programs.corpus():
         trial = run_trial(program, rulebook, setup(), Effort(1, 5), watched=untested)
         assert trial.counterexample is None, program.function
@@ -56,7 +79,7 @@ def test_the_peepholes_pass_and_pay(capsys: Capture) -> None:
     assert (code, output.splitlines()[-1]) == (0, "3 rules: 3 passed, 0 unsound, 0 untested")
     plain = egsink.optimize(program.read_text(), egsink.Options(strict=True))
     better = egsink.optimize(program.read_text(), egsink.Options(rules=[rules], strict=True))
-    for name, count in (("arith.muli", 3), ("arith.divsi", 1), ("arith.ori", 1)):
+    for name, count in (("arith.muli", 2), ("arith.remsi", 2), ("arith.ori", 1)):
         assert plain.text.count(name) == count > better.text.count(name)
 
 
@@ -160,3 +183,19 @@ def test_only_the_rule_that_breaks_a_law_is_blamed(capsys: Capture, tmp_path: Pa
     assert code == 1
     assert "'two-scopes' is unsound: the result is not valid" in output
     assert "passed    commute" in output
+
+
+@pytest.mark.usefixtures("without_corpus")
+@pytest.mark.parametrize(
+    ("rule", "shown"),
+    [
+        ("(refine (arith.cmpi eq x (Int 123456789) :from i32) (Int 0))", "%x = 123456789"),
+        ("(refine (arith.cmpi eq (math.ctpop x) (Int 19)) (Int 0))", "math.ctpop"),
+        ("(rewrite (arith.shrui x (Int 22) :type i24) (Int 0))", "i24"),
+    ],
+)
+def test_own_numbers_wide_values_and_named_types_are_tried(
+    tmp_path: Path, capsys: Capture, rule: str, shown: str
+) -> None:
+    code, output = check(capsys, rule_file(tmp_path, rule))
+    assert (code, "is unsound" in output, shown in output) == (1, True, True)

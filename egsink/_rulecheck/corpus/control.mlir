@@ -389,3 +389,22 @@ func.func @unsigned_counter() {
   }
   return
 }
+
+// -----
+
+func.func @true_assertion(%x: i32, %y: i32) -> i32 {
+  %true = arith.constant true
+  cf.assert %true, "true"
+  %r = arith.divui %x, %y : i32
+  return %r : i32
+}
+
+// -----
+
+// guards: drop-true-assertion
+func.func @false_assertion(%x: i32) {
+  %false = arith.constant false
+  cf.assert %false, "false"
+  vector.print %x : i32
+  return
+}

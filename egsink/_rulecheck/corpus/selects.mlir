@@ -1,5 +1,5 @@
 // A select on poison gives poison, but an if on poison is undefined.
-// guards: select-to-if total-op-is-defined
+// guards: select-to-if defined-condition condition-already-tested total-op-is-defined
 func.func @select_on_left_argument(%x: i32, %k: index, %p: i1, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -86,4 +86,17 @@ func.func @select_on_counter(%x: i32, %k: index, %p: i1, %n: index) {
     vector.print %a : i32
   }
   return
+}
+
+// -----
+
+func.func @select_on_tested_condition(%x: i32, %c: i1) -> i32 {
+  scf.if %c {
+    vector.print %x : i32
+  }
+  %square = arith.muli %x, %x : i32
+  %cube = arith.muli %square, %x : i32
+  %fourth = arith.muli %cube, %x : i32
+  %r = arith.select %c, %fourth, %x : i32
+  return %r : i32
 }

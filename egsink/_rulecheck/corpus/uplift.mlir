@@ -292,3 +292,92 @@ func.func @inclusive_bounds(%n: i8) {
   }) : (i8) -> i8
   return
 }
+
+// -----
+
+func.func @counting_down(%n: i8, %k: i8) -> i8 {
+  %c1_i8 = arith.constant 1 : i8
+  %r = scf.while (%i = %n) : (i8) -> i8 {
+    %more = arith.cmpi sgt, %i, %k : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    vector.print %i : i8
+    %next = arith.subi %i, %c1_i8 : i8
+    scf.yield %next : i8
+  }
+  return %r : i8
+}
+
+// -----
+
+func.func @counting_down_to_zero(%n: i8) -> i8 {
+  %c0_i8 = arith.constant 0 : i8
+  %c-1_i8 = arith.constant -1 : i8
+  %r = scf.while (%i = %n) : (i8) -> i8 {
+    %more = arith.cmpi sge, %i, %c0_i8 : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    vector.print %i : i8
+    %next = arith.addi %i, %c-1_i8 : i8
+    scf.yield %next : i8
+  }
+  return %r : i8
+}
+
+// -----
+
+func.func @counting_up_to_nine(%n: i8) -> i8 {
+  %c9_i8 = arith.constant 9 : i8
+  %c1_i8 = arith.constant 1 : i8
+  %r = scf.while (%i = %n) : (i8) -> i8 {
+    %more = arith.cmpi sle, %i, %c9_i8 : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    vector.print %i : i8
+    %next = arith.addi %i, %c1_i8 : i8
+    scf.yield %next : i8
+  }
+  return %r : i8
+}
+
+// -----
+
+// It never ends.
+// guards: test-at-most
+// never: test-at-most
+func.func @counting_up_to_the_limit(%n: i8) -> i8 {
+  %c127_i8 = arith.constant 127 : i8
+  %c1_i8 = arith.constant 1 : i8
+  %r = scf.while (%i = %n) : (i8) -> i8 {
+    %more = arith.cmpi sle, %i, %c127_i8 : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    vector.print %i : i8
+    %next = arith.addi %i, %c1_i8 : i8
+    scf.yield %next : i8
+  }
+  return %r : i8
+}
+
+// -----
+
+// guards: test-at-least
+// never: test-at-least
+func.func @counting_down_to_the_limit(%n: i8) -> i8 {
+  %c-128_i8 = arith.constant -128 : i8
+  %c1_i8 = arith.constant 1 : i8
+  %r = scf.while (%i = %n) : (i8) -> i8 {
+    %more = arith.cmpi sge, %i, %c-128_i8 : i8
+    scf.condition(%more) %i : i8
+  } do {
+  ^bb0(%i: i8):
+    vector.print %i : i8
+    %next = arith.subi %i, %c1_i8 : i8
+    scf.yield %next : i8
+  }
+  return %r : i8
+}

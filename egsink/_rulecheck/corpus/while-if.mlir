@@ -178,3 +178,137 @@ func.func @work_before_test(%m: memref<4xi32>, %n: i32) -> i32 {
   }
   return %r#0 : i32
 }
+
+// -----
+
+// guards: exit-in-then
+func.func @second_exit_in_else(%m: memref<4xi32>, %n: index, %x: i32) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %false = arith.constant false
+  %r = scf.while (%i = %c0) : (index) -> index {
+    %more = arith.cmpi slt, %i, %n : index
+    %on, %next = scf.if %more -> (i1, index) {
+      %a = memref.load %m[%i] : memref<4xi32>
+      %fits = arith.cmpi ne, %a, %x : i32
+      %j = scf.if %fits -> index {
+        vector.print %a : i32
+        %k = arith.addi %i, %c1 : index
+        scf.yield %k : index
+      } else {
+        scf.yield %i : index
+      }
+      scf.yield %fits, %j : i1, index
+    } else {
+      scf.yield %false, %i : i1, index
+    }
+    scf.condition(%on) %next : index
+  } do {
+  ^bb0(%i: index):
+    scf.yield %i : index
+  }
+  return %r : index
+}
+
+// -----
+
+// guards: exit-in-else
+func.func @second_exit_in_then(%m: memref<4xi32>, %n: index, %x: i32) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %false = arith.constant false
+  %r = scf.while (%i = %c0) : (index) -> index {
+    %more = arith.cmpi slt, %i, %n : index
+    %on, %next = scf.if %more -> (i1, index) {
+      %a = memref.load %m[%i] : memref<4xi32>
+      %fits = arith.cmpi ne, %a, %x : i32
+      %found = arith.cmpi eq, %a, %x : i32
+      %j = scf.if %found -> index {
+        scf.yield %i : index
+      } else {
+        vector.print %a : i32
+        %k = arith.addi %i, %c1 : index
+        scf.yield %k : index
+      }
+      scf.yield %fits, %j : i1, index
+    } else {
+      scf.yield %false, %i : i1, index
+    }
+    scf.condition(%on) %next : index
+  } do {
+  ^bb0(%i: index):
+    scf.yield %i : index
+  }
+  return %r : index
+}
+
+// -----
+
+// guards: while-if-nested
+// never: while-if-nested
+func.func @barrier_before_the_second_exit(%m: memref<4xi32>, %n: index, %x: i32) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %false = arith.constant false
+  %r = scf.while (%i = %c0) : (index) -> index {
+    %more = arith.cmpi slt, %i, %n : index
+    %on, %next = scf.if %more -> (i1, index) {
+      %a = memref.load %m[%i] : memref<4xi32>
+      %fits = arith.cmpi ne, %a, %x : i32
+      %j = scf.if %fits -> index {
+        "gpu.barrier"() : () -> ()
+        vector.print %a : i32
+        %k = arith.addi %i, %c1 : index
+        scf.yield %k : index
+      } else {
+        scf.yield %i : index
+      }
+      scf.yield %fits, %j : i1, index
+    } else {
+      scf.yield %false, %i : i1, index
+    }
+    scf.condition(%on) %next : index
+  } do {
+  ^bb0(%i: index):
+    scf.yield %i : index
+  }
+  return %r : index
+}
+
+// -----
+
+func.func @second_exit_after_effects(%m: memref<4xi32>, %n: index, %x: i32, %c: i1) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %false = arith.constant false
+  %r = scf.while (%i = %c0) : (index) -> index {
+    %done = arith.cmpi sge, %i, %n : index
+    %on, %next = scf.if %done -> (i1, index) {
+      scf.yield %false, %i : i1, index
+    } else {
+      %a = func.call @source(%x) : (i32) -> i32
+      %b = scf.if %c -> i32 {
+        %loaded = memref.load %m[%i] : memref<4xi32>
+        scf.yield %loaded : i32
+      } else {
+        scf.yield %x : i32
+      }
+      %fits = arith.cmpi ne, %a, %b : i32
+      %j = scf.if %fits -> index {
+        vector.print %a : i32
+        vector.print %b : i32
+        %k = arith.addi %i, %c1 : index
+        scf.yield %k : index
+      } else {
+        scf.yield %i : index
+      }
+      scf.yield %fits, %j : i1, index
+    }
+    scf.condition(%on) %next : index
+  } do {
+  ^bb0(%i: index):
+    scf.yield %i : index
+  }
+  return %r : index
+}
+func.func private @source(i32) -> i32

@@ -1,0 +1,59 @@
+"""Drops the private functions that the optimizer has left without a use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from egsink._analysis.call_graph import closure
+from egsink._analysis.references import mentions, mentions_in
+from egsink._analysis.symbols import symbol
+from egsink._dialects import marks
+from egsink._dialects.registry import Dialects
+from egsink_mlir.ir import Module, Op
+
+
+class Orphans:
+    """Make it before the functions change. One that had no use to begin with stays."""
+
+    def __init__(self, module: Module, dialects: Dialects) -> None:
+        self._module = module
+        self._dialects = dialects
+        self._kept: set[Op] = set()
+        self._kept = {op for ops in self._tables(module.ops) for op in self._unused(ops)}
+
+    def drop(self) -> None:
+        for ops in list(self._tables(self._module.ops)):
+            unused = self._unused(ops)
+            ops[:] = [op for op in ops if op not in unused]
+
+    def _tables(self, ops: list[Op]) -> Iterator[list[Op]]:
+        pending = [ops]
+        while pending:
+            yield (ops := pending.pop())
+            holders = (op for op in ops if op.regions and not self._dialects.describe(op).function)
+            pending += (b.ops for op in holders for region in op.regions for b in region.blocks)
+
+    def _unused(self, ops: list[Op]) -> set[Op]:
+        private = {symbol(op): op for op in ops if op not in self._kept and self._is_private(op)}
+        if not private:
+            return set()
+        others = [op for op in ops if private.get(symbol(op)) is not op]
+        roots = {name for op in others for name in mentions(op)} | self._named_from_outside
+        edges = {name: [*mentions(op).keys() & private] for name, op in private.items()}
+        used = closure(roots & private.keys(), edges)
+        return {op for name, op in private.items() if name not in used}
+
+    def _is_private(self, op: Op) -> bool:
+        is_defined = bool(op.regions and op.regions[0].blocks)
+        return is_defined and self._dialects.describe(op).function and marks.is_private(op)
+
+    @cached_property
+    def _named_from_outside(self) -> set[str]:
+        """By an alias, by the op that holds a table, or by a path such as `@kernels::@f`."""
+        texts = [*self._module.aliases.values()]
+        for op in self._module.walk():
+            is_holder = bool(op.regions) and not self._dialects.describe(op).function
+            for holder in (op.properties, op.attributes):
+                texts += (text for text in holder.values() if is_holder or "::" in text)
+        return set(mentions_in(texts))

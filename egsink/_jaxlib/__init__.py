@@ -1,0 +1,1 @@
+"""Reads, prints and runs StableHLO with jaxlib. Only `installed` works without JAX."""

@@ -1,0 +1,1 @@
+"""Proves value rules with z3."""
