@@ -127,10 +127,30 @@ def instrument(text: str) -> str:
     return "\n".join(lines)
 
 
+def sealed(text: str) -> str:
+    """Makes what the set-up calls public and `no_inline`, so that no work can move into it."""
+    functions = re.split(r'(?m)(?=^  "func\.func")', generic(text))
+    set_up = [each for each in functions if SET_UP.search(each.partition("\n")[0])]
+    called = {name for each in set_up for name in re.findall(r"callee = @([\w.$]+)", each)}
+
+    def seal(function: str) -> str:
+        name = re.search(r'sym_name = "([^"]*)"', function)
+        if function in set_up or not name or name[1] not in called or "return" not in function:
+            return function
+        public = function.replace(', sym_visibility = "private"', "", 1)
+        return public.replace("sym_name =", "no_inline, sym_name =", 1)
+
+    return call([mlir_opt()], "".join(map(seal, functions)))
+
+
+def as_loops(text: str) -> str:
+    """In generic form, and without tensors."""
+    return generic(text, *(TENSORS_TO_LOOPS if "tensor<" in text or "linalg." in text else ()))
+
+
 def execute(text: str, timeout: float = 30) -> Run:
     """Calls @main, and gives what it printed and the weighted count of executed ops."""
-    has_tensors = "tensor<" in text or "linalg." in text
-    return _execute_generic(generic(text, *(TENSORS_TO_LOOPS if has_tensors else ())), timeout)
+    return _execute_generic(as_loops(text), timeout)
 
 
 @cache

@@ -15,8 +15,9 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import egsink
-from benchmarks.counting import Run, execute, size
+from benchmarks.counting import Run, execute, sealed, size
 from benchmarks.markdown import print_table
+from benchmarks.native import execute_natively
 from benchmarks.tools import EGSINK, ROUND, ToolError, call, mlir_opt
 from egsink._options import Forced
 from egsink._rulebook.rulebook import FAMILIES
@@ -24,8 +25,12 @@ from egsink._rulebook.rulebook import FAMILIES
 PROGRAMS = Path(__file__).with_name("programs")
 
 DEEPER = ["--sccp", "--canonicalize", "--test-scf-uplift-while-to-for", "--int-range-optimizations"]
-# The last leaves sinking out, because mlir-opt also sinks into conditionals inside loops.
-PEER_PIPELINES = [ROUND * 3, (DEEPER + ROUND) * 3, (DEEPER + ROUND[:-1]) * 3]
+WHOLE = ["--inline", "--symbol-dce", "--sroa", "--mem2reg", "--affine-scalrep"]
+# Some leave sinking out, because mlir-opt also sinks into conditionals inside loops.
+PEER_PIPELINES = [
+    ROUND * 3,
+    *(first + (DEEPER + last) * 3 for first in ([], WHOLE) for last in (ROUND, ROUND[:-1])),
+]
 
 STRICT = egsink.Options(strict=True)
 FORCED: dict[str, Forced] = {
@@ -85,6 +90,8 @@ class Measured:
     costs: dict[str, int]
     growth: dict[str, float]
     """Both by variant. Growth is the size of the output over that of the input."""
+    after_llvm: float
+    """The output's machine instructions over the input's, if they were counted."""
 
     def ratio(self, variant: str) -> float:
         """Over the peer's cost. A variant that does not apply counts as plain egsink."""
@@ -106,11 +113,11 @@ def peer_cost(text: str, original: Run) -> int:
 
 def measure(path: Path, parts: Sequence[str]) -> Measured | str:
     """The figures of one program, or what went wrong with it."""
-    text = path.read_text(encoding="utf-8")
+    text = sealed(path.read_text(encoding="utf-8"))
     variants: dict[str, Variant] = {ALL: optimize}
     for part in parts:
         variants |= VARIANTS[part]
-    costs, growth = {}, {}
+    costs, growth, after_llvm = {}, {}, 1.0
     name = "the input"
     try:
         original = execute(text)
@@ -120,9 +127,15 @@ def measure(path: Path, parts: Sequence[str]) -> Measured | str:
                 if run.output != original.output:
                     return f"{path.stem}, {name}: prints something else"
                 costs[name], growth[name] = run.cost, size(output) / size(text)
+        if "programs" in parts:
+            name = "after LLVM"
+            before, after = execute_natively(text), execute_natively(optimize(text))
+            if before.output != after.output:
+                return f"{path.stem}, {name}: prints something else"
+            after_llvm = after.cost / before.cost
     except (ToolError, egsink.Error) as error:
         return f"{path.stem}, {name}: {error}"
-    return Measured(path.stem, original.cost, peer_cost(text, original), costs, growth)
+    return Measured(path.stem, original.cost, peer_cost(text, original), costs, growth, after_llvm)
 
 
 def print_programs(programs: Sequence[Measured]) -> None:
@@ -133,6 +146,7 @@ def print_programs(programs: Sequence[Measured]) -> None:
             f"{each.costs[PROFILED]:,}" if PROFILED in each.costs else "-",
             f"{each.ratio(ALL):.3f}",
             f"{each.growth[ALL]:.2f}",
+            f"{each.after_llvm:.3f}",
         ]
         for each in programs
     ]
@@ -145,9 +159,10 @@ def print_programs(programs: Sequence[Measured]) -> None:
         f"{geometric_mean(each.ratio(PROFILED) for each in programs):.3f}",
         ours,
         f"{geometric_mean(each.growth[ALL] for each in programs):.2f}",
+        f"{geometric_mean(each.after_llvm for each in programs):.3f}",
     ]
     header = ["program", "input", "mlir-opt", "egsink", PROFILED, "egsink / mlir-opt", "size"]
-    print_table(header, [*rows, means])
+    print_table([*header, "after LLVM"], [*rows, means])
 
 
 def print_variants(programs: Sequence[Measured], variants: Sequence[str]) -> None:
