@@ -31,7 +31,7 @@ class Orphans:
         pending = [ops]
         while pending:
             yield (ops := pending.pop())
-            holders = (op for op in ops if op.regions and not self._dialects.describe(op).function)
+            holders = filter(self._is_holder, ops)
             pending += (b.ops for op in holders for region in op.regions for b in region.blocks)
 
     def _unused(self, ops: list[Op]) -> set[Op]:
@@ -50,10 +50,18 @@ class Orphans:
 
     @cached_property
     def _named_from_outside(self) -> set[str]:
-        """By an alias, by the op that holds a table, or by a path such as `@kernels::@f`."""
+        """By an alias, a table's holder, a path such as `@kernels::@f`, or from another table."""
         texts = [*self._module.aliases.values()]
         for op in self._module.walk():
-            is_holder = bool(op.regions) and not self._dialects.describe(op).function
+            is_holder = self._is_holder(op)
             for holder in (op.properties, op.attributes):
                 texts += (text for text in holder.values() if is_holder or "::" in text)
-        return set(mentions_in(texts))
+        named = set(mentions_in(texts))
+        # A transform script lies in a module of its own, and names the functions of its payload.
+        for ops in self._tables(self._module.ops):
+            used = {name for op in ops if not self._is_holder(op) for name in mentions(op)}
+            named |= used.difference(map(symbol, ops))
+        return named
+
+    def _is_holder(self, op: Op) -> bool:
+        return bool(op.regions) and not self._dialects.describe(op).function

@@ -46,10 +46,17 @@ def test_a_private_function_goes_with_its_last_use():
         "#entry = #my.entry<@square>\n" + module(),
         f'module @inner {{ {module()} }}\n"my.launch"() {{kernel = @inner::@square}} : () -> ()',
         f"module attributes {{my.entry = @square}} {{ {module()} }}",
+        f'module {{ {module()} }}\nmodule {{ "my.patch"() {{target = @square}} : () -> () }}',
+        f'module {{ {module()} }}\n"my.patch"() {{target = @square}} : () -> ()',
     ],
 )
 def test_a_function_that_is_public_or_named_elsewhere_stays(text):
     assert outlines(optimize(text).text) == {"square": "muli", "f": "muli muli"}
+
+
+def test_a_use_of_a_namesake_in_another_module_keeps_nothing():
+    text = f"module {{ {module()} }}\nmodule {{ {module(attributes='attributes {no_inline}')} }}"
+    assert optimize(text).text.count("func.func private @square") == 1
 
 
 def test_a_function_that_had_no_use_stays_with_what_it_calls():
