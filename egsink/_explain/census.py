@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from egsink._analysis.frequency import MAX_FREQUENCY, Weights
@@ -87,7 +87,13 @@ def fate_of(before: list[Site], after: list[Site]) -> Fate:
         return "rewritten"
     if {site.home for site in same} != {site.home for site in before if site.op.name in names}:
         return "moved"
-    return "stayed" if set(map(_form, after)) == set(map(_form, before)) else "rewritten"
+    is_alike = set(map(_form, after)) == set(map(_form, before))
+    return "stayed" if is_alike and _pieces(after) <= _pieces(before) else "rewritten"
+
+
+def _pieces(sites: list[Site]) -> int:
+    """Copies in different blocks only went along with the op around them."""
+    return max(Counter(site.block for site in sites).values())
 
 
 def _form(site: Site) -> object:
@@ -104,7 +110,8 @@ def describe_change(before: Site, after: list[Site]) -> str:
     if fate == "moved":
         return f"{'moved' if len(same) == 1 else 'copied'} {_ways(before, same)}".strip()
     if len(same) == len(after):
-        return "rewritten with other operands or flags"
+        pieces = _pieces(after)
+        return f"split in {pieces}" if pieces > 1 else "rewritten with other operands or flags"
     names = ", ".join(dict.fromkeys(site.op.name for site in after))
     return f"rewritten to {names} {_ways(before, after)}".strip()
 

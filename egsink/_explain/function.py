@@ -43,6 +43,7 @@ class FunctionExplainer:
             self.after = take_census(optimized, history.weights, self._prices)
         self._rules: dict[Key, list[str]] = defaultdict(list)
         self._removals: dict[Key, str] = {}
+        self._rewritten: set[Key] = set()
         for trip in history.kept:
             self._follow(trip)
         for version in [*(t.before for t in history.trips[:1]), *(t.after for t in history.kept)]:
@@ -89,6 +90,8 @@ class FunctionExplainer:
         for key in changed:
             site = old[key][0]
             self._rules[key] += rules.get(key, ())
+            if fates[key] == "rewritten" and rules.get(key):
+                self._rewritten.add(key)
             if fates[key] == "removed":
                 self._removals[key] = _why_removed(site.op, trip, has_rule=bool(rules.get(key)))
             if not rules.get(key):
@@ -102,6 +105,9 @@ class FunctionExplainer:
         sites = self.after.get(key, [])
         note = OpNote(line=site.op.line, op=site.op.name, fate=fate_of([site], sites))
         note.cost_before, note.cost_after = site.cost, sum(copy.cost for copy in sites)
+        if note.fate == "stayed" and key in self._rewritten:
+            # As a loop does whose peeled trip is gone, it only looks the same again.
+            note.fate = "rewritten"
         if note.fate != "stayed":
             note.change = describe_change(site, sites)
             note.rules = list(dict.fromkeys(self._rules[key]))

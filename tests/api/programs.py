@@ -116,3 +116,19 @@ func.func @f(%c: i1, %a: i32, %m: memref<i32>) {
   return
 }
 """
+TESTS_ITS_COUNTER = """\
+func.func @f(%m: memref<64xi32>, %x: i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c32 = arith.constant 32 : index
+  %c64 = arith.constant 64 : index
+  scf.for %i = %c0 to %c64 step %c1 {
+    %early = arith.cmpi slt, %i, %c32 : index
+    scf.if %early {
+      vector.print %x : i32
+    }
+    memref.store %x, %m[%i] : memref<64xi32>
+  }
+  return
+}
+"""

@@ -52,6 +52,17 @@ def test_a_copy_that_core_rules_build_is_credited_to_the_rule_that_asked(explain
     assert flow == [("before", 1, None, ["after", "parent"]), ("after", 0, None, ["before"])]
 
 
+@pytest.mark.parametrize(
+    ("test", "change"),
+    [("slt, %i, %c32", "split in 2"), ("eq, %i, %c0", "rewritten with other operands or flags")],
+    ids=["split", "peeled"],
+)
+def test_a_loop_with_another_range_has_its_rule(explain, test, change):
+    loop = explain(programs.TESTS_ITS_COUNTER.replace("slt, %i, %c32", test))[6]
+    assert (loop["fate"], loop["change"]) == ("rewritten", change)
+    assert "split-range" in loop["rules"]
+
+
 def test_a_load_blames_the_store_behind_it_and_lists_the_writers_before_it(explain):
     ops = explain(programs.LOAD_BEFORE_STORE)
     assert main_reasons(ops[4]) == [("guard", ["sink-load"], [5])]
