@@ -120,7 +120,9 @@ class Layout:
             for term in graph.terms[source] if source else ():
                 if term.tag is not Tag.IN:
                     return term.id
-        return None
+        # A copy of a branch is known only by its results.
+        known = (self.position(gamma) for gamma in self.results.get(eclass, ()))
+        return min((position for position in known if position is not None), default=None)
 
     def origin(self, eclass: int) -> Term | None:
         """The input term whose name and location the class inherits."""

@@ -41,6 +41,33 @@ def test_the_output_bufferizes_with_no_more_copies(force, seed):
         assert after is not None and after <= before, f"{programs[k]}\n{outputs[k]}"
 
 
+@pytest.mark.parametrize(
+    "reader",
+    [
+        "scf.if %q -> f32 { READ scf.yield %e : f32 } else { scf.yield %s : f32 }",
+        "scf.for %j = %c0 to %n step %c1 iter_args(%r = %s) -> f32 {"
+        " READ %sum = arith.addf %e, %r : f32 scf.yield %sum : f32 }",
+    ],
+    ids=["branch", "loop"],
+)
+def test_a_region_that_reads_a_tensor_stays_ahead_of_its_update_in_a_copy(reader):
+    text = f"""
+    func.func @f(%t: tensor<8xf32>, %x: f32, %n: index, %p: i1, %q: i1) -> f32 {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %l:2 = scf.for %i = %c0 to %n step %c1 iter_args(%u = %t, %s = %x) -> (tensor<8xf32>, f32) {{
+        %read = {reader.replace("READ", "%e = tensor.extract %u[%c1] : tensor<8xf32>")}
+        %v = tensor.insert %s into %u[%i] : tensor<8xf32>
+        scf.yield %v, %read : tensor<8xf32>, f32
+      }}
+      %y = scf.if %p -> f32 {{ scf.yield %l#1 : f32 }} else {{ scf.yield %x : f32 }}
+      return %y : f32
+    }}"""
+    output = optimize(text, only=["sink"]).text
+    assert outlines(output)["f"].startswith("if{for{")
+    assert copies_after_bufferizing([text, output]) == [0, 0]
+
+
 IN_LOOP = """
 func.func @f(%m: memref<?xf32>, %t: tensor<?xf32>, %o: index, %n: index) {{
   %c0 = arith.constant 0 : index
