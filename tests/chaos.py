@@ -85,6 +85,8 @@ def all_hints(function, choices, wanted):
         "try-select-sink": product(function.tokens, [-1, 0, 1, 2], terms),
         "try-far-walk": product(1 << bit for bit in range(4)),
         "try-drop-store": product(terms),
+        "try-regroup": product(ops),
+        "try-narrow": product(ops),
         "try-inline": product(ops),
         "try-loop": product(ops),
         "try-shifts": product(ops),

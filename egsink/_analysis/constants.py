@@ -79,9 +79,14 @@ def _types(values: Sequence[Value]) -> list[str]:
     return [value.type for value in values]
 
 
-def find_constants(module: Module, table: SymbolTable, calls: CallGraph) -> dict[str, Constants]:
-    """Values are taken to be constant until they are shown to vary, so loops keep theirs."""
-    closed, sites = closed_functions(module, table, calls), calls_by_callee(calls)
+def find_constants(
+    module: Module, table: SymbolTable, calls: CallGraph, named: frozenset[str] = frozenset()
+) -> dict[str, Constants]:
+    """Values are taken to be constant until they are shown to vary, so loops keep theirs.
+
+    The `named` functions may yet get other calls.
+    """
+    closed, sites = closed_functions(module, table, calls) - named, calls_by_callee(calls)
     flow = _Flow()
     ends: dict[str, tuple[list[Value], list[Value]]] = {}
     for name, each in sites.items():

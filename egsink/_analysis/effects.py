@@ -96,6 +96,10 @@ class Environment:
     """By symbol, for the function itself and for those that it calls."""
     fast_math: frozenset[str] = frozenset()
     finite_loops: bool = False
+    named: frozenset[str] = frozenset()
+    """The symbols that rules name, and so may call."""
+    signatures: Mapping[str, str] = field(default_factory=dict)
+    """The types of those that this function may call without risk of a new recursion."""
 
     @property
     def vocabulary(self) -> Vocabulary:

@@ -39,10 +39,18 @@ def defined_functions(
         own = _dialects_with_callees(table, calls)
         shared = replace(bare, index_width=widths[table.functions[0]], bodies=bodies)
         if with_constants:
-            shared = replace(shared, constants=find_constants(module, table, calls))
+            shared = replace(shared, constants=find_constants(module, table, calls, bare.named))
         known = with_callees(shared, table, calls, own, summarize=summarize)
+        named = sorted(bare.named & table.symbols.keys())
+        signatures = {name: table.symbols[name].get("function_type") or "" for name in named}
+        called = calls.reached_from(set(named))
         environments = {
-            function: replace(each, index_width=widths[function], own_dialects=own[function])
+            function: replace(
+                each,
+                index_width=widths[function],
+                own_dialects=own[function],
+                signatures={} if symbol(function) in called else signatures,
+            )
             for function, each in known.items()
             if function.regions[0].blocks
         }

@@ -106,6 +106,8 @@ class Description:
     """Its back end computes it inside the kernel of the op that reads it."""
     elementwise: bool = False
     """It reads one element of each operand for each of its result, at a fixed place."""
+    pointwise: bool = False
+    """Each element of its result depends only on those at the same indices of its inputs."""
     form: Form | None = None
     means: str | None = None
     """The built-in op that its entry says it means, also where rules know no `meaning` for that."""

@@ -29,7 +29,7 @@ from egsink._dialects.description import (
 from egsink._dialects.forms import properties_of
 from egsink._dialects.scaling import Reduction, repetitions
 from egsink._dialects.selection import SEGMENTS, MismatchError, Selection
-from egsink._dialects.signatures import Signature
+from egsink._dialects.signatures import UNKNOWN, Signature
 from egsink._forms import Form
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op
@@ -76,6 +76,7 @@ class Entry:
     reduction: Reduction | None = None
     fuses: bool = False
     elementwise: bool = False
+    pointwise: bool = False
     back_end: BackEnd | None = None
     """That of its file."""
     form: Form | None = None
@@ -176,6 +177,7 @@ class Entry:
             repetitions=count if self.cost_per else None,
             fuses=self.fuses,
             elementwise=self.elementwise,
+            pointwise=self.pointwise or (self.signature or UNKNOWN).shape != "unknown",
             form=None if effects else self.form,
             means=self.means,
             meaning=meaning,
@@ -318,4 +320,5 @@ def _symbol(op: Op, key: str | None) -> str | None:
 def pin(description: Description) -> Description:
     fixed = replace(description, pinned=True, speculatable=False, copyable=False, constant=False)
     fixed = replace(fixed, fuses=False, elementwise=False, padded=False, asserts=False)
+    fixed = replace(fixed, pointwise=False)
     return replace(fixed, access=None, form=None, means=None, meaning=None, computes=None)

@@ -295,7 +295,8 @@ _READERS: dict[str, Callable[[Node], Any]] = {
     "reduction": _reduction,
     "flags": _string_lists,
     "pinned_unless": _string_lists,
-    **dict.fromkeys(("fuses", "elementwise", "on_bits", "padded", "asserts"), Node.boolean),
+    **dict.fromkeys(("fuses", "elementwise", "pointwise"), Node.boolean),
+    **dict.fromkeys(("on_bits", "padded", "asserts"), Node.boolean),
     **dict.fromkeys(
         ("exclusive", "allocation_scope", "stays", "keeps_address", "distinct", "undef", "blank"),
         Node.boolean,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from egsink._base.clock import Clock
@@ -23,6 +23,7 @@ from egsink._hints.offer import repeated_stores
 from egsink._lowering.catalog import Catalog
 from egsink._lowering.functions import lower_functions
 from egsink._lowering.lowered import LoweredFunction
+from egsink._lowering.spellings import EVERY_OP
 from egsink._options import Extractor
 from egsink._saturation.canonical import CanonicalTables
 from egsink._saturation.readback import read_graph
@@ -117,6 +118,8 @@ def run_round(
 
 def lower_all(subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort) -> Lowered:
     wanted, forced = pass_.rulebook.read_in(sort.phases), pass_.policy is expand_everything
+    if any("spelled" in rule.reads for rule in setup.own_rules):
+        wanted |= {EVERY_OP}
     versions = [subject.current for subject in subjects]
     functions = lower_functions(
         [(version.op, version.effects, version.weights) for version in versions],
@@ -148,9 +151,10 @@ def _whole_cost(prices: Prices, version: Version, op: Op) -> float:
 
 
 def graph_of(lowered: Lowered, tables: CanonicalTables) -> Graph:
-    graph = read_graph(tables, lowered.terms, lowered.catalog)
+    functions = [each.terms for each in lowered.inputs]
+    graph = read_graph(tables, functions, lowered.setup.costs.trip_count)
     if lowered.setup.may_move is not None:
-        drop_forbidden(graph, lowered.setup.may_move, [each.terms for each in lowered.inputs])
+        drop_forbidden(graph, lowered.setup.may_move, functions)
     return graph
 
 
@@ -189,6 +193,7 @@ def _change(lowered: Lowered, input: Input, graph: Graph, cycles: bool) -> Chang
         found = searched(graph, alternatives, input.max_size, MAX_CHECKED_CLASSES)
     else:
         found = _asked(setup.options.extractor, Answers(graph, [alternatives]))
+    found = replace(found, mistake=found.mistake or graph.mistakes.get(input.terms.op))
     after = version_of(*found.emitted, before.environment, setup.prices) if found.emitted else None
     has_back_end = input.terms.vocabulary.back_end is not None
     saved = saved_by_moves(graph, alternatives, found.choice) if has_back_end else 0.0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from numbers import Real
 
 from egsink._analysis.effects import Environment
@@ -81,7 +81,7 @@ class Setup:
         is_guarded = bool(options.rules) or options.timeout is not None
         return Budget(options.max_rows, options.timeout, is_guarded)
 
-    @property
+    @cached_property
     def own_rules(self) -> list[Rule]:
         """Those of the user's files that run."""
         files = {os.fspath(file) for file in self.options.rules}
@@ -96,6 +96,7 @@ class Setup:
             frozenset(options.pin_attributes),
             fast_math=frozenset(options.fast_math),
             finite_loops=options.finite_loops,
+            named=self.rulebook.symbols,
         )
 
     def _runs(self, family: str) -> bool:

@@ -108,8 +108,8 @@ def _pack_task(task: Task) -> _PackedTask:
     describe, known = environment.dialects.describe, environment.callees
     callees, bodies, pending = {}, {}, [task.function]
     while pending:
-        for op in (op for op in pending.pop().walk() if op.properties or op.attributes):
-            name = describe(op).callee or ""
+        ops = (op for op in pending.pop().walk() if op.properties or op.attributes)
+        for name in (*environment.signatures, *(describe(op).callee or "" for op in ops)):
             if name in known and name not in callees:
                 callees[name] = known[name]
                 if body := environment.bodies.get(name):

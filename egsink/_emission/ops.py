@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from egsink._analysis.identity import all_operands, captured_values
+from egsink._base.flags import flags_in
 from egsink._dialects.conditions import element_of
 from egsink._dialects.vocabulary import Spelling, Vocabulary
 from egsink._terms.graph import IllegalChoiceError, IllTypedError
 from egsink._terms.terms import Kind, bits_float
 from egsink_mlir import types
+from egsink_mlir.implied import add_flags
 from egsink_mlir.ir import Block, Op, Region, Value
 
 
@@ -32,7 +34,9 @@ def from_kind(
     spelling = vocabulary.spell(kind.name, kind.variant, operands[-1].type if operands else "")
     if spelling is None:
         raise IllegalChoiceError(f"the function's dialect has no op that means '{kind.name}'")
-    return spelled(spelling, operands, [Value(type)])
+    op = spelled(spelling, operands, [Value(type)])
+    add_flags(op, flags_in(-kind.attributes))
+    return op
 
 
 def spelled(spelling: Spelling, operands: list[Value], results: list[Value]) -> Op:

@@ -10,6 +10,7 @@ from egsink._emission.spelling import branch_op
 from egsink._emission.splices import write_out
 from egsink._emission.values import Values
 from egsink._forms import Arms, Branch, CountedLoop, Jump, Switch, WhileLoop, body, end_of
+from egsink._lowering.catalog import YIELD
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Choice, Graph, IllegalChoiceError, Node, Place
 from egsink._terms.terms import STATE, TOKEN, Role, Tag
@@ -55,13 +56,31 @@ class _Emitter:
         values.of_all(tuple(read))
         for region in regions:
             values.of_all(tuple(key[0] for key in self._layout.variables[region]))
-        if node.tag is Tag.BRANCH:
+        if node.is_inline:
+            self._inline(node, read, block)
+        elif node.tag is Tag.BRANCH:
             self._branch(node, read, block)
         elif node.tag is Tag.NEST:
             self._nest(node, operands, block)
         else:
             raise IllegalChoiceError("a region is used as a value")
         values.place, values.block = place, block
+
+    def _inline(self, node: Node, read: list[int], outer: Block) -> None:
+        values, before = self._values, self._values.state
+        results = [self._choice[c] for c in self._layout.results[node.owner]]
+        has_effects = any(result.type == STATE for result in results)
+        for state in (each for each in read if has_effects and each in values.states):
+            values.finish_reads(state)
+        values.emit_scope(node.arms[0], outer)
+        values.values[node.owner] = []
+        for result in results:
+            values.values[result.owner] = values.of(result.operands[1])
+            if result.type == STATE:
+                values.require_state(result.operands[1])
+                values.states[result.owner] = values.state
+        if not has_effects and values.state is not before:
+            raise IllegalChoiceError("an effect has no place in the order")
 
     def _branch(self, node: Node, read: list[int], outer: Block) -> None:
         values, choice = self._values, self._choice
@@ -290,6 +309,8 @@ class _Emitter:
             raise IllegalChoiceError("a block does not end in a terminator")
         source = node.place.scope.block.ops[-1] if node.place.scope.block else None
         template = kind.template
+        if template is None and kind.name == YIELD:
+            return Op(YIELD, values.of_all(node.operands))
         if template is None:
             return self._jump(node, source, blocks)
         form = self._function.effects.descriptions[template].form

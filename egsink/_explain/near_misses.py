@@ -10,9 +10,9 @@ from egsink._explain.census import Key, key_of
 from egsink._explain.inputs import Inputs
 from egsink._explain.model import Reason
 from egsink._rulebook.files import Rule, read_rule
-from egsink._rulebook.patterns import OPTION_SORTS, is_pattern
+from egsink._rulebook.format2.syntax import OPTIONS, is_construct
 from egsink._rulebook.sexp import Expression, Form, form, head, show, split_options
-from egsink._rulebook.signatures import predicates_of
+from egsink._rulebook.signatures import predicates_of, signature_of
 from egsink._saturation.queries import Bindings, variables
 from egsink._terms.terms import Tag
 from egsink_mlir.errors import Error
@@ -49,7 +49,7 @@ def nearest(
 
 def _about(rule: Rule, dialects: Dialects) -> Iterator[Question]:
     query = Form(rule.parts.query)
-    roots = (f[1] for f in query if head(f) == "=" and isinstance(f[1], str) and is_pattern(f[2]))
+    roots = (f[1] for f in query if head(f) == "=" and isinstance(f[1], str) and is_construct(f[2]))
     if (subject := next(roots, None)) is None:
         return
     text = "its result was no cheaper"
@@ -67,7 +67,16 @@ def _variants(rule: Rule) -> Iterator[tuple[Form, str]]:
     query = Form(rule.parts.query)
     for written, is_operand in _ops(query, is_operand=False):
         start, operands, options = _parts(written, rule)
-        if ":attributes" not in options:
+        if ":flags" in options:
+            loose = [*options]
+            loose[options.index(":flags") + 1] = "_"
+            text = f"the {head(written)} lacks one of the flags {show(options[options.index(':flags') + 1])}"
+            yield _replaced(query, written, Form([*start, *operands, *loose])), text
+        elif rule.source.format > 1 and signature_of(head(written)).shape == "unknown":
+            text = f"the {head(written)} has other attributes"
+            loose = [start[0], form("{", "&", "_"), *operands, *options]
+            yield _replaced(query, written, Form(loose)), text
+        elif ":attributes" not in options:
             text = f"the {head(written)} has flags or attributes, which takes :attributes"
             yield _replaced(query, written, Form([*written, ":attributes", "_"])), text
         if len(operands) == 2 and operands[0] != operands[1]:
@@ -80,8 +89,9 @@ def _variants(rule: Rule) -> Iterator[tuple[Form, str]]:
 
 def _parts(op: Form, rule: Rule) -> tuple[list[Expression], list[Expression], list[Expression]]:
     """Its name with its predicate, its operands, and its options."""
-    items, options = split_options(op, op, rule.source, tuple(OPTION_SORTS))
-    first = 1 + bool(predicates_of(head(op)))
+    items, options = split_options(op, op, rule.source, OPTIONS)
+    has_attributes = "{" in map(head, items)
+    first = 1 + (has_attributes or bool(predicates_of(head(op))))
     return items[:first], items[first:], [item for pair in options.items() for item in pair]
 
 

@@ -1,4 +1,4 @@
-"""How much of a round's gain comes from work that runs less often, and from unrolled loops.
+"""How much of a round's gain comes from work that runs less often, unrolled loops and new products.
 
 A back end that folds, shares and inlines by itself would find the rest of the gain too.
 """
@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections import defaultdict
 
 from egsink._extraction.timeline import Alternatives
-from egsink._terms.graph import Choice, Graph
+from egsink._terms.graph import Choice, Graph, Node
 from egsink._terms.terms import Tag, Term
 
 
 def saved_by_moves(graph: Graph, alternatives: Alternatives, choice: Choice) -> float:
-    saved = 0.0
+    saved = _saved_by_regrouping(alternatives, choice)
     runs: dict[Term, float] = defaultdict(float)
     each: dict[Term, float] = {}
     for node in choice.values():
@@ -26,3 +26,18 @@ def saved_by_moves(graph: Graph, alternatives: Alternatives, choice: Choice) -> 
             runs[origin] += node.place.frequency
             each[origin] = node.cost / node.place.frequency
     return saved + sum(each[t] * max(0.0, t.scope.frequency - now) for t, now in runs.items())
+
+
+def _saved_by_regrouping(alternatives: Alternatives, choice: Choice) -> float:
+    dialects = alternatives.function.effects.environment.dialects
+
+    def products(nodes: Choice) -> list[Node]:
+        named = ((node, dialects.entry(node.kind.name)) for node in nodes.values() if node.kind)
+        return [node for node, entry in named if entry and entry.reduction]
+
+    if not any(node.kind and node.kind.is_made for node in products(choice)):
+        return 0.0
+    before, after = (
+        sum(n.cost for n in products(each)) for each in (alternatives.original, choice)
+    )
+    return max(0.0, before - after)

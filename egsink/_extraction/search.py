@@ -14,7 +14,7 @@ from egsink._extraction.selection import Mark, Selection
 from egsink._extraction.timeline import Alternatives
 from egsink._forms import Branch, WhileLoop
 from egsink._terms.graph import Choice, Node, Place
-from egsink._terms.terms import Role, Tag
+from egsink._terms.terms import TUPLE, Role, Tag
 
 MIN_GAIN = 1e-9
 MAX_PASSES = 4
@@ -272,6 +272,14 @@ class Search:
             for reader in selection.readers[eclass]
             if reader.tag is Tag.IN and selection.uses[reader.owner]
         ]
+        # A new loop may do the work of several old ones.
+        trials += (
+            reader
+            for eclass in revived
+            if (node := selection.choice[eclass]).tag is Tag.NEST
+            or (node.kind and node.kind.is_made and node.type == TUPLE)
+            for reader in selection.readers[eclass]
+        )
         if not only_sharing:
             changes = selection.changes[start.changes :]
             switched = [c for c, _, _ in changes if selection.choice[c].tag is Tag.USE]

@@ -14,6 +14,7 @@ from egsink._hints.limits import Limits
 from egsink._hints.selects import state_selects
 from egsink._hints.sinking import state_sinking
 from egsink._hints.splicing import state_splices
+from egsink._hints.tensors import state_chains, state_narrowing
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.terms import STATE, Role, Scope, Tag, Term, items, outermost
 from egsink_mlir.ir import Value
@@ -39,6 +40,10 @@ def offer_hints(function: LoweredFunction, limits: Limits, wanted: frozenset[str
         state_selects(function, limits)
     if not wanted.isdisjoint(("try-inline", "try-unroll", "try-loop")):
         state_splices(function, limits, wanted)
+    if "try-regroup" in wanted:
+        state_chains(function)
+    if "try-narrow" in wanted:
+        state_narrowing(function)
     for scope in function.scopes:
         if scope.depth % REACH:
             terms.state("try-crossing", scope.id)

@@ -10,12 +10,14 @@ from typing import NamedTuple
 from egsink._analysis.effects import Arithmetic, Effects
 from egsink._analysis.footprints import widen
 from egsink._analysis.identity import frozen, is_plain, structure
-from egsink._base.flags import FAST_MATH
+from egsink._base.flags import FAST_MATH, bits_of
 from egsink._dialects.back_end import unwrapped, wrapped
 from egsink._dialects.conditions import element_of, is_dynamic, is_tensor
 from egsink._dialects.description import Description
 from egsink._forms import signed
 from egsink._lowering.cells import CellFormats
+from egsink._lowering.spellings import Spellings
+from egsink._terms.data import UNREADABLE
 from egsink._terms.terms import INDEX, TUPLE, Kind, Role, Splice, Terms, float_bits
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op, Value
@@ -23,7 +25,10 @@ from egsink_mlir.ir import Op, Value
 FIRST_NUMBERED_TYPE = 100
 JUMP, CHOICE = "jump", "conditional-jump"
 """The names of the kinds of a jump, and of the choice among several."""
+YIELD = "yield"
+"""That of the kind which ends the body of a loop that a rule has built."""
 _SAFE_NAME = re.compile(r"[\w.]+", re.ASCII)
+_SPLAT = re.compile(r"dense<([-+.\w]+)> : (.+)")
 _MEMORY_EFFECTS = frozenset(("read", "write"))
 _FOLDED_FLOATS = ("f16", "bf16", "f32", "f64")
 _MAX_RECIPROCAL_EXPONENT = 14
@@ -54,9 +59,15 @@ class Catalog:
         self._kinds: dict[Hashable, Kind] = {}
         self.type_names: dict[int, str] = {}
         self.kinds: list[Kind] = []
+        self.spellings = Spellings(terms, named, self._element)
         # Rules may introduce these.
         for name in ("i1", "i8", "i16", "i32", "i64", "index"):
             self.type(wrapped(name) if self._back_end and name != "index" else name)
+        for name in (name for name in _FOLDED_FLOATS if f'"{name}"' in named):
+            terms.state("type-named", self._element(name), name)
+        for flag in sorted(self._fast_math):
+            terms.state("fast-math", flag)
+        terms.state("granted-flags", bits_of(self._fast_math) or 0)
         if self._back_end and not self._back_end.poison:
             terms.state("never-poison", 1)
         self.hold = self._add("hold", TUPLE, TUPLE, 0, self._number("hold"), Role.HOLD, None)
@@ -68,7 +79,13 @@ class Catalog:
         if number is None:
             scalar = self._as_scalar(text)
             width = self._small_width(scalar)
-            number = INDEX if text == "index" else width or self._number(text)
+            if self._back_end and scalar:
+                number = width or self._number(text)
+                self.spellings.state_shape(number, "tensor", [], number)
+            elif text == "index":
+                number = INDEX
+            else:
+                number = width or self.spellings.shaped_type(text) or self._number(text)
             if width:
                 self._terms.state("integer", number, width)
             facts = {
@@ -83,6 +100,11 @@ class Catalog:
             self._types[text] = number
             self.type_names[number] = text
         return number
+
+    def _element(self, text: str) -> int:
+        """The number of a type, which under a back end is that of its tensor if it is a scalar."""
+        is_number = types.is_float(text) or types.integer_width(text.lstrip("su"))
+        return self.type(wrapped(text) if self._back_end and is_number else text)
 
     def has_zero(self, type: str) -> bool:
         scalar = self._as_scalar(type)
@@ -110,13 +132,17 @@ class Catalog:
         return self._numbers.setdefault(key, FIRST_NUMBERED_TYPE + len(self._numbers))
 
     def literal(self, op: Op, text: str | None) -> tuple[int, int]:
-        """The type and value of a constant op's term. An unreadable one has a type of its own."""
+        """The type and value of a constant op's term. That of a splat is its element's."""
         type = op.results[0].type
-        known = self.scalar(type, text) if text and not op.attributes else None
-        return known or (
-            self._number((op.name, type, frozen(op.properties), frozen(op.attributes))),
-            0,
-        )
+        if text and not op.attributes:
+            if known := self.scalar(type, text):
+                return known
+            splat, element = _SPLAT.fullmatch(op.get("value") or ""), element_of(type)
+            scalar = wrapped(element) if self._back_end else element
+            if splat and (known := self.scalar(scalar, f"{splat[1]} : {element}")):
+                return self.type(type), known[1]
+        key = op.name, type, frozen(op.properties), frozen(op.attributes)
+        return UNREADABLE + self.type(type), self._number(key)
 
     def scalar(self, type: str, text: str) -> tuple[int, int] | None:
         """The type and value of an attribute that is a small integer or a finite float."""
@@ -160,16 +186,17 @@ class Catalog:
         is_readable = role is Role.VALUE and single and not (op.regions or op.attributes or stays)
         if not _SAFE_NAME.fullmatch(name):
             name, is_readable = "op", False
-        is_exact = (
-            (is_own_spelling and not meaning.flags and not fate) if meaning else not op.properties
-        )
-        bare = (name, type, operand_type, variant)
-        if is_readable and is_exact and bare not in self._kinds:
-            kind = self._kinds[bare] = self._add(*bare, 0, role, None if meaning else op)
+        is_exact = (is_own_spelling and not fate) if meaning else not op.properties
+        bare, flags = (name, type, operand_type, variant), bits_of(meaning.flags if meaning else ())
+        if is_readable and is_exact and flags is not None and (*bare, flags) not in self._kinds:
+            kind = self._add(*bare, -flags, role, None if meaning and not flags else op)
+            self._kinds[*bare, flags] = kind
         else:
             kind = self._add(*bare, self._number(key), role, op)
-            if is_readable and meaning and not fate:
-                self._terms.state("without-attributes", kind.id, self._add(*bare, 0, role, None).id)
+        if kind.attributes and is_readable and meaning and not fate:
+            self._terms.state("without-attributes", kind.id, self._add(*bare, 0, role, None).id)
+        if not stays and not effects.pinned:
+            self.spellings.state_op(kind, op, description)
         kinds = [kind]
         is_asked_for = name != op.name and f'"{op.name}"' in self._named
         if is_asked_for and is_readable and meaning and not (meaning.flags or meaning.predicate):

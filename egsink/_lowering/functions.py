@@ -16,6 +16,7 @@ from egsink._lowering.catalog import Catalog
 from egsink._lowering.constants import state_constants
 from egsink._lowering.lowered import Cursor, LoweredFunction
 from egsink._lowering.nests import lower_nest
+from egsink._lowering.statements import state_statements
 from egsink._lowering.walk import Walk
 from egsink._lowering.while_loops import lower_while
 from egsink._terms.terms import STATE, Term, Terms
@@ -40,6 +41,7 @@ def lower_functions(
         function = LoweredFunction(*source, terms, catalog)
         function.separates_late_uses = separates_late_uses
         function.enters_payloads = enters_payloads
+        function.shows_statements = "spans" in named or "performs" in named
         if "try-unroll" in named:
             function.unrollable = unrollable_loops(function.effects)
         if "starts-over" in named:
@@ -50,7 +52,13 @@ def lower_functions(
         function.finish(lower_blocks(walk, function.op.regions[0], at, ordered=True)[0])
         if "always-holds" in named:
             state_constants(function)
+        if function.shows_statements:
+            state_statements(function)
         functions.append(function)
+    for dialect in sorted(
+        frozenset.intersection(*(e.environment.module_dialects for _, e, _ in sources))
+    ):
+        terms.state("uses-dialect", dialect)
     return functions
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from egsink._analysis.affine import affine_needs
 from egsink._analysis.effects import PURE, Effects, FunctionEffects
@@ -31,6 +32,16 @@ class Cursor:
     first_token: Term
 
 
+class Span(NamedTuple):
+    """The state and the token before an op, and after it."""
+
+    scope: Scope
+    state: Term
+    token: Term
+    state_after: Term
+    token_after: Term
+
+
 class LoweredFunction:
     def __init__(
         self, op: Op, effects: FunctionEffects, weights: Weights, terms: Terms, catalog: Catalog
@@ -49,6 +60,11 @@ class LoweredFunction:
         self.exit = terms.none
         self.separates_late_uses = False
         self.enters_payloads = False
+        self.shows_statements = False
+        """Whether rules match loads and statements, and so may build others."""
+        self.spans: dict[Op, Span] = {}
+        self.sites: dict[Op, Term] = {}
+        """The term of each op that is lowered whole. Both are filled only for such rules."""
         self.unrollable: set[Op] = set()
         """These loops are lowered whole."""
         self.tail_calls: list[Op] = []
@@ -89,7 +105,7 @@ class LoweredFunction:
                 for dimension, size in enumerate((*shape, 0)):
                     self.terms.state("extent", memory.id, dimension, size)
         whole = self.effects.with_regions(PURE, self.op)
-        if unread := whole.writes & PRIVATE & ~whole.reads:
+        if (unread := whole.writes & PRIVATE & ~whole.reads) and not self.shows_statements:
             for term in self.input_terms:
                 if term.type == STATE and term.op and self.effects.own[term.op].writes & unread:
                     self.terms.state("never-read", term.id, unread)
@@ -173,6 +189,8 @@ class LoweredFunction:
             terms.tick()
         term = terms.op(scope, kind, anchor, seen)
         term.op = op
+        if self.shows_statements:
+            self.sites[op] = term
         if kind.role is Role.LOAD:
             self.read_at[anchor] |= widen(effects.reads)
             self.note_reached(term, at)

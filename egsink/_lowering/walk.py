@@ -7,7 +7,7 @@ from collections.abc import Callable
 from egsink._analysis.effects import PURE, Effects
 from egsink._analysis.footprints import widen
 from egsink._forms import Form
-from egsink._lowering.lowered import Cursor, LoweredFunction
+from egsink._lowering.lowered import Cursor, LoweredFunction, Span
 from egsink._terms.terms import STATE, Scope, Term
 from egsink_mlir.ir import Block, Op
 
@@ -31,10 +31,13 @@ class Walk:
         at.scope.size += len(block.ops) - 1
         lower_whole = self.function.lower_whole
         for op in block.ops[:-1]:
+            state, token = at.state, at.token
             if op.regions and self._enters(op):
                 self._region_op(self, op, at)
             else:
                 lower_whole(op, at)
+            if self.function.shows_statements:
+                self.function.spans[op] = Span(at.scope, state, token, at.state, at.token)
 
     def _enters(self, op: Op) -> bool:
         description = self.effects.descriptions[op]

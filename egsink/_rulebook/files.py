@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from egsink._dialects.registry import Dialects
 from egsink._rulebook.actions import Actions, TypeClashError
+from egsink._rulebook.format2 import Translation, translate
 from egsink._rulebook.queries import Query
 from egsink._rulebook.sexp import (
     Expression,
@@ -23,7 +24,7 @@ from egsink._rulebook.sexp import (
     split_options,
 )
 
-FORMAT = 1
+FORMAT = 2
 """The newest version of the file format. A file without `(format N)` has version 1."""
 PHASES = ("load", "early", "main", "alone", "splice")
 ROOT = "root~0"
@@ -75,6 +76,8 @@ class Rule:
     source: Source
     written: Form
     parts: Parts
+    translation: Translation
+    """Its parts in the language of format 1."""
     reads: frozenset[str] = field(init=False)
     """The tables and the strings that the query mentions."""
     writes: frozenset[str] = field(init=False)
@@ -131,7 +134,9 @@ def read_rule_file(family: str, source: Source, dialects: Dialects) -> RuleFile:
 
 
 def _check_format(command: Form, position: int, source: Source) -> None:
-    if position or len(command) != 2 or not re.fullmatch("[1-9][0-9]{0,8}", show(command[1])):
+    """A family's files, joined into one, repeat it."""
+    is_placed = not position or (source.format > 1 and command[-1] == str(source.format))
+    if not is_placed or len(command) != 2 or not re.fullmatch("[1-9][0-9]{0,8}", show(command[1])):
         raise source.error(f"expected (format {FORMAT}), as the file's first command", command)
     if int(show(command[1])) > FORMAT:
         cause = (
@@ -178,20 +183,24 @@ def read_rule(command: Form, family: str, source: Source, dialects: Dialects) ->
         for wrapper in (*parts.query, *parts.actions):
             assert isinstance(wrapper, Form)
             wrapper.offset = command.offset
-    if _SUGAR.search(source.text, command.offset, command.end):
-        query, guards, actions = _expand(parts, command, source, dialects)
+    plain = Translation(parts.query, [[guard] for guard in parts.guards], [], parts.actions)
+    if source.format > 1:
+        plain = translate(*parts, command, source, dialects)
+    if source.format > 1 or _SUGAR.search(source.text, command.offset, command.end):
+        query, guards, actions = _expand(plain, command, source, dialects)
     else:
         query, guards, actions = tuple(parts.query), tuple(zip(when)), tuple(parts.actions)
     name = _name(options.get(":name"), command, family, source)
-    return Rule(name, family, phase, query, guards, actions, source, command, parts)
+    return Rule(name, family, phase, query, guards, actions, source, command, parts, plain)
 
 
 def _expand(
-    parts: Parts, command: Form, source: Source, dialects: Dialects
+    parts: Translation, command: Form, source: Source, dialects: Dialects
 ) -> tuple[_Facts, tuple[_Facts, ...], _Facts]:
     query = Query(source, dialects)
     pattern = query.expand(parts.query)
-    guards = tuple([query.expand([guard]) for guard in parts.guards])
+    guards = tuple([query.expand(guard) for guard in parts.guards])
+    pattern += query.expand(parts.conditions)
     try:
         actions = tuple(map(Actions(query).expand, parts.actions))
     except TypeClashError as clash:

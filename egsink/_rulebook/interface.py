@@ -1,4 +1,4 @@
-"""The names that a rule file of format 1 can rely on. docs/rules.md describes each."""
+"""The names that a rule file can rely on. docs/rules.md describes each."""
 
 SORTS = ("Term", "Region", "OpKind")
 TERMS = ("Scope", "Kind", "None", "Const", "Poison", "Arg", "In", "Op", "Branch", "Gamma")
@@ -13,4 +13,7 @@ GUARDS = (
     "opposite",
 )
 HINTS = ("try-sink", "try-hoist")
-PUBLIC = frozenset((*SORTS, *TERMS, *NUMBERS, *GUARDS, *HINTS, "may-use"))
+LISTS = ("Data", "length", "item", "permuted", "identity", "positive")
+PUBLIC = {1: frozenset((*SORTS, *TERMS, *NUMBERS, *GUARDS, *HINTS, "may-use"))}
+"""By format."""
+PUBLIC[2] = PUBLIC[1].union(LISTS, ("pointwise", "fast-math"))

@@ -8,9 +8,12 @@ from dataclasses import replace
 from egsink._dialects.registry import Dialects
 from egsink._engine import Engine, EngineError
 from egsink._rulebook.files import Declaration, Rule, RuleFile, plain_name
+from egsink._rulebook.format2 import data, syntax
 from egsink._rulebook.interface import PUBLIC
 from egsink._rulebook.sexp import Expression, Form, head, show
 from egsink._rulebook.sorts import check_declaration, check_rule
+
+_SYNTAX = (*syntax.CONSTRUCTS, *data.HEADS, "Text")
 
 
 def link(
@@ -52,7 +55,7 @@ def _check_names(file: RuleFile) -> None:
                 cause = f"{what} on line {source.line(earlier)} is already named '{item.name}'"
                 raise source.error(cause, item.written)
     for found in file.declarations:
-        if found.name in PUBLIC:
+        if found.name in PUBLIC[source.format] or (source.format > 1 and found.name in _SYNTAX):
             raise source.error(f"egsink already declares '{found.name}'", found.written, found.name)
     for rule in file.rules:
         if rule.phase == "load":

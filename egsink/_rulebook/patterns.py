@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from egsink._dialects.description import Description
+from egsink._dialects.entry import Entry
 from egsink._dialects.registry import Dialects
 from egsink._dialects.signatures import Signature
 from egsink._rulebook.sexp import Expression, Form, Source, did_you_mean, head, show, split_options
@@ -84,7 +85,7 @@ def read_pattern(written: Form, source: Source, dialects: Dialects) -> Pattern:
     if name in _CONSTANTS:
         if len(operands) != 1:
             raise source.error(f"'{name}' takes one value", written)
-        value = operands[0] if name == "Int" else _float(operands[0], written, source)
+        value = operands[0] if name == "Int" else float_number(operands[0], written, source)
         return Pattern(name, written, _CONSTANTS[name], [], options, value)
     pattern = Pattern(name, written, signature_of(name), operands, options)
     if predicates_of(name):
@@ -111,7 +112,7 @@ def _number_option(key: str, value: Expression, written: Form, source: Source) -
     return NAMED_NUMBERS.get(value, value)
 
 
-def _float(value: Expression, written: Form, source: Source) -> str:
+def float_number(value: Expression, written: Form, source: Source) -> str:
     text = show(value)
     try:
         number = float(text)
@@ -138,31 +139,36 @@ def _predicate(name: str, predicate: Expression, written: Form, source: Source) 
 def _describe(pattern: Pattern, source: Source, dialects: Dialects) -> Description:
     name, count, written = pattern.name, len(pattern.operands), pattern.written
     description = _description(name, count, dialects)
-    if not _OP_NAME.fullmatch(name) or not (
-        description.described or name in _names(name, dialects)
-    ):
-        hint = did_you_mean(name, _names(name, dialects))
-        raise source.error(f"no dialect describes '{name}'{hint}", written, name)
+    check_described(written, source, dialects)
     expected = pattern.signature.operands
     if description.constant:
         cause = "write a constant as (Int 1) or (Float 1.0), and poison as (Poison scope type)"
     elif pattern.signature.flaw:
-        cause = f"'{name}' {pattern.signature.flaw}, so no pattern can name it"
+        cause = f"'{name}' {pattern.signature.flaw}, so no pattern of format 1 can name it"
     elif expected not in (None, count):
         cause = f"'{name}' takes {expected} operand{'s' * (expected != 1)}, not {count}"
     elif not description.described:
         cause = f"'{name}' does not take {count} operands, or is no plain value"
     elif description.effects or not description.returns:
-        cause = f"'{name}' has effects, so it is no value"
+        cause = f"'{name}' has effects, so only format 2 can name it"
     elif count > 3:
-        cause = "a pattern has at most three operands"
+        cause = "a pattern of format 1 has at most three operands"
     else:
         return description
     raise source.error(cause, written)
 
 
-def _names(name: str, dialects: Dialects) -> list[str]:
-    return dialects.names(name.partition(".")[0])
+def check_described(written: Form, source: Source, dialects: Dialects) -> Entry:
+    name = head(written)
+    entry = dialects.entry(name) if _OP_NAME.fullmatch(name) else None
+    if entry is None:
+        hint = did_you_mean(name, dialects.names(name.partition(".")[0]))
+        raise source.error(f"no dialect describes '{name}'{hint}", written, name)
+    return entry
+
+
+def is_speculatable(name: str, operands: int, dialects: Dialects) -> bool:
+    return _description(name, operands, dialects).speculatable
 
 
 @lru_cache(maxsize=256)

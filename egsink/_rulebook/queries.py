@@ -15,7 +15,7 @@ from egsink._rulebook.sexp import Expression, Form, Source, form, head, show
 from egsink._terms.terms import INDEX
 
 NONE = form("None")
-_TYPE_COLUMNS = {"Const": 2, "Poison": 2, "Arg": 3, "Get": 3, "Gamma": 2}
+_TYPE_COLUMNS = {"Const": 2, "Poison": 2, "Arg": 3, "Get": 3, "Gamma": 2, "Out": 2}
 _SCOPED = ("Const", "Poison", "Arg", "In", "Op", "Nest")
 PLACED = frozenset((*_SCOPED, *_TYPE_COLUMNS))
 _SCALAR_TESTS: dict[str, Domain] = {"integer": "integer", "float": "float"}
@@ -211,7 +211,7 @@ def place_of_term(term: Form) -> Place:
     type: Expression | None = None
     if len(term) > _TYPE_COLUMNS.get(name, len(term)):
         type = term[_TYPE_COLUMNS[name]]
-    elif len(term) > 2 and head(term[2]) == "Kind" and len(term[2]) > 2:
+    elif len(term) > 2 and head(term[2]) in ("Kind", "Made") and len(term[2]) > 2:
         type = term[2][2]
     scope = term[1] if name in _SCOPED and len(term) > 1 else None
     return Place(scope, type if isinstance(type, str) else None)

@@ -29,8 +29,11 @@ FAMILIES = (
     "inline",
     "calls",
     "unroll",
+    "tensor",
 )
 CORE = "core"
+_DATA = "rules/core/data.egg"
+"""Its rules serve only those that mention its tables."""
 _READ_BACK = (*CLAIMS, "settled")
 
 
@@ -94,25 +97,45 @@ class Rulebook:
         return [rule for rule in self.rules if rule.family == CORE or rule.phase in phases]
 
     def read_in(self, phases: Sequence[str]) -> frozenset[str]:
-        return frozenset().union(*(rule.reads for rule in self.in_phases(phases)))
+        """The tables that these rules read, and every string that they mention."""
+        rules = self.in_phases(phases)
+        written = (name for rule in rules for name in rule.writes if name[0] == '"')
+        return frozenset(written).union(*(rule.reads for rule in rules))
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        """Those that rules name, each with its `@`."""
+        names = (name for rule in self.rules for name in rule.reads | rule.writes)
+        return frozenset(name[1:-1] for name in names if name.startswith('"@'))
 
     def applicable(self, phases: Sequence[str], present: Iterable[str]) -> list[Rule]:
         """The rules that can match, given the tables with rows and the quoted op names in use.
 
         egglog checks and plans every rule for each e-graph, which outweighs running a small one.
         """
-        candidates, needs, facts = self.in_phases(phases), self._needs, self._facts_set
+        candidates, needs = self.in_phases(phases), self._needs
         filled = set(present)
         reachable: set[Rule] = set()
         while fired := [r for r in candidates if r not in reachable and needs[r] <= filled]:
             reachable.update(fired)
             filled.update(*(rule.writes for rule in fired))
+        useful = self._useful({rule for rule in reachable if rule.source.file != _DATA})
+        data = {found.name for found in self.declarations.values() if found.source.file == _DATA}
+        if any(
+            not data.isdisjoint(rule.reads | rule.writes) for rule in useful - {*lookups().rules}
+        ):
+            useful = self._useful(reachable)
+        return [rule for rule in candidates if rule in useful]
+
+    def _useful(self, reachable: set[Rule]) -> set[Rule]:
+        """Those that add terms, and those whose facts they need."""
+        facts = self._facts_set
         useful = {r for r in reachable if not facts[r] or not r.writes.isdisjoint(_READ_BACK)}
         read = set().union(*(rule.reads for rule in useful))
         while found := [r for r in reachable - useful if not read.isdisjoint(facts[r])]:
             useful.update(found)
             read.update(*(rule.reads for rule in found))
-        return [rule for rule in candidates if rule in useful]
+        return useful
 
     @cached_property
     def _needs(self) -> dict[Rule, frozenset[str]]:

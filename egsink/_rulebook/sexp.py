@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 from egsink_mlir.errors import SourceError
@@ -14,10 +15,13 @@ from egsink_mlir.errors import SourceError
 MAX_DEPTH = 64
 
 _TOKEN = re.compile(r';[^\n]*|"(?:[^"\\\n]|\\.)*"|[^\s();"]+|\S')
+_TOKEN_OF_FORMAT_2 = re.compile(r';[^\n]*|"(?:[^"\\\n]|\\.)*"|[^\s();"\[\]{}]+|\S')
+_FORMAT = re.compile(r"(?:\s|;.*\n)*+\(\s*format\s+([0-9]{1,9})\s*\)")
+_BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
 
 class Form(list["Expression"]):
-    """A parenthesized list."""
+    """A list in parentheses. One in brackets or braces starts with the item `[` or `{`."""
 
     offset = 0
     end = sys.maxsize
@@ -35,6 +39,19 @@ class Source:
     file: str
     text: str
 
+    @cached_property
+    def format(self) -> int:
+        stated = _FORMAT.match(self.text)
+        return int(stated[1]) if stated else 1
+
+    @property
+    def _tokens(self) -> re.Pattern[str]:
+        return _TOKEN if self.format == 1 else _TOKEN_OF_FORMAT_2
+
+    @property
+    def _brackets(self) -> dict[str, str]:
+        return {"(": ")"} if self.format == 1 else _BRACKETS
+
     def error(self, cause: str, where: Form, item: Expression | None = None) -> SourceError:
         """Points at a list, or at one of its items."""
         return SourceError.at(cause, self.file, self.text, self._offset(where, item))
@@ -43,14 +60,16 @@ class Source:
         """Atoms are plain strings, which keeps reading fast, so they are searched for."""
         if isinstance(item, Form):
             return item.offset
-        depth = 0
-        for match in _TOKEN.finditer(self.text, where.offset) if item else ():
-            depth += (match[0] == "(") - (match[0] == ")")
-            if depth == 1 and match[0] == item:
+        depth, nested = 0, None
+        for match in self._tokens.finditer(self.text, where.offset) if item else ():
+            depth += (match[0] in self._brackets) - (match[0] in self._brackets.values())
+            if match[0] == item and depth == 1:
                 return match.start()
+            if match[0] == item and nested is None:
+                nested = match.start()
             if depth == 0:
                 break
-        return where.offset
+        return nested or where.offset
 
     def line(self, where: Form) -> int:
         return self.text.count("\n", 0, where.offset) + 1
@@ -71,35 +90,41 @@ class Source:
     def read(self) -> list[Form]:
         commands = current = Form()
         around: list[Form] = []
-        for match in _TOKEN.finditer(self.text):
+        brackets = self._brackets
+        special = {'"', *brackets, *brackets.values()}
+        for match in self._tokens.finditer(self.text):
             token = match[0]
-            if token not in '()"' and around:
+            if token not in special and around:
                 if token[0] != ";":
                     current.append(token)
-            elif token == "(" and len(around) < MAX_DEPTH:
+            elif token in brackets and (around or token == "(") and len(around) < MAX_DEPTH:
                 around.append(current)
-                current.append(current := Form())
+                current.append(current := Form([token] * (token != "(")))
                 current.offset = match.start()
-            elif token == ")" and around:
+            elif around and token == brackets[self.text[current.offset]]:
                 current.end, current = match.end(), around.pop()
             elif token[0] != ";":
-                cause = _UNEXPECTED.get(token, f"expected '(', not '{token}'")
+                cause = self._unexpected(token, current if around else None)
                 raise SourceError.at(cause, self.file, self.text, match.start())
         if around:
             raise self.error("this '(' is never closed", [*around, current][1])
         return [command for command in commands if isinstance(command, Form)]
 
-
-_UNEXPECTED = {
-    "(": f"nested more than {MAX_DEPTH} deep",
-    ")": "this ')' closes nothing",
-    '"': "this string is never closed",
-}
+    def _unexpected(self, token: str, inside: Form | None) -> str:
+        if token == '"':
+            return "this string is never closed"
+        if inside is None:
+            return "this ')' closes nothing" if token == ")" else f"expected '(', not '{token}'"
+        if token in self._brackets:
+            return f"nested more than {MAX_DEPTH} deep"
+        return f"expected '{_BRACKETS[self.text[inside.offset]]}', not '{token}'"
 
 
 def show(expression: Expression) -> str:
     if isinstance(expression, str):
         return expression
+    if (bracket := head(expression)) in ("[", "{"):
+        return bracket + " ".join(map(show, expression[1:])) + _BRACKETS[bracket]
     return "(" + " ".join(map(show, expression)) + ")"
 
 

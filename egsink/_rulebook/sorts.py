@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from itertools import chain
 
 from egsink._dialects.registry import Dialects
 from egsink._rulebook.files import ROOT, Declaration, Rule
@@ -32,6 +33,7 @@ _DESCRIPTIONS = {
     "Term": "a term",
     "Region": "a scope",
     "OpKind": "a kind of op",
+    "Data": "a list or an attribute",
     _FACT: "a fact",
 }
 
@@ -76,8 +78,8 @@ class _Checker:
         self._in_query = True
 
     def check(self) -> None:
-        query, guards, actions = self._rule.parts
-        for fact in (*query, *guards):
+        query, guards, conditions, actions = self._rule.translation
+        for fact in chain(query, *guards, conditions):
             self._fact(self._listed(fact, "a fact"))
         self._solve_equations()
         for variable, where in self._needed:
@@ -179,7 +181,7 @@ class _Checker:
         if name in ("true", "false"):
             cause = f"'{name}' is no value here; as an i1, true is (Int -1) and false is (Int 0)"
             raise self._error(cause, where, name)
-        if name != ROOT and ("~" in name or name[0] in ":.+"):
+        if ("~" in name and name in self._rule.source.text) or name[0] in ":.+":
             raise self._error(f"'{name}' cannot be the name of a variable", where, name)
         if name == "_" and self._in_query and binds:
             return expected
@@ -193,7 +195,7 @@ class _Checker:
 
     def _check_bound(self, name: str, where: Form) -> None:
         if name not in self._bound or name == "_":
-            hint = did_you_mean(name, sorted(self._bound - {ROOT, "_"}))
+            hint = did_you_mean(name, sorted(n for n in self._bound if "~" not in n and n != "_"))
             raise self._error(f"nothing in the pattern binds '{name}'{hint}", where, name)
 
     def _literal(self, text: str, where: Form) -> str:

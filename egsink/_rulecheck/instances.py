@@ -44,7 +44,9 @@ _TYPES = {
     "vector<2xi4>": (LARGE, ("vector<2xi1>", "vector<2xi2>", "vector<2xi8>")),
     "vector<2xf32>": (LARGE, ("vector<2xi1>", "vector<2xf64>", "vector<2xi32>")),
 }
-_STRUCTURE = frozenset(("In", "Gamma", "Branch", "Get", "Nest", "Exit", "Scope", "Cons", "loads"))
+_STRUCTURE = frozenset(
+    ("In", "Gamma", "Branch", "Get", "Nest", "Exit", "Scope", "Cons", "loads", "spelled", "Type")
+)
 _WRAPS = tuple((("overflowFlags", f"#arith.overflow<{flag}>"),) for flag in ("nsw", "nuw"))
 _FLAGS = {
     **dict.fromkeys(("arith.addi", "arith.subi", "arith.muli", "arith.shli"), _WRAPS),
@@ -60,7 +62,8 @@ Instance = tuple[Tree, ...]
 def is_value_rule(rule: Rule) -> bool:
     """Whether it claims something of plain ops, in one scope, wherever they stand."""
     matches_values = not rule.reads.isdisjoint(("Op", "Const", "Poison"))
-    return is_local(rule) and matches_values and not rule.writes.isdisjoint(CLAIMS)
+    is_scalar = rule.writes.isdisjoint(("Made", "Fresh", "Type"))
+    return is_local(rule) and matches_values and is_scalar and not rule.writes.isdisjoint(CLAIMS)
 
 
 def is_local(rule: Rule) -> bool:

@@ -2,28 +2,44 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import chain
 
 from egsink._analysis.frequency import MAX_FREQUENCY
-from egsink._lowering.catalog import Catalog
+from egsink._lowering.catalog import YIELD
+from egsink._lowering.lowered import LoweredFunction
+from egsink._saturation.made import Made
 from egsink._saturation.canonical import CanonicalTables
 from egsink._terms.graph import Graph, IllegalChoiceError, Node, Place
-from egsink._terms.terms import TUPLE, Kind, Role, Tag, Terms
+from egsink._terms.terms import FRESH, TUPLE, Kind, Role, Scope, Tag
 
 
-def read_graph(tables: CanonicalTables, terms: Terms, catalog: Catalog) -> Graph:
-    return _Reader(tables, terms, catalog).graph()
+def read_graph(
+    tables: CanonicalTables, functions: Sequence[LoweredFunction], trips: float
+) -> Graph:
+    """`trips` is how often a new loop runs if nothing says."""
+    made = Made(tables, functions)
+    graph = _Reader(tables, functions[0], made.kinds, trips).graph()
+    made.finish(graph)
+    return graph
 
 
 class _Reader:
-    def __init__(self, tables: CanonicalTables, terms: Terms, catalog: Catalog) -> None:
+    def __init__(
+        self,
+        tables: CanonicalTables,
+        function: LoweredFunction,
+        made: dict[int, Kind],
+        trips: float,
+    ) -> None:
         self._take = tables.take
         self._classes = tables.sizes["Term"]
-        self._terms = terms
-        self._catalog = catalog
+        self._terms = function.terms
+        self._catalog = function.catalog
+        self._trips = trips
         self._nodes: list[Node] = []
         self._places = self._read_places()
-        self._kinds = self._read_kinds()
+        self._kinds = self._read_kinds() | made
         self._home: dict[int, Place] = {}
         self._lists = {eclass: (item, rest) for item, rest, eclass in self._take("Cons")}
 
@@ -66,6 +82,10 @@ class _Reader:
         children: dict[int, list[tuple[int, int]]] = {}
         for outer, number, region in self._take("Scope"):
             children.setdefault(outer, []).append((region, number))
+        fresh: dict[int, list[tuple[int, int, str]]] = {}
+        for outer, like, role, _, _, region in self._take("Fresh"):
+            fresh.setdefault(outer, []).append((region, like, role))
+        numbers = {region: number for listed in children.values() for region, number in listed}
         settled = {region: float(runs) for region, runs in self._take("settled")}
         pending = list(places)
         while pending:
@@ -79,6 +99,12 @@ class _Reader:
                 is_input = parent.is_input and scope.parent is parent.scope and not scope.is_spare
                 places[region] = Place(scope, parent, weight, frequency, parent.depth + 1, is_input)
                 pending.append(region)
+            for region, like, role in fresh.pop(outer, ()):
+                weight = {"once": 1.0, "loop": self._trips}.get(role, 0.5)
+                if role != "once" and like != outer and 0 < numbers.get(like, 0) < len(scopes):
+                    weight = scopes[numbers[like]].weight
+                places[region] = _fresh_place(parent, settled.get(region, weight))
+                pending.append(region)
         return places
 
     def _read_kinds(self) -> dict[int, Kind]:
@@ -87,9 +113,10 @@ class _Reader:
         kinds = {}
         for name, type, operand_type, variant, attributes, k in self._take("Kind"):
             kind = known.get((name, type, operand_type, variant, attributes))
-            if kind is None and attributes:
+            if kind is None and attributes > 0:
                 raise IllegalChoiceError(f"a rule gave '{name}' the attributes of another op")
-            kinds[k] = kind or Kind(-1, name, type, operand_type, variant, 0, Role.VALUE, None)
+            role = Role.TERMINATOR if name == YIELD else Role.VALUE
+            kinds[k] = kind or Kind(-1, name, type, operand_type, variant, attributes, role, None)
         return kinds
 
     def _add(self, node: Node) -> None:
@@ -135,6 +162,9 @@ class _Reader:
             node = Node(Tag.BRANCH, eclass, arms[0].parent, type, anchor)
             node.operands, node.number, node.arms = (selector,), case, arms
             self._add(node)
+        for s, token, eclass in self._take("Once"):
+            if (parent := places[s].parent) is not None:
+                self._add(Node(Tag.BRANCH, eclass, parent, TUPLE, token, arms=(places[s],)))
         for s, kind, anchor, operands, exits, eclass in self._take("Nest"):
             node = Node(Tag.NEST, eclass, places[s], TUPLE, anchor)
             node.operands, node.kind = self._spread(operands), self._kinds[kind]
@@ -169,6 +199,9 @@ class _Reader:
         for branch, type, a, b, eclass in self._take("Gamma"):
             if place := home.get(branch):
                 self._add(Node(Tag.GAMMA, eclass, place, type, 0, (branch, a, b)))
+        for run, type, inner, eclass in self._take("Out"):
+            if place := home.get(run):
+                self._add(Node(Tag.GAMMA, eclass, place, type, 0, (run, inner)))
         self._read_variables()
         for other, eclass in stand_ins:
             if place := home.get(other):
@@ -203,6 +236,14 @@ class _Reader:
             node.children = tuple(filter(None, children)) if 0 in children else children
             siblings.append(node)
         return nodes
+
+
+def _fresh_place(parent: Place, weight: float) -> Place:
+    frequency, depth = min(parent.frequency * weight, MAX_FREQUENCY), parent.depth + 1
+    scope = Scope(
+        FRESH, parent.scope, weight, is_flat=parent.scope.is_flat, is_spare=True, depth=depth
+    )
+    return Place(scope, parent, weight, frequency, depth, is_input=False)
 
 
 def _is_later_case(place: Place) -> bool:

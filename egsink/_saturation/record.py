@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,8 +16,12 @@ from egsink._terms.terms import Row
 
 Facts = Mapping[str, Sequence[Row]]
 
-_NAMING = ("input-kind", "has-flag")
-"""The facts that hold a string, in their second column."""
+_NAMING = {
+    **dict.fromkeys(("input-kind", "has-flag", "type-named", "input-spelled", "input-type"), 1),
+    **dict.fromkeys(("input-entry", "input-struct", "input-text"), 1),
+    **dict.fromkeys(("fast-math", "uses-dialect"), 0),
+}
+"""The facts that hold a string, and its column."""
 
 
 class Stop(Enum):
@@ -50,7 +55,9 @@ class Saturation:
     def rules(self) -> list[Rule]:
         """Those that can match these facts."""
         present = [name for name, rows in self.facts.items() if rows]
-        names = [f'"{row[1]}"' for name in _NAMING for row in self.facts.get(name, ())]
+        names = map(
+            json.dumps, {row[k] for name, k in _NAMING.items() for row in self.facts.get(name, ())}
+        )
         return self.rulebook.applicable(self.phases, [*present, *names])
 
     @cached_property

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from egsink._terms.terms import Kind, Role, Scope, Tag, Term, outermost
 from egsink_mlir.errors import Error
+from egsink_mlir.ir import Op
 
 MAX_ORIGIN_SOURCES = 24
 
@@ -57,8 +58,13 @@ class Node:
     def is_loop_test(self) -> bool:
         return bool(self.arms) and self.arms[0].scope.is_loop_arm
 
+    @property
+    def is_inline(self) -> bool:
+        """Whether it is a branch of one arm, which always runs and is printed in its place."""
+        return len(self.arms) == 1
+
     def count_ops(self) -> int:
-        if self.tag is Tag.BRANCH:
+        if self.tag is Tag.BRANCH and not self.is_inline:
             scope = self.place.scope
             continues_switch = scope.is_switch_rest and scope.op is self.arms[0].scope.op
             return int(not continues_switch and not self.is_loop_test)
@@ -81,6 +87,8 @@ class Graph:
     """For a class, those that it copies or may replace, its views from inside, and its results."""
     joins: set[int] = field(default_factory=set)
     """The numbers of the basic blocks that may get a new argument."""
+    mistakes: dict[Op, str] = field(default_factory=dict)
+    """By function, what a rule built there that had to be left out."""
 
     def origin(self, node: Node) -> Term | None:
         """The input term that a node stands for: the nearest like it, or else the nearest."""

@@ -20,6 +20,9 @@ INDEX, STATE, TOKEN, TUPLE = 0, -1, -2, -3
 PREDICATES = {name: k for k, name in enumerate("eq ne slt sle sgt sge ult ule ugt uge".split())}  # noqa: SIM905
 """The numbers by which rules know the comparisons of integers."""
 
+FRESH = -1
+"""The number of every scope that a rule has made by itself."""
+
 MIN_TERMS = 300_000
 TERMS_PER_OP = 40
 
@@ -56,6 +59,10 @@ class Role(Enum):
     """Stands for its operand, and keeps it in this scope."""
 
 
+ROLE_NUMBERS = {Role.VALUE: 0, Role.LOAD: 1, Role.STATEMENT: 2}
+"""As rules know them."""
+
+
 @dataclass(frozen=True, slots=True)
 class Splice:
     """The code that a call or a loop runs, to be written out in its place."""
@@ -81,6 +88,7 @@ class Kind:
     operand_type: int
     variant: int
     attributes: int
+    """0 for none. Below 0, it has only flags, and these are their bits, negated."""
     role: Role
     template: Op | None
     """An op of this kind. None if the name, the variant and the type say it all."""
@@ -91,6 +99,8 @@ class Kind:
     weights: dict[Block, float] = field(default_factory=dict)
     """Has those of the template's blocks."""
     splice: Splice | None = None
+    is_made: bool = False
+    """A rule spelled it out, by its name and attributes."""
 
 
 @dataclass(slots=True, eq=False, repr=False)

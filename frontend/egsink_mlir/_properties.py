@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from . import _literals, attributes
 from ._brackets import Fault
@@ -236,6 +237,11 @@ class Flags(Kind):
 
     def normal(self, text: str) -> str:
         return self._spelled(text) or text
+
+    def among(self, flags: Collection[str]) -> str | None:
+        """The attribute for those of these flags that it knows, if there are any."""
+        known = [flag for flag in self._flags if flag in flags]
+        return self._spelled(f"{self._name}<{','.join(known)}>") if known else None
 
     def _spelled(self, text: str) -> str | None:
         if not text.startswith(self._name + "<"):

@@ -52,6 +52,9 @@ class Traits(TypedDict, total=False):
     """Whether only the op's custom form means the same to both versions."""
     unnumbered: Callable[[Op], list[Value]]
     """The operands that mlir-opt cannot read as `%r#1` in the custom form."""
+    completes: Callable[[Op], None]
+    """Adds the body, and the `implied` properties, to an op that lacks them."""
+    implied: tuple[str, ...]
 
 
 class Syntax:
@@ -76,6 +79,8 @@ class Syntax:
         self.were_attributes = traits.get("were_attributes", "").split()
         self.stays_custom = traits.get("stays_custom")
         self.unnumbered = traits.get("unnumbered")
+        self.completes = traits.get("completes")
+        self.implied = traits.get("implied", ())
         self.properties = {**properties, SEGMENTS: ATTRIBUTE} if self.segments else properties
 
     @cached_property

@@ -9,6 +9,7 @@ from functools import partial
 
 import z3
 
+from egsink._base.flags import BITS
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.values import FLAG_PROPERTIES, Datum
 from egsink._rulebook.actions import CLAIMS
@@ -224,10 +225,11 @@ def _number(name: str) -> Formula:
 
 
 def _flag(attributes: str, flag: str) -> Formula:
-    """The number 0 stands for no attributes."""
+    """Up to 0, the number holds the bits of the flags. Above, it may stand for any."""
     if attributes == "0":
         return NEVER
-    return z3.And(_number(attributes) != 0, z3.Bool(f"{flag} in {attributes}"))
+    number = _number(attributes)
+    return z3.If(number > 0, z3.Bool(f"{flag} in {attributes}"), -number & BITS.get(flag, 0) != 0)
 
 
 def _flag_properties(flags: list[str]) -> dict[str, str]:

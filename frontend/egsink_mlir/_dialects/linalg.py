@@ -11,7 +11,7 @@ from .._elements import Attributes, NextRegion, read_typed_uses
 from .._forms import Draft, Element, View, type_list, types_of
 from .._properties import ATTRIBUTE, I64, I64_ARRAY, Enum, Kind, Lossy, Numbered
 from .._scanner import QUOTED, WORD
-from .._syntax import Dialect
+from .._syntax import SEGMENTS, Dialect
 from .._type_rules import sizes
 from ..ir import Block, Op, Region, Value
 from . import _linalg_bodies as bodies
@@ -199,6 +199,17 @@ def _implied_body(op: Op, inputs: list[str], outputs: list[str]) -> Block:
     return builder.block
 
 
+def _complete(op: Op) -> None:
+    """The last operand is the one output."""
+    syntax, operands = dialect.ops[op.name], types_of(op.operands)
+    if syntax.segments:
+        op.properties.setdefault(SEGMENTS, _literals.dense_array("i32", [len(operands) - 1, 1]))
+    if "indexing_maps" in syntax.implied:
+        op.properties.setdefault("indexing_maps", _default_maps(op, operands))
+    if not op.regions:
+        _adopt(op, _implied_body(op, operands[:-1], operands[-1:]))
+
+
 def _adopt(op: Op, block: Block) -> None:
     for inner in block.ops:
         inner.line, inner.column = op.line, op.column
@@ -297,7 +308,10 @@ def _named(
     properties: Mapping[str, Kind] = CACHE,
     format: str = NAMED,
 ) -> None:
-    dialect.op(names, STRUCTURED, format, properties, segments=True)
+    implied = (SEGMENTS, *["indexing_maps"] * ("@DefaultMaps" in format))
+    dialect.op(
+        names, STRUCTURED, format, properties, segments=True, completes=_complete, implied=implied
+    )
     _BODIES.update({f"linalg.{name}": (inputs, body) for name in names.split()})
 
 
@@ -357,6 +371,7 @@ for name, property in (("transpose", "permutation"), ("broadcast", "dimensions")
         "inputs, outputs -> results*",
         f"@Operands() {property} = ${property}$attrs@ImpliedResults()@ImpliedBody()",
         {property: I64_ARRAY},
+        completes=_complete,
     )
     _BODIES[f"linalg.{name}"] = 1, bodies.identity
 
@@ -366,6 +381,8 @@ dialect.op(
     f" kind=$kind@Maps(){NAMED}@DefaultMaps()",
     {"kind": ATTRIBUTE, **MAPS},
     segments=True,
+    completes=_complete,
+    implied=(SEGMENTS, "indexing_maps"),
 )
 dialect.op(
     "generic",
