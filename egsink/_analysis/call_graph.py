@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import TypeVar
 
@@ -15,7 +15,9 @@ T = TypeVar("T")
 
 
 class CallGraph:
-    def __init__(self, table: SymbolTable, dialects: Dialects) -> None:
+    def __init__(self, table: SymbolTable, dialects: Dialects, named: Collection[str] = ()) -> None:
+        """The `named` symbols count as called."""
+        self._named = named
         self.ops = {
             name: {op: dialects.describe(op) for op in symbol.walk()}
             for name, symbol in table.symbols.items()
@@ -46,7 +48,7 @@ class CallGraph:
         """The symbols that are called, each after its callees unless they call it in turn."""
         order: list[str] = []
         entered = set()
-        pending = [(name, False) for name in self.ops if self.callers[name]]
+        pending = [(name, False) for name in self.ops if self.callers[name] or name in self._named]
         while pending:
             name, callees_done = pending.pop()
             if callees_done:

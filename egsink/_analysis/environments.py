@@ -35,7 +35,7 @@ def defined_functions(
     bare = replace(bare, module_dialects=frozenset(_dialects_in(module)))
     widths = index_widths(module)
     for table in symbol_tables(module, bare.dialects):
-        calls, bodies = CallGraph(table, bare.dialects), dict[str, Body]()
+        calls, bodies = CallGraph(table, bare.dialects, bare.named), dict[str, Body]()
         own = _dialects_with_callees(table, calls)
         shared = replace(bare, index_width=widths[table.functions[0]], bodies=bodies)
         if with_constants:

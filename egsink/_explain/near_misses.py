@@ -68,9 +68,9 @@ def _variants(rule: Rule) -> Iterator[tuple[Form, str]]:
     for written, is_operand in _ops(query, is_operand=False):
         start, operands, options = _parts(written, rule)
         if ":flags" in options:
-            loose = [*options]
-            loose[options.index(":flags") + 1] = "_"
-            text = f"the {head(written)} lacks one of the flags {show(options[options.index(':flags') + 1])}"
+            loose, at = [*options], options.index(":flags") + 1
+            flags, loose[at] = loose[at], "_"
+            text = f"the {head(written)} lacks one of the flags {show(flags)}"
             yield _replaced(query, written, Form([*start, *operands, *loose])), text
         elif rule.source.format > 1 and signature_of(head(written)).shape == "unknown":
             text = f"the {head(written)} has other attributes"

@@ -76,12 +76,16 @@ class _Checker:
         """Variables that the query computes with, so that something else must bind them."""
         self._equations: list[Form] = []
         self._in_query = True
+        self._own_are_bound = False
+        """The author's query is over. What the actions add to it binds none of their variables."""
 
     def check(self) -> None:
         query, guards, conditions, actions = self._rule.translation
-        for fact in chain(query, *guards, conditions):
-            self._fact(self._listed(fact, "a fact"))
-        self._solve_equations()
+        for facts in (chain(query, *guards), conditions):
+            for fact in facts:
+                self._fact(self._listed(fact, "a fact"))
+            self._solve_equations()
+            self._own_are_bound = True
         for variable, where in self._needed:
             self._check_bound(variable, where)
         self._in_query = False
@@ -119,9 +123,12 @@ class _Checker:
             for fact in self._equations:
                 for side, other in (fact[1:], fact[:0:-1]):
                     if head(fact) == "=" and isinstance(side, str) and self._is_known(other):
-                        self._bound.add(side)
+                        self._bound.update([side] * self._may_bind(side))
         for fact in self._equations * 2:
             self._equation(fact)
+
+    def _may_bind(self, variable: str) -> bool:
+        return not self._own_are_bound or "~" in variable
 
     def _is_known(self, value: Expression) -> bool:
         if isinstance(value, str):
@@ -187,7 +194,7 @@ class _Checker:
             return expected
         if not self._in_query:
             self._check_bound(name, where)
-        elif binds:
+        elif binds and self._may_bind(name):
             self._bound.add(name)
         else:
             self._needed.append((name, where))

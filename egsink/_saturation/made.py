@@ -42,7 +42,9 @@ class Made:
     def __init__(self, tables: CanonicalTables, functions: Sequence[LoweredFunction]) -> None:
         self._catalog = functions[0].catalog
         self._functions = {function.root: function for function in functions}
-        self._rows = {row[-1]: (name, *row[:-1]) for name in _NESTED for row in tables.take(name)}
+        self._rows: dict[int, Data] = {
+            row[-1]: (name, *row[:-1]) for name in _NESTED for row in tables.take(name)
+        }
         self._name_types(tables.take("Type"))
         self.kinds: dict[int, Kind] = {}
         """By class. Each only stands in until its operands' types are known."""
@@ -64,20 +66,27 @@ class Made:
         return name, *parts
 
     def _name_types(self, rows: list[tuple[int, str, int, int, int]]) -> None:
-        names, meanings = self._catalog.type_names, dict[int, tuple[str, int, int]]()
-        for number, kind, shape, element, _ in rows:
-            if meanings.setdefault(number, (kind, shape, element)) != (kind, shape, element):
-                raise IllegalChoiceError("two types have the same number")
-        new = {number: parts for number, parts in meanings.items() if number not in names}
-        while ready := [number for number, (_, _, element) in new.items() if element in names]:
-            for number in ready:
-                kind, shape, element = new.pop(number)
-                try:
-                    sizes = [*data.numbers_in(self._data(shape))]
-                except ValueError:
-                    continue
-                if min(sizes, default=0) >= data.DYNAMIC:
-                    names[number] = data.shaped_text(kind, sizes, unwrapped(names[element]))
+        """An element may be a new type itself."""
+        names = self._catalog.type_names
+        while ready := [row for row in rows if row[3] in names]:
+            rows = [row for row in rows if row[3] not in names]
+            for number, kind, shape, element, _ in ready:
+                if (sizes := self._shape(shape)) is not None:
+                    text = data.shaped_text(kind, sizes, self._element(element))
+                    if names.setdefault(number, text) != text:
+                        raise IllegalChoiceError("two types have the same number")
+
+    def _element(self, type: int) -> str:
+        has_back_end = any(each.vocabulary.back_end for each in self._functions.values())
+        text = self._catalog.type_names[type]
+        return unwrapped(text) if has_back_end else text
+
+    def _shape(self, eclass: int) -> list[int] | None:
+        try:
+            sizes = [*data.numbers_in(self._data(eclass))]
+        except ValueError:
+            return None
+        return sizes if min(sizes, default=0) >= data.DYNAMIC else None
 
     def finish(self, graph: Graph) -> None:
         """Leaves out the nodes that cannot be printed, and notes why."""
@@ -95,7 +104,7 @@ class Made:
         if node.tag is Tag.CONST:
             return node.type < data.UNREADABLE and node.type not in self._catalog.type_names
         return node.kind is not None and (
-            node.kind.is_made or node.kind.id < 0 and node.tag is Tag.NEST
+            node.kind.is_made or (node.kind.id < 0 and node.tag is Tag.NEST)
         )
 
     def _function_at(self, place: Place) -> LoweredFunction:
@@ -178,8 +187,8 @@ class Made:
 
 @cache
 def _canonical(text: str) -> str:
-    ops = parse(f'"rule.op"() {{value = {text}}} : () -> ()').ops
-    if len(ops) != 1 or [*ops[0].attributes] != ["value"]:
+    ops = parse(f'"rule.op"() {{value = {text}, end}} : () -> ()').ops
+    if len(ops) != 1 or ops[0].attributes.keys() != {"value", "end"}:
         raise ValueError
     return ops[0].attributes["value"]
 

@@ -8,8 +8,8 @@ from itertools import chain
 from egsink._analysis.frequency import MAX_FREQUENCY
 from egsink._lowering.catalog import YIELD
 from egsink._lowering.lowered import LoweredFunction
-from egsink._saturation.made import Made
 from egsink._saturation.canonical import CanonicalTables
+from egsink._saturation.made import Made
 from egsink._terms.graph import Graph, IllegalChoiceError, Node, Place
 from egsink._terms.terms import FRESH, TUPLE, Kind, Role, Scope, Tag
 

@@ -10,6 +10,7 @@ import pytest
 
 import egsink
 from egsink._cli.main import main
+from egsink._dialects.registry import Dialects
 from egsink._rulebook.interface import PUBLIC
 from egsink._rulebook.rulebook import FAMILIES, Rulebook
 
@@ -81,8 +82,49 @@ FAULTS = [
     ("^(function f (Term) i64 :no-merge)", "expected (function NAME"),
     ("(function f (Term) i64 :merge ^(+ old new))", "expected :merge"),
     ("^(relation bigint (i64))", "egglog refuses"),
-    ("(format ^2)", "reads up to 1"),
+    ("(format ^3)", "reads up to 2"),
     ("(sort S)\n^(format 1)", "first command"),
+]
+FOR = "(for [i l u s] [x a] (run f i x))"
+FAULTS += [
+    (f"(format 2) {text}", cause)
+    for text, cause in [
+        ("^(format 1)", "first command"),
+        ("(rewrite (tensor.rank x :type (tensor [1 2^) e)) x)", "expected ']', not ')'"),
+        ("^[rewrite]", "expected '(', not '['"),
+        ("(relation ^length (i64))", "already declares"),
+        ("(relation ^run (i64))", "already declares"),
+        ("(rewrite (^linalg.matmull a b c) a)", "did you mean 'linalg.matmul'"),
+        ("(rewrite ^(scf.if c) c)", "(if ...)"),
+        ("(rewrite (tensor.concat {^dim} x) x)", "needs a value"),
+        ("(rewrite (tensor.concat {^3 dim} x) x)", "name of an attribute"),
+        ("(rewrite (tensor.concat {dim ^(Float 1)} x) x)", "expected a number, a list"),
+        ("(rewrite (tensor.concat {dim (Integer k)} x) ^k)", "expected a term"),
+        ("(rewrite (tensor.concat {dim k} x) (Int ^k))", "is a list or an attribute"),
+        ("(rewrite (tensor.concat x :type (tensor [a ^& b c] e)) x)", "one item after '&'"),
+        ("(rewrite (tensor.concat x :type ^(tensor s)) x)", "expected a type"),
+        ("(rewrite (tensor.concat x :type ^f80) x)", "cannot name the type"),
+        ("(rewrite (tensor.rank x) (tensor.rank ^(tensor.cast x)))", "needs :type"),
+        (
+            "(rewrite (tensor.cast x :type (tensor s e))"
+            " (tensor.cast x :type (tensor ^(permuted s [1 0]) e)))",
+            "a second rule",
+        ),
+        ("(rewrite (arith.addf x y :flags [^reasoc]) x)", "did you mean 'reassoc'"),
+        ("(rewrite (arith.addi x y) ^(memref.load x y))", "must match a load"),
+        ("(rewrite (arith.addi x y) ^(memref.store x y))", "only replace statements"),
+        ("(rewrite ^(do) (do))", "at least one statement"),
+        ("(rewrite (do ^(arith.addi x y)) (do))", "needs one name"),
+        ("(rewrite ^(if c x) x)", "expected (if CONDITION"),
+        ("(rewrite ^(for [i l u] (do)) (do))", "expected (for [COUNTER"),
+        ("(rewrite (for [i l u s] [x a] ^(run f x)) a)", "the loop's counter and variables"),
+        ("(rewrite (arith.addi ^(run f) y) y)", "outermost arm or loop body"),
+        ("(rewrite (if c (do (memref.store a m) ^(run f))) (do))", "first statement"),
+        (f"(rewrite {FOR} ^x)", "binds 'x'"),
+        (f"(rewrite {FOR} ^(run f l))", "takes 2 values"),
+        (f"(rewrite {FOR} (run ^g l a))", "no code of this name"),
+        (f"(rewrite {FOR} ^(result 1 (for [i l u s] [x a] x)))", "has a result 1"),
+    ]
 ]
 
 
@@ -115,18 +157,20 @@ def test_mutated_files_load_or_give_a_located_error(tmp_path: Path) -> None:
     sources += [
         "(function f (Term) i64 :merge old) (rule ((= v (Int k))) ((let n (+ k 1)) (set (f v) n)))"
     ]
-    texts = [re.findall(r"[()]|[^\s()]+", re.sub(";.*", "", source)) for source in sources]
-    spare = [token for tokens in texts for token in tokens if token not in "()"]
+    sources += [(ROOT / "rules/tensor/operands.egg").read_text()]
+    texts = [re.findall(r"[][(){}]|[^][\s(){}]+", re.sub(";.*", "", source)) for source in sources]
+    spare = [token for tokens in texts for token in tokens if token not in "()[]{}"]
+    spare += ["[]", "{}", "&", "(do)", "(if)", "(for)", "(run)", "(op)", "(Splat)", "(tensor)"]
     spare += ["()", "(())", "_", ":type", ":from", ":scope", '"s"', "(Int)", "(In)", "(=)", "-"]
-    refused = 0
+    refused, dialects = 0, Dialects([ROOT / "examples/rules/scale.toml"])
     for _ in range(400):
         tokens = list(chance.choice(texts))
-        position = chance.choice([k for k, token in enumerate(tokens) if token not in "()"])
+        position = chance.choice([k for k, token in enumerate(tokens) if token not in "()[]{}"])
         tokens[position : position + chance.randrange(2)] = chance.sample(
             spare, chance.randrange(3)
         )
         try:
-            Rulebook.load([write(tmp_path, " ".join(tokens))])
+            Rulebook.load([write(tmp_path, " ".join(tokens))], dialects)
         except egsink.SourceError as error:
             assert "egglog" not in error.cause
             refused += 1
@@ -193,9 +237,10 @@ def test_two_files_cannot_be_one_family(tmp_path: Path) -> None:
 
 
 def test_the_public_names_exist_and_are_documented() -> None:
-    declarations, docs = Rulebook.load().declarations, (ROOT / "docs/rules.md").read_text()
-    assert PUBLIC - declarations.keys() == set()
-    for name in PUBLIC:
+    declarations = Rulebook.load().declarations
+    docs = "".join((ROOT / "docs" / page).read_text() for page in ("rules.md", "language.md"))
+    assert PUBLIC[2] - declarations.keys() == set()
+    for name in PUBLIC[2]:
         found = declarations[name]
         if found.keyword == "sort":
             assert f"`{name}`" in docs

@@ -28,8 +28,6 @@ class Builder:
         self._data = data.DataTranslator(draft, builds=True)
         self._regions = RegionBuilder(draft, self)
         self._wholes: dict[str, Whole] = {}
-        self._stated: dict[int, str] = {}
-        """The types that are translated, by the identity of what was written."""
 
     def action(self, written: Expression) -> None:
         draft, name = self._draft, head(written)
@@ -49,7 +47,7 @@ class Builder:
         return (claim[2], claim[1]) if isinstance(claim[2], str) and claim[0] == "union" else None
 
     def _level_of(self, variable: str | None) -> Level:
-        """Where the variable's op stands, or else the first that the rule matches."""
+        """Where the variable's op stands, or else the last that the rule matches."""
         points = self._draft.points
         point = points.get(variable or "") if variable else next(reversed(points.values()), None)
         return Level(point.scope, None, point.state, point.token) if point else Level(None)
@@ -103,9 +101,8 @@ class Builder:
         if isinstance(written, str):
             if not is_variable(written):
                 return written
-            term, variable = level.find(written)
-            self.check(written, type and draft.type_of(written, variable), type)
-            return term
+            self.check(written, type and self.type_of(written, level), type)
+            return level.find(written)[0]
         if not syntax.is_construct(written):
             return self._plain(written, level)
         if syntax.is_statement(written, draft):
@@ -141,17 +138,15 @@ class Builder:
             self._draft.equate(where, found, expected)
 
     def _stated_type(self, written: Expression | None) -> Type:
-        if not isinstance(written, Form):
-            return written and self._data.type(written)
-        if id(written) not in self._stated:
-            self._stated[id(written)] = self._data.type(written)
-        return self._stated[id(written)]
+        return None if written is None else self._data.type(written)
 
     def type_of(self, written: Expression, level: Level) -> Type:
         """None if only its place can tell."""
         draft, name = self._draft, head(written)
         if isinstance(written, str):
-            return draft.type_of(written, level.find(written)[1]) if is_variable(written) else None
+            variable = level.find(written)[1]
+            is_matched = is_variable(variable) and variable not in draft.lets
+            return draft.type_of(written, variable) if is_matched else draft.types.get(variable)
         if ":type" in written[:-1]:
             return self._stated_type(written[written.index(":type") + 1])
         if name == "run":
@@ -188,30 +183,23 @@ class Builder:
         if head(written) not in syntax.CONSTANTS and level.token is not None:
             options.setdefault(":anchor", level.token)
         shape, own = signature_of(head(written)).shape, options.get(":type", type)
+        first_alike = {"uniform": 0, "select": 1}.get(shape, len(op.operands))
         operands = [
-            self._scalar_operand(
-                operand, level, own if shape == "uniform" or (shape == "select" and k) else None
-            )
+            self.value(operand, level, own if k >= first_alike else None, is_inferred=True)
             for k, operand in enumerate(op.operands)
         ]
         return draft.term(written, *op.start, *operands, *(x for kv in options.items() for x in kv))
 
-    def _scalar_operand(self, written: Expression, level: Level, type: Type) -> Expression:
-        return self.value(written, level, type, is_inferred=True)
-
     def _moved(self, options: dict[str, Expression], level: Level) -> Level:
         """The level of an op that may state a scope of its own."""
         scope = options.get(":scope")
-        return (
-            level
-            if scope is None or level.parent
-            else Level(scope, token=level.token if scope == level.scope else None)
-        )
+        return level if scope in (None, level.scope) or level.parent else Level(scope)
 
     def placed(self, written: Form, level: Level, operands: list[Expression]) -> Expression:
         """The level's scope, which may have to come from an operand."""
         if level.scope is None:
-            known = [each for each in operands if isinstance(each, str) and is_variable(each)]
+            names = (each for each in operands if isinstance(each, str) and is_variable(each))
+            known = [each for each in names if each not in self._draft.lets]
             if not known:
                 raise self._draft.error(f"'{head(written)}' needs :scope here", written)
             level.scope = self._draft.bound(written, "scope", form("scope-of", known[0]))
@@ -224,27 +212,16 @@ class Builder:
         if ":kind" in op.options:
             raise draft.error("':kind' belongs to an op that is matched", written, ":kind")
         scope = self.placed(written, level, op.operands)
-        # An op that updates a tensor gives one of the same type.
-        updates = role is Role.VALUE and len(types) == 1 and op.entry and op.entry.only_memrefs
-        operands = [
-            self.value(
-                each,
-                level,
-                types[0] if updates and each is op.operands[-1] and head(each) else None,
-            )
-            for each in op.operands
-        ]
-        anchor = op.options.get(":anchor") or (
-            level.token or NONE if role is Role.VALUE else level.state
-        )
-        if anchor is None:
-            cause = f"'{head(written)}' needs a state of memory, so the rule must match a load or a statement"
-            raise draft.error(cause, written)
-        owners = op.options.get(":for", Form())
-        owner = [
-            self.value(each, level, None)
-            for each in (owners[1:] if head(owners) == "[" else [owners] * bool(owners))
-        ]
+        operands = [self.value(each, level, None) for each in op.operands[:-1]]
+        for last in op.operands[-1:]:
+            # An op that updates a tensor gives one of the same type.
+            updates = role is Role.VALUE and len(types) == 1 and op.entry and op.entry.only_memrefs
+            operands.append(self.value(last, level, types[0] if updates and head(last) else None))
+        due = (level.token or NONE) if role is Role.VALUE else level.state
+        if (anchor := op.options.get(":anchor", due)) is None:
+            cause = "needs a state of memory, so the rule must match a load or a statement"
+            raise draft.error(f"'{head(written)}' {cause}", written)
+        owner = [self.value(each, level, None) for each in op.listed(":for") or ()]
         kind = draft.term(
             written,
             "Made",
@@ -257,10 +234,8 @@ class Builder:
         )
         return draft.term(written, "Op", scope, kind, anchor, *draft.slots(written, operands))
 
-    def _stated_types(self, op: AnyOp) -> list[Expression] | None:
-        stated = op.options.get(":type")
-        listed = None if stated is None else stated[1:] if head(stated) == "[" else [stated]
-        return listed and [self._stated_type(each) or "" for each in listed]  # type: ignore[return-value]
+    def _stated_types(self, op: AnyOp) -> list[Expression]:
+        return [self._data.type(each) for each in op.listed(":type") or ()]
 
     def _whole(self, written: Expression, level: Level) -> Whole | None:
         """None for what has one result and no effects."""
@@ -273,7 +248,7 @@ class Builder:
                 raise draft.error("a loop with statements belongs in (do ...)", written)
             return Whole(*self._regions.loop(written, loop, level))
         op = syntax.read_op(written, draft) if name == "op" or "." in name else None
-        if not isinstance(op, AnyOp) or len(types := self._stated_types(op) or []) < 2:
+        if not isinstance(op, AnyOp) or len(types := self._stated_types(op)) < 2:
             return None
         return Whole(
             draft.let(written, "op", *self._op(written, op, level, types, Role.VALUE)), types
@@ -313,10 +288,7 @@ class Builder:
     def statement(self, item: Expression, level: Level) -> None:
         draft = self._draft
         draft.is_needed = True
-        if isinstance(item, Form) and head(item) == "=" and len(item) == 3 and not head(item[2]):
-            names, written = syntax.read_named(form("=", item[1], form("do")), draft)[0], item[2]
-        else:
-            names, written = syntax.read_named(item, draft)
+        names, written = syntax.read_named(item, draft)
         expected = [
             draft.types.get(name) if self._replaces(name, level) else None for name in names
         ]

@@ -24,6 +24,7 @@ class DataTranslator:
         self._draft = draft
         self._builds = builds
         self._elements: dict[str, Expression] = {}
+        self._built: dict[str, str] = {}
 
     def any(self, written: Form) -> Expression:
         """For a list that starts with one of `HEADS`."""
@@ -134,17 +135,17 @@ class DataTranslator:
         if head(written) not in SHAPED_KINDS or len(written) != 3:
             raise draft.error("expected a type, such as i32 or (tensor SHAPE ELEMENT)", written)
         draft.is_needed = True
+        if self._builds and show(written) in self._built:
+            return self._built[show(written)]
         kind, element, number = head(written), self.type(written[2]), draft.fresh("type")
         shape = self.numbers(written[1])
         if not self._builds:
             draft.need(written, "Type", number, f'"{kind}"', shape, element)
             return number
-        parts = self.of_numbers(written, [str(SHAPED_KINDS.index(kind)), element], None)
-        assert isinstance(parts, Form) and isinstance(parts[2], Form)
-        parts[2][2] = shape
+        parts = form("Item", str(SHAPED_KINDS.index(kind)), form("Item", element, shape))
         draft.need(written, "=", number, form("+", str(FIRST_SHAPED), self._hash(parts)))
         draft.act(written, "Type", number, f'"{kind}"', shape, element)
-        self._elements[number] = element
+        self._elements[number], self._built[show(written)] = element, number
         return number
 
     def element_of(self, where: Expression, type: str) -> Expression:

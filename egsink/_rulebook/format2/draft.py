@@ -60,6 +60,8 @@ class Draft:
         self.is_needed = False
         """Whether the rule says anything that format 1 cannot."""
         self.actions: list[Expression] = []
+        self.lets: set[str] = set()
+        """The variables that actions define, about which the query can say nothing."""
         self.types: dict[str, Expression] = {}
         self.points: dict[str, Level] = {}
         """Where each matched op or statement stands."""
@@ -104,6 +106,8 @@ class Draft:
 
     def act(self, where: Expression, *items: Expression) -> None:
         self.actions.append(self.term(where, *items))
+        if items[0] == "let":
+            self.lets.add(show(items[1]))
 
     def let(self, where: Expression, hint: str, *items: Expression) -> str:
         self.act(where, "let", variable := self.fresh(hint), self.term(where, *items))

@@ -159,12 +159,9 @@ class Matcher:
         return results
 
     def _stated_results(self, written: Form, op: AnyOp, count: int | None) -> str:
-        stated = op.options.get(":type")
-        if stated is None and count is None:
+        listed = op.listed(":type")
+        if listed is None and count is None:
             return self._draft.fresh("results")
-        listed = (
-            stated[1:] if head(stated or "") == "[" and stated else [stated] if stated else None
-        )
         types = ["_"] * (count or 0) if listed is None else map(self._data.type, listed)
         return self._draft.bound(written, "results", self._data.of_numbers(written, [*types]))
 
@@ -207,7 +204,7 @@ class Matcher:
         kind = draft.bound(written, "kind", op.options.get(":kind", "_"))
         attributes, number = (
             self._data.dictionary(op.attributes),
-            ROLE_NUMBERS.get(role or Role.HOLD, "_"),
+            "_" if role is None else ROLE_NUMBERS[role],
         )
         draft.need(written, "spelled", kind, op.name, results, attributes, str(number))
         return kind
@@ -305,11 +302,11 @@ class Matcher:
         draft.is_needed = True
         if region is None or level.parent is None or level.parent.parent is not None:
             raise draft.error("'run' matches code of an outermost arm or loop body only", written)
-        _, name, *given = *written, *["("] * (len(written) < 2)
-        if not isinstance(name, str) or name == "(" or name in draft.code:
+        name, *given = written[1:] or [written]
+        if not isinstance(name, str) or name in draft.code:
             raise draft.error("expected (run NAME ...), with a new name", written)
         if [level.names.get(show(each)) for each in given] != region.arguments:
-            cause = "after its name, 'run' lists the loop's counter and variables, and for an arm nothing"
+            cause = "'run' lists the loop's counter and variables after its name, and no more"
             raise draft.error(cause, written)
         first = region.first_state
         if is_statement and level.state not in (first, first and level.seen(first)):
@@ -324,7 +321,7 @@ class Matcher:
         draft = self._draft
         draft.is_needed = True
         names, written = syntax.read_named(item, draft)
-        if syntax.is_only_a_value(written, draft, is_named=bool(names)):
+        if isinstance(written, str) or syntax.is_only_a_value(written, draft, is_named=bool(names)):
             if len(names) != 1:
                 raise draft.error("this is a value, which needs one name: (= NAME ...)", written)
             self._name(names[0], written, level, item)

@@ -123,7 +123,7 @@ class RegionBuilder:
         code = self._draft.code.get(show(written[1]) if len(written) > 1 else "")
         if code is None:
             raise self._draft.error(
-                "the rule matches no code of this name", written, written[-1:][0]
+                "the rule matches no code of this name", written, [*written, None][1]
             )
         if code.is_statement != is_statement:
             what = "statements" if code.is_statement else "a value"

@@ -35,6 +35,11 @@ class AnyOp(NamedTuple):
     operands: list[Expression]
     options: dict[str, Expression]
 
+    def listed(self, key: str) -> list[Expression] | None:
+        """The value of an option that takes one item, or several in brackets."""
+        value = self.options.get(key)
+        return None if value is None else [*value[1:]] if head(value) == "[" else [value]
+
     @property
     def is_call(self) -> bool:
         return self.entry is not None and self.entry.callee is not None
@@ -100,7 +105,7 @@ def read_op(written: Form, draft: Draft) -> ScalarOp | AnyOp:
 
 def read_loop(written: Form, draft: Draft) -> Loop:
     draft.is_needed = True
-    _, header, *body = *written, *["_"] * (len(written) < 2)
+    header, *body = written[1:] or ["_"]
     pairs = body.pop(0)[1:] if body and head(body[0]) == "[" else []
     names = [*header[1:2], *pairs[::2]]
     if (
@@ -142,7 +147,7 @@ def read_result(written: Form, draft: Draft) -> tuple[int, Expression]:
     return int(position), whole
 
 
-def read_named(written: Expression, draft: Draft) -> tuple[list[str], Form]:
+def read_named(written: Expression, draft: Draft) -> tuple[list[str], Expression]:
     """A statement, with the names that `(= NAME ...)` or `(= [NAME...] ...)` gives its results."""
     names: list[Expression] = []
     if isinstance(written, Form) and head(written) == "=":
@@ -150,7 +155,7 @@ def read_named(written: Expression, draft: Draft) -> tuple[list[str], Form]:
         names = [*left[1:]] if head(left) == "[" else [left]
     for name in (name for name in names if not isinstance(name, str) or not is_variable(name)):
         raise draft.error("expected a name for a result", name)
-    if not isinstance(written, Form) or not is_construct(written):
+    if not (is_construct(written) or (names and isinstance(written, str))):
         raise draft.error("expected an op, (if ...), (for ...), (run ...) or (do ...)", written)
     return [*map(str, names)], written
 
