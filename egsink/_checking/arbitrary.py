@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
 from egsink._interpreter.floats import FORMATS, Format
 from egsink._interpreter.values import Datum, numbers, width_of
-from egsink_mlir import attributes
+from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op
+
+SPLAT = re.compile(r"dense<(true|false|-?[0-9][\w.+-]*)> : .*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,12 +22,18 @@ class Landmarks:
 
     integers: tuple[int, ...]
     floats: tuple[float, ...]
+    sizes: tuple[int, ...]
+    """The static ones of its tensors, which a dynamic one may have to match."""
 
     @classmethod
     def of(cls, function: Op) -> Landmarks:
-        integers, floats = {0}, {1.0}
+        integers, floats, sizes = {0}, {1.0}, set[int]()
         for op in function.walk():
             text = op.get("value") or ""
+            if splat := SPLAT.fullmatch(text):
+                text = splat[1]
+            tensors = (types.shaped(v.type) for v in op.operands if v.type.startswith("tensor<"))
+            sizes.update(size for each in tensors if each for size in each.shape or () if size)
             if (integer := attributes.integer(text)) is not None:
                 integers.add(integer)
             elif (real := attributes.floating(text)) is not None and real == real:
@@ -31,7 +41,7 @@ class Landmarks:
             integers.update(numbers(op, "cases"))
             if cases := op.get("case_values"):
                 integers.update(map(int, attributes.dense_elements(cases) or ()))
-        return cls(tuple(sorted(integers)), tuple(sorted(floats)))
+        return cls(tuple(sorted(integers)), tuple(sorted(floats)), tuple(sorted(sizes)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,10 +69,12 @@ _MOODS = (
 
 
 class Arbitrary:
-    def __init__(self, landmarks: Landmarks, seed: int, trial: int) -> None:
+    def __init__(self, landmarks: Landmarks, seed: int, trial: int, is_whole: bool = False) -> None:
         self.landmarks = landmarks
         self.identity = (seed, trial)
         self.mood = _MOODS[trial % len(_MOODS)]
+        self.has_whole_floats = is_whole
+        """Every float is a small whole number, so that sums and products are exact."""
         self.was_consulted = False
         """If not, every other trial would go the same way."""
 
@@ -72,12 +84,25 @@ class Arbitrary:
 
     def scalar(self, type: str, *label: object) -> Datum:
         source = self.source(*label)
-        if source.random() < self.mood.poison:
-            return None
+        return None if source.random() < self.mood.poison else self.number(source, type)
+
+    def number(self, source: Random, type: str) -> int | float:
         if type in FORMATS:
             return self._float(source, FORMATS[type])
         width = width_of(type) or 1
         return source.getrandbits(1) if width == 1 else self._integer(source, width) % (1 << width)
+
+    def tensor_shape(self, sizes: Sequence[int | None], *label: object) -> tuple[int, ...]:
+        """Most trials have one size for all dynamic dimensions, as code may need them to match."""
+        if None not in sizes:
+            return tuple(size or 0 for size in sizes)
+        common, own = self.source("tensor size"), self.source("tensor sizes", *label)
+        roll, choices = common.random(), [common.choice((2, 2, 3, 3, 3, 4, 5, 8, 1, 0))]
+        if roll < 0.25:
+            choices = [2, 3]
+        elif roll < 0.6 and self.landmarks.sizes:
+            choices = [common.choice(self.landmarks.sizes) for _ in range(2)]
+        return tuple(own.choice(choices) if size is None else size for size in sizes)
 
     def _integer(self, source: Random, width: int) -> int:
         roll = source.random()
@@ -92,6 +117,9 @@ class Arbitrary:
         return source.choice((0, 0, 1, 1, 2, 2, 3, 3, 5, 7))
 
     def _float(self, source: Random, format: Format) -> float:
+        if self.has_whole_floats:
+            sizes = (0, 1, 1, 2, 2, 3) if format.width > 16 else (0, 1, 1, 1, 2)
+            return source.choice(sizes) * source.choice((1.0, -1.0))
         roll = source.random()
         if roll < self.mood.near_landmark:
             landmark = source.choice(self.landmarks.floats)

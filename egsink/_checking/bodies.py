@@ -28,7 +28,7 @@ EMPTY_SHARE = 0.15
 
 def sampling_driver(
     op: Op, facts: Description, world: Callable[[], World], index_width: int
-) -> Driver | None:
+) -> tuple[Driver, Model] | None:
     if not facts.is_open or len(op.regions) != 1 or not op.regions[0].blocks:
         return None
     is_forall, (region,) = op.name == "scf.forall", facts.regions
@@ -55,7 +55,7 @@ def sampling_driver(
             given += yield op.regions[0], sample
         return model.run(world(), [*operands, digest_of(given)])
 
-    return Driver(op.regions, run, [*counters])
+    return Driver(op.regions, run, [*counters]), model
 
 
 def _sample(op: Op, counters: dict[Value, int], world: World, n: int) -> list[Datum]:

@@ -1,4 +1,4 @@
-"""A vector or tensor of numbers is modelled by one of its elements, its lane.
+"""A vector, or a tensor that is too large to hold, is modelled by one of its elements, its lane.
 
 Elementwise ops compute the lane exactly, so algebra on vectors is judged as on scalars. To all
 other ops it is an opaque token.
@@ -8,19 +8,17 @@ from __future__ import annotations
 
 import dataclasses
 import math
-import re
-from collections.abc import Callable
 from random import Random
 
+from egsink._checking.arbitrary import SPLAT, Arbitrary
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.plain import is_plain
 from egsink._interpreter.scalars import Meaning, meaning_of
+from egsink._interpreter.tensors.tensor import Tensor
 from egsink._interpreter.values import Datum, is_scalar, width_of
 from egsink_mlir import types
 from egsink_mlir.ir import Op, Value
 from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
-
-_SPLAT = re.compile(r"dense<(true|false|-?[0-9][\w.+-]*)> : .*")
 
 
 def lane_type(type: str) -> str | None:
@@ -36,24 +34,25 @@ def token_of(lane: Datum, type: str) -> int:
 
 
 def lane_of(value: Datum, type: str) -> Datum:
-    """A scalar, or poison, is its own lane."""
+    """A scalar, or poison, is its own lane. That of a `Tensor` is its first element."""
+    if isinstance(value, Tensor):
+        return value.at([0] * len(value.shape)) if value.data.size else None
     token = getattr(value, "token", None)
     if token is None:
         return value
     return FORMATS[type].from_bits(token) if type in FORMATS else token
 
 
-def spread_lane(source: Random, type: str) -> Datum:
+def spread_lane(arbitrary: Arbitrary, source: Random, type: str) -> Datum:
     """Rarely the same twice, so that a difference survives a long chain of opaque ops."""
     if format := FORMATS.get(type):
-        return format.round(source.uniform(-4, 4))
+        is_whole = arbitrary.has_whole_floats
+        return arbitrary.number(source, type) if is_whole else format.round(source.uniform(-4, 4))
     return source.getrandbits(width_of(type) or 1)
 
 
-def on_lanes(
-    op: Op, computes: str | None, wrap: Callable[[int], Datum], index_width: int
-) -> Meaning | None:
-    """The meaning of an elementwise op, or of a splat constant. `wrap` makes a value of a token."""
+def lane_meaning(op: Op, computes: str | None, index_width: int) -> Meaning | None:
+    """What an elementwise op, or a splat constant, computes from the lanes of its operands."""
     takes_scalars = computes in ("spread", "select")
     lanes = [
         value.type if takes_scalars and is_scalar(value.type) else lane_type(value.type)
@@ -64,19 +63,11 @@ def on_lanes(
     *inputs, output = (Value(lane or "") for lane in lanes)
     scalar = dataclasses.replace(op, operands=inputs, results=[output])
     if op.name == "arith.constant":
-        splat = _SPLAT.fullmatch(op.get("value") or "")
+        splat = SPLAT.fullmatch(op.get("value") or "")
         if splat is None:
             return None
         scalar.properties = {"value": splat[1]}
-    meaning = meaning_of(scalar, index_width) or _conversion(computes, inputs, output)
-    if meaning is None:
-        return None
-
-    def run(*operands: Datum) -> Datum:
-        lane = meaning.apply(*map(lane_of, operands, (each.type for each in inputs)))
-        return None if lane is None else wrap(token_of(lane, output.type))
-
-    return Meaning(run, sees_poison=True)
+    return meaning_of(scalar, index_width) or _conversion(computes, inputs, output)
 
 
 def _conversion(computes: str | None, inputs: list[Value], output: Value) -> Meaning | None:

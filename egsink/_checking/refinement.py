@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from egsink._checking.arbitrary import Arbitrary, Landmarks
+from egsink._checking.fastmath import Evidence
 from egsink._checking.outcome import Outcome, final_difference, trace_difference
-from egsink._checking.sandbox import Sandbox, sandboxes
+from egsink._checking.rewrites import Rewrites
+from egsink._checking.sandbox import MAX_ELEMENTS, Sandbox, sandboxes
 from egsink._dialects.marks import is_private
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.faults import Halted, TooLong, Undefined, Unsupported
@@ -51,10 +53,11 @@ def check_function(
     *,
     seed: int = 0,
     trials: int = TRIALS,
+    fast_math: Sequence[str] = (),
 ) -> Verdict:
     """Compare `original`, a function of `before`, with `optimized`, one of `after`."""
-    old, new = sandboxes(before, after, dialects)
-    return _Comparison(old, new, original, optimized, seed).verdict(trials)
+    old, new = sandboxes(before, after, dialects, fast_math)
+    return _verdict(old, new, (original, optimized), seed, trials)
 
 
 def check_modules(
@@ -82,7 +85,7 @@ def check_modules(
         elif b and is_private(a) and _signature(a) != _signature(b):
             continue  # Its callers have changed with it.
         elif b and name not in skip and a in changed:
-            verdicts.append((name, _Comparison(old, new, a, b, seed).verdict(trials)))
+            verdicts.append((name, _verdict(old, new, (a, b), seed, trials)))
     return verdicts
 
 
@@ -103,6 +106,26 @@ def _signature(function: Op) -> object:
     return function.get("function_type"), [value.type for value in arguments]
 
 
+def _verdict(old: Sandbox, new: Sandbox, pair: tuple[Op, Op], seed: int, trials: int) -> Verdict:
+    """If computing its tensors takes too long for any run to count, they are all made opaque."""
+    for max_elements in (MAX_ELEMENTS, 0):
+        old.reset(max_elements)
+        new.reset(max_elements)
+        comparison = _Comparison(old, new, *pair, seed)
+        verdict = comparison.verdict(trials)
+        has_runs = verdict.runs or comparison.pending or comparison.fastmath.differences
+        if verdict.status == "differs" or has_runs or not comparison.tensors_took_too_long:
+            break
+    return verdict
+
+
+class _Difference(NamedTuple):
+    text: str
+    old: Outcome
+    new: Outcome
+    arbitrary: Arbitrary
+
+
 class _Comparison:
     def __init__(self, old: Sandbox, new: Sandbox, original: Op, optimized: Op, seed: int) -> None:
         self.old, self.new = old, new
@@ -117,25 +140,38 @@ class _Comparison:
         self.excuses: Counter[str] = Counter()
         """Why runs were inconclusive."""
         self.long_trial: Arbitrary | None = None
-        self.differed_under_fastmath = False
+        self.tensors_took_too_long = False
+        self.fastmath = Evidence()
+        self.rewrites = Rewrites(old, new, original, optimized)
+        self.pending: list[_Difference] = []
+        """Those that a rewrite of an opaque op may explain."""
 
     def verdict(self, trials: int) -> Verdict:
         if not all(f.regions and f.regions[0].blocks for f in (self.original, self.optimized)):
             return Verdict("unchecked", report="it has no body")
         if _signature(self.original) != _signature(self.optimized):
             return Verdict("differs", report="the function's type changed")
-        report = None
+        report, finished, may_regroup = None, 0, self.old.may_regroup(self.original)
         for trial in range(trials * ATTEMPTS_PER_TRIAL):
-            arbitrary = Arbitrary(self.landmarks, self.seed, trial)
+            arbitrary = Arbitrary(self.landmarks, self.seed, trial, may_regroup and trial % 2 == 0)
             report = self.compare(arbitrary, STEPS_PER_RUN)
-            is_enough = self.agreements >= trials or self.steps > trials * STEPS_PER_TRIAL
+            finished = self.agreements + self.fastmath.differences + len(self.pending)
+            is_enough = finished >= trials or self.steps > trials * STEPS_PER_TRIAL
             if report or is_enough or not arbitrary.was_consulted:
                 break
-        if not report and not self.agreements and self.long_trial:
+        if not report and not finished and self.long_trial:
             report = self.compare(self.long_trial, STEPS_OF_LAST_RESORT)
+        rewritten: set[str] = set()
+        for difference in self.pending:
+            rewritten |= (names := self.rewrites.explaining(difference.old, difference.new))
+            report = report or (None if names else self.judge(difference))
         if report:
             return Verdict("differs", self.agreements, report)
-        if self.differed_under_fastmath:
+        if rewritten:
+            unknown = f"the meaning of {', '.join(sorted(rewritten))} is not known"
+            reason = f"some outcomes differ, which may be right, as {unknown}"
+            return Verdict("unchecked", self.agreements, reason)
+        if self.fastmath.leaves_doubt():
             reason = "some outcomes differ, which its fastmath flags may allow"
             return Verdict("unchecked", self.agreements, reason)
         if self.agreements:
@@ -152,6 +188,7 @@ class _Comparison:
         if old.fault and not isinstance(old.fault, Halted):
             if isinstance(old.fault, TooLong):
                 self.long_trial = self.long_trial or arbitrary
+                self.tensors_took_too_long |= old.tensor_steps > 0
             self.excuses[_excuse(old)] += 1
             if halt_at is not None or old.last_chance_to_halt is None:
                 return None
@@ -160,21 +197,39 @@ class _Comparison:
             return self.compare(arbitrary, max_steps, old.last_chance_to_halt)
         patience = SLOWDOWN * old.steps + STEPS_PER_RUN
         new = self.new.observe(self.optimized, arbitrary, patience, halt_at)
-        difference = trace_difference(old, new)
+        # Regrouping may change the sign of a zero.
+        zeros_differ = not old.used_fastmath
+        difference = trace_difference(old, new, zeros_differ)
         if difference is None and _is_inconclusive(old, new):
             self.steps += new.steps
+            self.tensors_took_too_long |= isinstance(new.fault, TooLong) and new.tensor_steps > 0
             self.excuses[f"in the optimized function, {new.fault}"] += 1
             return None
-        difference = difference or final_difference(old, new) or self.stack_growth(old, new)
+        self.rewrites.note(old, new)
+        difference = difference or final_difference(old, new, zeros_differ)
+        if difference is None and (growth := self.stack_growth(old, new)):
+            return self.report(growth, old, new)
         if difference is None:
             # A run that was cut short says nothing of the rest of the function.
             self.agreements += halt_at is None
+            if old.used_fastmath and arbitrary.has_whole_floats:
+                self.fastmath.whole_agreements += 1
+                self.fastmath.exact_agreements += old.is_exact and new.is_exact
         elif old.used_target_choice:
             self.excuses["its outcome depends on the bits of a NaN"] += 1
-        elif old.used_fastmath:
-            self.differed_under_fastmath = True
+        elif self.rewrites.may_explain(old, new):
+            self.pending.append(_Difference(difference, old, new, arbitrary))
         else:
-            return self.report(difference, old, new)
+            return self.judge(_Difference(difference, old, new, arbitrary))
+        return None
+
+    def judge(self, difference: _Difference) -> str | None:
+        """The report, unless fastmath flags may allow the difference."""
+        text, old, new, arbitrary = difference
+        if not old.used_fastmath or (old.is_exact and new.is_exact):
+            return self.report(text, old, new)
+        self.fastmath.differences += 1
+        self.fastmath.whole_differences += arbitrary.has_whole_floats
         return None
 
     def stack_growth(self, old: Outcome, new: Outcome) -> str | None:

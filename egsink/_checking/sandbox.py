@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
-from collections.abc import Hashable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
 
 from egsink._analysis.constants import Literals
@@ -13,24 +12,28 @@ from egsink._checking.arbitrary import Arbitrary
 from egsink._checking.bodies import sampling_driver
 from egsink._checking.callers import Callers
 from egsink._checking.exposure import allocation_sites, is_shared_between_threads
-from egsink._checking.lanes import lane_type
+from egsink._checking.fastmath import RELAXING_FLAGS, exactness_test, is_relaxed, with_flags
 from egsink._checking.outcome import Outcome
-from egsink._checking.uninterpreted import stand_in
+from egsink._checking.uninterpreted import Model, stand_in
 from egsink._checking.world import World
 from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.code import Driver
 from egsink._interpreter.declared import meant
 from egsink._interpreter.faults import Fault, Unsupported
+from egsink._interpreter.fingerprint import outer_uses
 from egsink._interpreter.machine import Machine
 from egsink._interpreter.memory import View, usable
 from egsink._interpreter.scalars import Meaning, depends_on_target, meaning_of
 from egsink._interpreter.symbols import has_body, result_types
-from egsink._interpreter.values import Datum, flags_of, is_scalar, parse_scalar
-from egsink_mlir import types
+from egsink._interpreter.tensors.kernels import Kernel
+from egsink._interpreter.tensors.stablehlo_ops import sums_in_any_order
+from egsink._interpreter.tensors.tensor import Tensor
+from egsink._interpreter.values import Datum, is_scalar, parse_scalar
 from egsink_mlir.ir import Module, Op, Value
 
-_RELAXING_FLAGS = frozenset({"fast", "reassoc", "nsz", "arcp", "contract", "afn"})
+MAX_ELEMENTS = 1 << 16
+"""A tensor with more is opaque."""
 
 
 class Sandbox(Machine):
@@ -43,17 +46,39 @@ class Sandbox(Machine):
         self.has_poison = True
         self.given: Literals = ()
         """The arguments that are fixed, as attributes."""
+        self.max_elements = MAX_ELEMENTS
+        self.opaque_codes: dict[Op, str] = {}
+        """Of the compiled ops that have no effects, and whose results may be hashes."""
         self._source = module
         self.twin = self
         """The other program of a comparison."""
         self.global_definitions = [op for op in self.symbols.paths if op.name == "memref.global"]
 
+    def reset(self, max_elements: int) -> None:
+        """Forget what was compiled, which depends on the tensors that are held."""
+        self.max_elements, self.compiled, self.opaque_codes = max_elements, {}, {}
+
+    def may_regroup(self, function: Op) -> bool:
+        """Whether flags may let the function, or one that it calls, give other floats."""
+        if self.fast_math & RELAXING_FLAGS:
+            return True
+        functions = [function]
+        for caller in functions:
+            for op in caller.walk():
+                if is_relaxed(meant(op, self.dialects)) or sums_in_any_order(op):
+                    return True
+                if (callee := self.callee(op)) and callee not in functions:
+                    functions.append(callee)
+        return False
+
     def observe(
         self, function: Op, arbitrary: Arbitrary, max_steps: int, halt_at: int | None
     ) -> Outcome:
-        world = self.world = World(arbitrary, max_steps, halt_at, self.index_width(function))
+        width = self.index_width(function)
+        world = self.world = World(arbitrary, max_steps, halt_at, width, self.max_elements)
         world.has_poison = self.has_poison
         outcome, open_ended_before = world.outcome, self._open_ended_steps()
+        outcome.is_exact = arbitrary.has_whole_floats
         self.globals, self.steps = {}, 0
         for definition in self.global_definitions:
             # Only a run that uses such a global needs to fail.
@@ -66,7 +91,6 @@ class Sandbox(Machine):
             arguments = [world.incoming(type, "argument", n) for n, type in enumerate(inputs)]
             for position, text in enumerate(self.given):
                 if text and is_scalar(inputs[position]):
-                    width = self.index_width(function)
                     arguments[position] = parse_scalar(text, inputs[position], width)
             outcome.inputs = world.see(arguments, inputs)
             results = self.call(function, arguments, max_steps)
@@ -75,7 +99,8 @@ class Sandbox(Machine):
         except Fault as fault:
             outcome.fault = fault
         world.is_running = False
-        outcome.steps, outcome.peak_allocas = self.steps + world.work, self.peak_allocas
+        outcome.steps = self.steps + world.work + world.tensor_work
+        outcome.tensor_steps, outcome.peak_allocas = world.tensor_work, self.peak_allocas
         outcome.open_ended_steps = self._open_ended_steps() - open_ended_before
         return outcome
 
@@ -98,8 +123,32 @@ class Sandbox(Machine):
         return function
 
     def driver(self, op: Op) -> Driver | None:
+        if (known := super().driver(op)) or self.tensor_meaning(op):
+            return known
         facts, width = self.dialects.describe(op), self.index_width(op)
-        return super().driver(op) or sampling_driver(op, facts, lambda: self.world, width)
+        driver, model = sampling_driver(op, facts, lambda: self.world, width) or (None, None)
+        self._note_opaque(op, model)
+        return driver
+
+    def _note_opaque(self, op: Op, model: Model | None) -> None:
+        if model and model.is_pure:
+            self.opaque_codes[op] = model.code
+
+    def charge(self, work: int) -> None:
+        self.world.charge_tensors(work)
+
+    def kernel(self, op: Op, index_width: int) -> Kernel | None:
+        op = with_flags(meant(op, self.dialects), self.fast_math)
+        kernel = super().kernel(op, index_width)
+        if kernel is None or (note := self._noter(op)) is None:
+            return kernel
+
+        def noting(*operands: Tensor) -> list[Tensor]:
+            results = kernel(*operands)
+            note(operands, results[0])
+            return results
+
+        return noting
 
     def undefined_value(self, type: str) -> Datum:
         return self.world.defined(type, "undef", type)
@@ -145,44 +194,52 @@ class Sandbox(Machine):
 
     def _own_meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         known = None if op.name == "vector.print" else self.known_meaning(op)
-        width, op = self.index_width(op), meant(op, self.dialects)
-        if self.fast_math and _computes_on_floats(op):
-            op = _with_flags(op, self.fast_math)
-            known = known and meaning_of(op, width)
-        operands: Sequence[Value]
+        if not known and (on_tensors := self.tensor_meaning(op)):
+            return on_tensors, outer_uses(op)
+        width, twin = self.index_width(op), meant(op, self.dialects)
+        flagged = with_flags(twin, self.fast_math)
+        if known and flagged is not twin:
+            known = meaning_of(flagged, width)
+        if known and twin.name == "memref.copy":
+            return Meaning(partial(self._charged_copy, known), sees_poison=True), op.operands
         if known:
             meaning, operands = known, op.operands
         else:
-            meaning, operands = stand_in(op, self.dialects, lambda: self.world, width)
-        if known and op.name == "memref.copy":
-            return Meaning(partial(self._charged_copy, known), sees_poison=True), operands
-        is_relaxed = bool(flags_of(op) & _RELAXING_FLAGS)
-        if not is_relaxed and op.name not in ("arith.bitcast", "math.copysign"):
+            meaning, model = stand_in(flagged, self.dialects, lambda: self.world, width)
+            operands = outer_uses(op)
+            self._note_opaque(op, model)
+        if (note := self._noter(flagged)) is None:
             return meaning, operands
 
-        def noting_freedom(*values: Datum) -> Datum:
-            self.world.outcome.used_fastmath |= is_relaxed
-            self.world.outcome.used_target_choice |= depends_on_target(op, values)
-            return meaning.function(*values)
+        def noting(*values: Datum) -> Datum:
+            result = meaning.function(*values)
+            note(values, result)
+            return result
 
-        return Meaning(noting_freedom, meaning.sees_poison), operands
+        return Meaning(noting, meaning.sees_poison), operands
+
+    def _noter(self, op: Op) -> Callable[[Sequence[Datum], Datum], None] | None:
+        """Records, from its operands and its result, how free the op was to give another."""
+        relaxes, is_exact = is_relaxed(op), exactness_test(op)
+        sees_bits = op.name in ("arith.bitcast", "math.copysign")
+        if not (relaxes or sees_bits or is_exact):
+            return None
+
+        def note(operands: Sequence[Datum], result: Datum) -> None:
+            outcome = self.world.outcome
+            outcome.used_fastmath |= relaxes
+            if outcome.is_exact and is_exact:
+                outcome.is_exact = is_exact([*operands, result])
+            if isinstance(last := operands[-1], Tensor):
+                outcome.used_target_choice |= sees_bits and bool((last.data != last.data).any())
+            elif relaxes or sees_bits:
+                outcome.used_target_choice |= depends_on_target(op, operands)
+
+        return note
 
     def _charged_copy(self, copy: Meaning, source: Datum, target: Datum) -> None:
         self.world.charge(2 * math.prod(usable(source).sizes))
         copy.function(source, target)
-
-
-def _computes_on_floats(op: Op) -> bool:
-    if not op.name.startswith(("arith.", "math.")) or not op.operands:
-        return False
-    return types.is_float(lane_type(op.operands[0].type) or op.operands[0].type)
-
-
-def _with_flags(op: Op, flags: frozenset[str]) -> Op:
-    """As an attribute, because an op that takes no such property would count as unknown."""
-    properties = {key: text for key, text in op.properties.items() if key != "fastmath"}
-    fastmath = f"#arith.fastmath<{','.join(sorted(flags | flags_of(op)))}>"
-    return replace(op, properties=properties, attributes=op.attributes | {"fastmath": fastmath})
 
 
 def sandboxes(

@@ -10,9 +10,11 @@ import dataclasses
 import hashlib
 import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 
-from egsink._checking.lanes import lane_of, lane_type, on_lanes, token_of
+from egsink._checking.arrays import is_uniform, key_of
+from egsink._checking.lanes import lane_meaning, lane_of, lane_type, token_of
 from egsink._checking.outcome import POISONED, Background, Seen, changed_cells
 from egsink._checking.world import Opaque, World
 from egsink._dialects.description import Description
@@ -22,9 +24,11 @@ from egsink._interpreter.fingerprint import blocks_of, fingerprint, outer_uses
 from egsink._interpreter.layouts import is_memref, layout_of
 from egsink._interpreter.memory import Buffer, Cells, View
 from egsink._interpreter.scalars import Meaning
+from egsink._interpreter.tensors.kernels import ELEMENTS_PER_STEP, one_by_one
+from egsink._interpreter.tensors.tensor import Tensor, scalar_of
 from egsink._interpreter.values import MAX_DECIMAL_BITS, Datum, is_scalar, parse_scalar
 from egsink_mlir import attributes, types
-from egsink_mlir.ir import Op, Value
+from egsink_mlir.ir import Op
 
 _DROPPABLE_FLAGS = ("overflowFlags", "fastmath", "isExact", "nonNeg", "isDisjoint")
 _COMMUTATIVE = frozenset(
@@ -38,26 +42,39 @@ _COMMUTATIVE = frozenset(
 
 def stand_in(
     op: Op, dialects: Dialects, world: Callable[[], World], index_width: int
-) -> tuple[Meaning, Sequence[Value]]:
-    """The op's meaning in whichever world is current, and the values that it applies to."""
-    computes = dialects.describe(op).computes
-    if elementwise := on_lanes(
-        op, computes, lambda token: Opaque(token, world().heap), index_width
-    ):
-        return elementwise, op.operands
+) -> tuple[Meaning, Model | None]:
+    """The op's meaning in whichever world is current, and the model that it may use for that.
+
+    It applies to `outer_uses(op)`.
+    """
     description = _with_regions(op, dialects)
     if description.constant and len(op.results) == 1 and is_scalar(op.results[0].type):
         text = op.get("value") or ""
         if attributes.integer(text) is not None or attributes.floating(text) is not None:
             value = parse_scalar(text, op.results[0].type, index_width)
-            return Meaning(lambda: value), ()
-    model = Model(op, description)
+            return Meaning(lambda *_: value), None
+    model, on_lanes = Model(op, description), lane_meaning(op, description.computes, index_width)
 
-    def run(*operands: Datum) -> Datum:
+    def modelled(*operands: Datum) -> Datum:
         results = model.run(world(), operands)
         return results[0] if len(results) == 1 else results
 
-    return Meaning(run, sees_poison=True), model.operands
+    if on_lanes is None:
+        return Meaning(modelled, sees_poison=True), model
+    type, lanes = op.results[0].type, [scalar_of(value.type) for value in op.operands]
+
+    def elementwise(*operands: Datum) -> Datum:
+        tensors = [value for value in operands if isinstance(value, Tensor)]
+        if description.computes in ("convert", "not") and tensors and world().holds(type):
+            element = world().sized(scalar_of(type))
+            return one_by_one(on_lanes, [element], world().charge_tensors)(*tensors)[0]
+        if not all(map(is_uniform, tensors)):
+            return modelled(*operands)
+        return world().of_lane(on_lanes.apply(*map(lane_of, operands, lanes)), type)
+
+    return Meaning(
+        elementwise, sees_poison=True
+    ), model if description.computes == "spread" else None
 
 
 def _with_regions(op: Op, dialects: Dialects) -> Description:
@@ -78,6 +95,8 @@ def _with_regions(op: Op, dialects: Dialects) -> Description:
 
 
 def _key(value: Datum) -> object:
+    if isinstance(value, Tensor):
+        return key_of(value)
     if isinstance(value, View):
         return value.offset, value.sizes, value.strides
     plain = value.token if isinstance(value, Opaque) else value
@@ -113,6 +132,7 @@ class Model:
         kept = {key: text for key, text in op.properties.items() if key not in _DROPPABLE_FLAGS}
         marks = {key: text for key, text in op.attributes.items() if key not in _DROPPABLE_FLAGS}
         self.code = fingerprint(dataclasses.replace(op, properties=kept, attributes=marks))
+        self.is_pure = description.returns and not description.effects and not description.pinned
 
     def run(self, world: World, operands: Sequence[Datum]) -> list[Datum]:
         facts = self.description
@@ -130,6 +150,8 @@ class Model:
         if "output" in facts.effects or not facts.returns:
             read = [Seen(digest, "")] if "read" in facts.effects else []
             return self.trace(world, operands, read, touches_memory=False)
+        if self.is_pure:
+            world.outcome.computed.setdefault(self.code, Counter())[digest] += 1
         if self.traps(world, operands):
             raise Undefined(f"{self.op.name} is not speculatable, and is taken to fail on 0")
         return [self.result(world, operands, digest, n) for n in range(len(self.op.results))]
@@ -156,7 +178,7 @@ class Model:
         is_store = self.description.access == "store"
         base, *indices = operands[is_store : -1 if self.description.padded else None]
         type = (self.op.operands if is_store else self.op.results)[0].type
-        if base is None or None in indices:
+        if base is None or None in map(_key, indices):
             raise Undefined("access to a poison address")
         if isinstance(base, Opaque):
             position: object = (_key(base), *map(_key, indices), type)
@@ -193,8 +215,10 @@ class Model:
         if any(cells[position] is None for position in positions):
             return [None]
         tokens = [token_of(cells[position], lane) for position in positions]
-        is_uniform = len(set(tokens)) == 1
-        return [Opaque(tokens[0], world.heap) if is_uniform else world.value(type, *tokens)]
+        if len(set(tokens)) == 1:
+            return [world.of_lane(cells[positions[0]], type)]
+        world.outcome.is_exact = False
+        return [world.value(type, *tokens)]
 
     def buffers(
         self, world: World, operands: Sequence[Datum], which: Sequence[int] | None
@@ -216,6 +240,10 @@ class Model:
             # It may write only a part, and leave the rest as it was.
             buffers += self.buffers(world, operands, facts.writes)
         world.charge(sum(1 + len(buffer.cells) for buffer in buffers))
+        elements = sum(value.data.size for value in operands if isinstance(value, Tensor))
+        world.charge_tensors(elements // ELEMENTS_PER_STEP)
+        # A hash tells apart what fastmath flags may not, such as the two zeros.
+        world.outcome.is_exact = False
         keys = [*map(_key, operands), *map(_contents_key, buffers)]
         if None in keys:
             return None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from egsink._checking.arbitrary import Arbitrary
+from egsink._checking.arrays import typical, varied
 from egsink._checking.lanes import lane_type, spread_lane, token_of
 from egsink._checking.outcome import (
     Background,
@@ -20,16 +21,20 @@ from egsink._checking.outcome import (
 from egsink._interpreter.faults import Halted, TooLong, Unsupported
 from egsink._interpreter.layouts import extent, is_memref, layout_of
 from egsink._interpreter.memory import Buffer, Cells, View
+from egsink._interpreter.tensors.context import reserve
+from egsink._interpreter.tensors.tensor import Shape, Tensor, is_array, scalar_of, sizes_of
 from egsink._interpreter.values import Datum, is_scalar, parse_scalar, show
 
 WORK_PER_VALUE = 8
 """Making an arbitrary value is much slower than running an op."""
 SHOWN_CELLS = 8
+TENSOR_WORK_PER_RUN = 100_000
+"""A run may do this much on tensors however few steps it has, as one op may need all of it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Opaque:
-    """A value of a type that is not modelled, such as a tensor or a pointer."""
+    """A value of a type that is not modelled, such as a vector or a pointer."""
 
     token: int
     buffer: Buffer
@@ -42,9 +47,16 @@ class Opaque:
 
 class World:
     def __init__(
-        self, arbitrary: Arbitrary, max_work: int, halt_at: int | None, index_width: int
+        self,
+        arbitrary: Arbitrary,
+        max_work: int,
+        halt_at: int | None,
+        index_width: int,
+        max_elements: int,
     ) -> None:
         self.index_type = f"i{index_width}"
+        self.max_elements = max_elements
+        """A tensor type with more has opaque values."""
         self.has_poison = True
         """Whether a tensor from outside may be poison."""
         self.halt_at = halt_at
@@ -56,7 +68,7 @@ class World:
         self.exposed: list[Buffer] = []
         """Those that other threads can reach, and that have no name yet."""
         self.heap = self._outside_buffer("", "outside memory")
-        self.work = 0
+        self.work = self.tensor_work = 0
         self.max_work = max_work
         self.is_running = True
 
@@ -65,6 +77,25 @@ class World:
         self.work += work
         if self.is_running and self.work > self.max_work:
             raise TooLong("it touches too much memory")
+
+    def charge_tensors(self, work: int) -> None:
+        self.tensor_work += work
+        if self.is_running and self.tensor_work > max(self.max_work, TENSOR_WORK_PER_RUN):
+            raise TooLong("it computes too much on tensors")
+
+    def holds(self, type: str) -> bool:
+        return is_array(type, self.max_elements)
+
+    def _shape(self, type: str, *label: object) -> Shape:
+        return reserve(self.charge_tensors, self.arbitrary.tensor_shape(sizes_of(type), *label))
+
+    def of_lane(self, lane: Datum, type: str) -> Datum:
+        """The vector or tensor that has this scalar for every element."""
+        if lane is None:
+            return None
+        if self.holds(type):
+            return Tensor.full(self.sized(scalar_of(type)), lane, self._shape(type))
+        return Opaque(token_of(lane, scalar_of(type)), self.heap)
 
     def sized(self, type: str) -> str:
         """The integer type that `index` stands for here, or any other type as it is."""
@@ -78,12 +109,11 @@ class World:
         if is_memref(type):
             raise Unsupported(f"a {type} of unknown origin")
         source, lane = self.arbitrary.source(*label), lane_type(type)
-        token = (
-            token_of(spread_lane(source, self.sized(lane)), lane)
-            if lane
-            else source.getrandbits(32)
-        )
-        return Opaque(token, self.heap)
+        if lane is None:
+            return Opaque(source.getrandbits(32), self.heap)
+        if self.holds(type):
+            return varied(self.arbitrary, source, self.sized(lane), self._shape(type, *label))
+        return self.of_lane(spread_lane(self.arbitrary, source, self.sized(lane)), type)
 
     def defined(self, type: str, *label: object) -> Datum:
         """An arbitrary scalar that is not poison."""
@@ -93,8 +123,12 @@ class World:
     def incoming(self, type: str, *label: object) -> Datum:
         """An argument, or the result of a traced op. A memref may alias what is already shared."""
         if (lane := lane_type(type)) and self.arbitrary.source("lanes").random() < 0.5:
+            if self.holds(type):
+                self.charge(WORK_PER_VALUE)
+                source, shape = self.arbitrary.source(*label), self._shape(type, *label)
+                return typical(self.arbitrary, source, self.sized(lane), shape, self.has_poison)
             value = (self.value if self.has_poison else self.defined)(lane, *label)
-            return None if value is None else Opaque(token_of(value, lane), self.heap)
+            return self.of_lane(value, type)
         if not is_memref(type):
             return self.value(type, *label)
         layout, source = layout_of(type), self.arbitrary.source(*label)

@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="ARG",
         nargs="+",
         default=[],
-        help="the function's arguments: 7, -1, 0xff, 1.5, true, poison, or [1,2,3] for a memref",
+        help="the function's arguments: 7, -1, 0xff, 1.5, true, poison, "
+        "or [1,2,3] for a memref or tensor",
     )
     values.required = False
     parser.add_argument("--entry", metavar="NAME", default="main", help="default: main")

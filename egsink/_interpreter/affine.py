@@ -51,16 +51,22 @@ class AffineMap:
         """The signed results, or None if an operand is poison."""
         if None in operands:
             return None
-        stack: list[int] = []
+        return self._evaluate(operands, lambda whole: signed(whole & self._mask, self._width))
+
+    def unwrapped(self, operands: Sequence[Datum]) -> list[Datum]:
+        """The results for arrays of loop counters, which are too small to wrap."""
+        return self._evaluate(operands, lambda whole: whole)
+
+    def _evaluate(self, operands: Sequence[Datum], wrap: Callable[[Datum], Datum]) -> list[Datum]:
+        stack: list[Datum] = []
         for token in self._postfix:
             if token in _OPERATORS:
                 right = stack.pop()
                 if token in _DIVISIONS and right <= 0:
                     raise Undefined(f"affine {token} by {right}")
-                whole = _OPERATORS[token][1](stack.pop(), right)
-                stack.append(signed(whole & self._mask, self._width))
+                stack.append(wrap(_OPERATORS[token][1](stack.pop(), right)))
             elif token in self.inputs:
-                stack.append(signed(operands[self.inputs.index(token)], self._width))
+                stack.append(wrap(operands[self.inputs.index(token)]))
             else:
                 stack.append(int(token))
         return stack

@@ -10,6 +10,8 @@ from egsink._interpreter.faults import Undefined
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.layouts import is_memref, layout_of
 from egsink._interpreter.memory import View
+from egsink._interpreter.tensors.context import MAX_ELEMENTS
+from egsink._interpreter.tensors.tensor import Tensor, element_of, is_array, is_tensor, sizes_of
 from egsink._interpreter.values import Datum, parse_integer, parse_scalar, show, width_of
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op
@@ -25,7 +27,8 @@ def parse_arguments(function: Op, texts: Sequence[str], index_width: int) -> lis
     values = []
     for position, (text, type) in enumerate(zip(texts, types, strict=True), 1):
         try:
-            values.append((_memref if is_memref(type) else _scalar)(text, type, index_width))
+            read = _memref if is_memref(type) else _tensor if is_tensor(type) else _scalar
+            values.append(read(text, type, index_width))
         except (ValueError, OverflowError):
             raise Error(f"error: argument {position}, '{text}', is not a value of {type}") from None
     return values
@@ -45,13 +48,26 @@ def _scalar(text: str, type: str, index_width: int) -> Datum:
     return value
 
 
-def _memref(text: str, type: str, index_width: int) -> View:
-    """The elements in row-major order. One dimension may be dynamic."""
-    layout, items = layout_of(type), re.findall(r"[^\s,\[\]]+", text)
-    known = math.prod(size for size in layout.shape if size is not None)
-    sizes = [len(items) // (known or 1) if size is None else size for size in layout.shape]
-    if not text.startswith("[") or math.prod(sizes) != len(items) or layout.shape.count(None) > 1:
+def _elements(text: str, shape: Sequence[int | None]) -> tuple[list[str], list[int]]:
+    """The elements in row-major order, and the sizes. One dimension may be dynamic."""
+    items = re.findall(r"[^\s,\[\]]+", text)
+    known = math.prod(size for size in shape if size is not None)
+    sizes = [len(items) // (known or 1) if size is None else size for size in shape]
+    if not text.startswith("[") or math.prod(sizes) != len(items) or shape.count(None) > 1:
         raise ValueError(text)
+    return items, sizes
+
+
+def _tensor(text: str, type: str, index_width: int) -> Tensor:
+    if not is_array(type, MAX_ELEMENTS):
+        raise ValueError(text)
+    element, (items, sizes) = element_of(type, index_width), _elements(text, sizes_of(type))
+    return Tensor.of(element, [_scalar(item, element, index_width) for item in items], sizes)
+
+
+def _memref(text: str, type: str, index_width: int) -> View:
+    layout = layout_of(type)
+    items, sizes = _elements(text, layout.shape)
     view = layout.allocate(sizes, "caller")
     for indices, item in zip(view.all_indices(), items, strict=True):
         view.store(indices, _scalar(item, layout.element, index_width))
@@ -59,6 +75,10 @@ def _memref(text: str, type: str, index_width: int) -> View:
 
 
 def show_result(value: Datum, type: str, index_width: int) -> str:
+    if isinstance(value, Tensor):
+        if value.data.size > MAX_SHOWN_CELLS:
+            return f"a {type} of sizes {[*value.shape]}"
+        return f"[{', '.join(show(item, value.element) for item in value.items())}]"
     if not isinstance(value, View):
         return show(value, type, index_width)
     if math.prod(value.sizes) > MAX_SHOWN_CELLS or is_memref(value.buffer.element):

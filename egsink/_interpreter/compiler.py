@@ -260,7 +260,7 @@ class _Compiler:
         meaning, operands = self.environment.meaning(op)
         twin = meant(op, self.dialects)
         name = twin.name if is_plain(twin) else None
-        # The stand-in for a tensor belongs to one run.
+        # The stand-in for a vector or a large tensor belongs to one run.
         if (name in CONSTANTS and is_scalar(op.results[0].type)) or name == "ub.poison":
             self.registers[self.groups[op].start] = meaning.function()
             return segment

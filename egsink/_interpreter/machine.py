@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ from egsink._interpreter.code import Call, Code, Driver, Registers, Segment
 from egsink._interpreter.compiler import compile_function
 from egsink._interpreter.declared import meant
 from egsink._interpreter.faults import Fault, Halted, TooLong, Undefined, Unsupported
+from egsink._interpreter.fingerprint import blocks_of, outer_uses
 from egsink._interpreter.layouts import layout_of
 from egsink._interpreter.memory import View
 from egsink._interpreter.memref_ops import allocation, meaning_of_memref_op
@@ -19,6 +21,10 @@ from egsink._interpreter.nests import driver_of
 from egsink._interpreter.plain import is_plain, require_plain
 from egsink._interpreter.scalars import Meaning, meaning_of
 from egsink._interpreter.symbols import Symbols, has_body
+from egsink._interpreter.tensors.context import MAX_ELEMENTS
+from egsink._interpreter.tensors.kernels import Kernel, kernel_of
+from egsink._interpreter.tensors.meanings import driver_on_tensors, meaning_on_tensors
+from egsink._interpreter.tensors.tensor import is_array
 from egsink._interpreter.values import (
     Datum,
     is_scalar,
@@ -59,6 +65,10 @@ class Machine:
         self.globals: dict[Op, View] = {}
         self.steps = 0
         """How many ops the last call ran."""
+        self.max_elements = MAX_ELEMENTS
+        """A tensor type with more has no values here."""
+        self._tensor_work = self._max_tensor_work = 0
+        self._bulk_entries: Counter[Block] = Counter()
         self.live_allocas = 0
         self.peak_allocas = 0
 
@@ -67,6 +77,7 @@ class Machine:
         callers: list[tuple[Call, Registers]] = []
         segment, registers = self._start(function, arguments)
         fuel, step = max_steps, None
+        self._tensor_work, self._max_tensor_work = 0, max_steps
         self.live_allocas = self.peak_allocas = 0
         try:
             while True:
@@ -104,6 +115,7 @@ class Machine:
         """For each function that ran, how often its blocks were entered."""
         return {
             function: {block: start.entries for block, start in code.blocks.items()}
+            | {b: self._bulk_entries[b] for b in blocks_of(function) if b in self._bulk_entries}
             for function, code in self.compiled.items()
         }
 
@@ -135,7 +147,34 @@ class Machine:
         return function if fits else None
 
     def driver(self, op: Op) -> Driver | None:
-        return driver_of(op, self.index_width(op)) if is_plain(op) else None
+        if not is_plain(op) or self.tensor_meaning(op):
+            return None
+        return driver_of(op, self.index_width(op)) or driver_on_tensors(
+            op, self, self.index_width(op)
+        )
+
+    def holds(self, type: str) -> bool:
+        return is_array(type, self.max_elements)
+
+    def kernel(self, op: Op, index_width: int) -> Kernel | None:
+        op = meant(op, self.dialects)
+        return kernel_of(op, index_width, self.charge) if is_plain(op) else None
+
+    def charge(self, work: int) -> None:
+        self._tensor_work += work
+        if self._tensor_work > self._max_tensor_work:
+            raise TooLong(f"the work on tensors is that of over {self._max_tensor_work} ops")
+
+    def count_entries(self, block: Block, entries: int) -> None:
+        self._bulk_entries[block] += entries
+
+    def tensor_meaning(self, op: Op) -> Meaning | None:
+        """It applies to `outer_uses(op)`."""
+        width = self.index_width(op)
+        if meaning := meaning_on_tensors(op, self, width):
+            return meaning
+        twin = meant(op, self.dialects)
+        return None if twin is op else meaning_on_tensors(twin, self, width)
 
     def undefined_value(self, type: str) -> Datum:
         """What an op such as `llvm.mlir.undef` gives: any value, but not poison."""
@@ -144,6 +183,8 @@ class Machine:
     def meaning(self, op: Op) -> tuple[Meaning, Sequence[Value]]:
         if meaning := self.known_meaning(op):
             return meaning, op.operands
+        if meaning := self.tensor_meaning(op):
+            return meaning, outer_uses(op)
         require_plain(meant(op, self.dialects))
         if op.name == "func.call":
             raise Unsupported(f"a call to {op.get('callee')}, which has no body")

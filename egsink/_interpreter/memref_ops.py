@@ -148,7 +148,7 @@ def mixed(static: Sequence[int], dynamic: Iterator[int], index_width: int) -> tu
     return tuple(signed(next(dynamic), index_width) if n == _DYNAMIC else n for n in static)
 
 
-def _static_lists(op: Op) -> list[Sequence[int]]:
+def static_lists(op: Op) -> list[Sequence[int]]:
     keys = ("static_offsets", "static_sizes", "static_strides")
     return [numbers(op, key) for key in keys]
 
@@ -163,7 +163,7 @@ def _kept_dimensions(op: Op, static_sizes: Sequence[int]) -> list[int]:
 
 
 def _subview(op: Op, index_width: int) -> Function:
-    lists = _static_lists(op)
+    lists = static_lists(op)
     kept = _kept_dimensions(op, lists[1])
 
     def cut(view: View, *operands: int) -> View | None:
@@ -181,7 +181,7 @@ def _subview(op: Op, index_width: int) -> Function:
 
 
 def _reinterpretation(op: Op, index_width: int) -> Function:
-    lists = _static_lists(op)
+    lists = static_lists(op)
 
     def reinterpret(view: View, *operands: int) -> View:
         dynamic = iter(operands)
@@ -191,13 +191,13 @@ def _reinterpretation(op: Op, index_width: int) -> Function:
     return reinterpret
 
 
-def _groups(op: Op) -> list[list[int]]:
+def reassociation(op: Op) -> list[list[int]]:
     groups: list[list[int]] = json.loads((op.get("reassociation") or "").replace(" : i64", ""))
     return groups
 
 
 def _expansion(op: Op, index_width: int) -> Function:
-    groups, static = _groups(op), numbers(op, "static_output_shape")
+    groups, static = reassociation(op), numbers(op, "static_output_shape")
 
     def expand(view: View, *operands: int) -> View | None:
         sizes, strides = mixed(static, iter(operands), index_width), list[int]()
@@ -212,7 +212,7 @@ def _expansion(op: Op, index_width: int) -> Function:
 
 
 def _collapse(op: Op) -> Function:
-    groups = _groups(op)
+    groups = reassociation(op)
 
     def collapse(view: View) -> View:
         sizes = tuple(math.prod(view.sizes[d] for d in group) for group in groups)

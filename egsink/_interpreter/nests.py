@@ -10,7 +10,7 @@ from egsink._forms import body, end_of, signed
 from egsink._interpreter.affine import AffineMap
 from egsink._interpreter.code import Driver, Runs
 from egsink._interpreter.faults import Undefined, Unsupported
-from egsink._interpreter.layouts import is_memref
+from egsink._interpreter.indexing import extents, indexing_maps
 from egsink._interpreter.memory import usable
 from egsink._interpreter.memref_ops import ATOMIC_KINDS, combination, mixed
 from egsink._interpreter.values import (
@@ -143,32 +143,26 @@ def counters_of(op: Op) -> dict[Value, int]:
 
 
 def _generic(op: Op, width: int) -> Driver:
-    texts = re.findall(r"affine_map<.*?->.*?>", op.get("indexing_maps") or "", re.DOTALL)
-    maps = [AffineMap(text, width) for text in texts]
-    if not maps or len(maps) != len(op.operands) or len(op.operands) != len(body(op).arguments):
+    maps = indexing_maps(op, width)
+    if maps is None or len(op.operands) != len(body(op).arguments):
         raise Unsupported(f"the indexing maps of {op.name}")
-    counters, dimensions = counters_of(op), maps[0].inputs
-    stored = [k for k, value in enumerate(op.operands) if is_memref(value.type)]
+    return structured_driver(op, maps, width)
+
+
+def structured_driver(op: Op, maps: Sequence[AffineMap], width: int) -> Driver:
+    """For a linalg op that is given a view for each memref or tensor."""
+    counters, rank, arguments = counters_of(op), len(maps[0].inputs), len(body(op).arguments)
+    stored = [k for k, v in enumerate(op.operands) if v.type.startswith(("memref<", "tensor<"))]
     outputs = range(len(maps) - len(end_of(op).operands), len(maps))
 
-    def extents(operands: Sequence[Datum]) -> list[int]:
-        found: dict[int, int] = {}
-        for k in stored:
-            for axis, size in zip(maps[k].bare_results(), usable(operands[k]).sizes, strict=True):
-                if axis is not None and found.setdefault(axis, size) != size:
-                    raise Undefined("the operands' sizes do not agree")
-        if len(found) < len(dimensions):
-            raise Unsupported(f"the indexing maps of {op.name}")
-        return [size for _, size in sorted(found.items())]
-
     def run(operands: Sequence[Datum]) -> Runs:
-        for point in _points(
-            [0] * len(dimensions), extents(operands), [1] * len(dimensions), width
-        ):
+        shapes = [usable(operands[k]).sizes if k in stored else () for k in range(len(maps))]
+        for point in _points([0] * rank, extents(maps, shapes), [1] * rank, width):
             cells, elements = {k: maps[k].indices(point) for k in stored}, list(operands)
             for k, cell in cells.items():
                 elements[k] = operands[k].load(cell)
-            given = yield op.regions[0], [*elements, *(point[k] for k in counters.values())]
+            asked = (point[k] for k in counters.values())
+            given = yield op.regions[0], [*elements[:arguments], *asked]
             for k, value in zip(outputs, given, strict=True):
                 operands[k].store(cells[k], value)
         return []

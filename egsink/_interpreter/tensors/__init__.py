@@ -1,0 +1,1 @@
+"""Tensors of scalars as numpy arrays. Nothing that plain optimization needs may import this."""
