@@ -33,6 +33,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=GENERATED_PROGRAMS,
         help=f"how many to generate (default: {GENERATED_PROGRAMS})",
     )
+    parser.add_argument(
+        "--fast-math",
+        metavar="FLAGS",
+        action="append",
+        default=[],
+        help="grant these flags to every float op of the programs",
+    )
     parser.add_argument("--seed", metavar="N", type=_natural, default=0, help="default: 0")
     parser.add_argument(
         "--verbose", action="store_true", help="list the built-in rules that pass, too"
@@ -46,7 +53,15 @@ def run(arguments: argparse.Namespace) -> int:
             arguments.usage_error(f"'{file}' is no rule file; write --on {file}")
     gc.set_threshold(200_000, 20, 1000)
     dialects = [programs.DIALECT, *arguments.dialect]
-    setup = Setup(Options(rules=files, dialects=dialects, max_rows=MAX_ROWS, strict=True))
+    setup = Setup(
+        Options(
+            rules=files,
+            dialects=dialects,
+            fast_math=arguments.fast_math,
+            max_rows=MAX_ROWS,
+            strict=True,
+        )
+    )
     rules = [r for r in checkable_rules(setup.rulebook) if not files or r.source.file in files]
     if not rules:
         raise Error(f"{files[0]}: error: it holds no rule to check")

@@ -18,6 +18,7 @@ DIALECT = CORPUS / "probe.toml"
 """Describes the ops that the corpus has besides the built-in ones."""
 
 _MARKER_LINE = re.compile(r"^[ \t]*// -----[ \t]*$\n?", re.MULTILINE)
+_FAST_MATH = re.compile(r"^// fast-math: (.*)", re.MULTILINE)
 _DEFINITION = re.compile(r"^func\.func (?:private )?(@\w+)", re.MULTILINE)
 
 
@@ -26,12 +27,18 @@ class Program(NamedTuple):
     function: str
     """The symbol of the function to optimize, with its `@`."""
 
+    fast_math: tuple[str, ...] = ()
+
 
 def corpus(folder: Path = CORPUS) -> list[Program]:
     """Each part of a file starts with a function on which some rule fires or nearly does."""
     texts = (file.read_text(encoding="utf-8") for file in sorted(folder.glob("*.mlir")))
     parts = (part for text in texts for part in _MARKER_LINE.split(text))
-    return [Program(part, name) for part in parts for name in _DEFINITION.findall(part)[:1]]
+    return [
+        Program(part, name, tuple(_FAST_MATH.findall(part)))
+        for part in parts
+        for name in _DEFINITION.findall(part)[:1]
+    ]
 
 
 def given(file: str, text: str, dialects: Dialects) -> list[Program]:

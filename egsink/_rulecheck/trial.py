@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
@@ -94,6 +94,7 @@ class _Runner:
     ) -> None:
         self.trial = Trial()
         self._name = program.function
+        self._fast_math = (*program.fast_math, *setup.options.fast_math)
         self._rulebook = rulebook
         self._setup = setup
         self._effort = effort
@@ -113,7 +114,8 @@ class _Runner:
                 continue
             pair = twins[task.function], task.function
             self._seen.add(fingerprint(task.function))
-            first, second = (Subject(task.function, task.environment, self._setup) for _ in pair)
+            environment = replace(task.environment, fast_math=frozenset(self._fast_math))
+            first, second = (Subject(task.function, environment, self._setup) for _ in pair)
             costs = at_random(self._seed)
             if may_splice(first.current) and any(rule.phase == "splice" for rule in watched):
                 self._round(first, pair, costs, SPLICE)
@@ -165,7 +167,13 @@ class _Runner:
         verify(version.op)
         modules, dialects = (self._before, self._after), self._setup.dialects
         verdict = check_function(
-            *modules, original, optimized, dialects, seed=self._seed, trials=self._effort.inputs
+            *modules,
+            original,
+            optimized,
+            dialects,
+            seed=self._seed,
+            trials=self._effort.inputs,
+            fast_math=self._fast_math,
         )
         self.trial.is_conclusive &= verdict.status != "unchecked"
         if verdict.status == "differs":

@@ -7,6 +7,7 @@ behaviour under random costs. Comments above it may ask for more:
     // needs: FAMILY...  and with these
     // stays: OP         no extraction moves or copies this op
     // never: RULE...    these rules do not fire
+    // fast-math: FLAG   every float op is granted this flag
     // hint: (rule ...)  a rule that offers more places to try than the lowering does
 """
 
