@@ -119,6 +119,16 @@ def perceptron() -> Workload:
     return jax.grad(loss), (weights, jax.random.normal(data, (64, 256)))
 
 
+def matrix_chain() -> Workload:
+    """Its wide product comes first. On small whole numbers, any grouping gives the same result."""
+    shapes = (1000, 100), (100, 1500), (1500, 80)
+    keys = jax.random.split(KEY, 3)
+    factors = (
+        jax.random.randint(key, shape, -4, 5) for key, shape in zip(keys, shapes, strict=True)
+    )
+    return lambda a, b, c: a @ b @ c, tuple(factor.astype(jnp.float32) for factor in factors)
+
+
 def periodic_evaluation() -> Workload:
     """Gradient descent that keeps the loss on held-out data of every twentieth step."""
     shapes = (16, 128), (2048, 128), (128, 32)
@@ -182,6 +192,7 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
     "readme": partial(refresh, batched=False),
     "readme-vmap": partial(refresh, batched=True),
     "plain-mlp": perceptron,
+    "matrix-chain": matrix_chain,
     "periodic-evaluation": periodic_evaluation,
     "experts": experts,
 }

@@ -1,4 +1,4 @@
-"""The only module that talks to egglog. It hides the differences between 13.2 and 14.
+"""The only module that talks to egglog. It hides the differences between 13.1 and 14.
 
 egglog is slow to import, so this module is imported only when an e-graph is needed. Importing it
 inside `Engine` would never free the first e-graph: egglog keeps the frames that import it.
@@ -23,6 +23,9 @@ class Engine:
 
     def __init__(self, fact_directory: str | None = None) -> None:
         self._egraph: Any = EGraph(fact_directory=fact_directory)
+        if hasattr(self._egraph, "set_no_decomp"):
+            # Decomposed queries have found false matches.
+            self._egraph.set_no_decomp(True)
         self.integer = self._egraph.value_to_i64
         self.string = self._egraph.value_to_string
 

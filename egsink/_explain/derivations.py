@@ -24,6 +24,7 @@ MAX_TRACED = 400
 
 _EMITTED = {tag.name.capitalize(): tag for tag in Tag}
 _SHARED = (*_EMITTED, "Scope", "Root", "Kind", "Input", "InputScope", "InputKind", "View")
+_SHARED += ("Made", "Nil", "Item", "Entry", "Integer", "Array", "Struct", "Text", "Type")
 """Many rules mention the same rows of these tables, so they do not show who asked for what."""
 
 
@@ -66,7 +67,8 @@ class Derivations:
         fired = [r for r in rulebook.rules if r.phase != "load" and matched[r.name]]
         found, self.snapshot = ask(live.engine, rulebook.declarations, fired)
         self._lists = {out: row for row, out in self.snapshot.table("Cons").items()}
-        self._kinds = {out: row for row, out in self.snapshot.table("Kind").items()}
+        kinds = (self.snapshot.table(name).items() for name in ("Kind", "Made"))
+        self._kinds = {out: row for rows in kinds for row, out in rows}
         self._producers: dict[Row, list[_Match]] = defaultdict(list)
         self._equalities: dict[int, list[_Equality]] = defaultdict(list)
         self._builders: dict[int, list[tuple[_Match, Row]]] = defaultdict(list)

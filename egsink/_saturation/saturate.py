@@ -13,7 +13,7 @@ from egsink._saturation.record import Saturation
 
 class _Process:
     has_inherited_egglog = False
-    """egglog 13.2 would wait forever for a thread that a fork did not copy."""
+    """egglog 13 would wait forever for a thread that a fork did not copy."""
 
     @classmethod
     def after_fork(cls) -> None:

@@ -1,6 +1,6 @@
 """A Python process that calls functions for this one, and may die doing so.
 
-Not multiprocessing: its fork hangs egglog 13.2, and its spawn runs the caller's script again.
+Not multiprocessing: its fork hangs egglog 13, and its spawn runs the caller's script again.
 """
 
 from __future__ import annotations

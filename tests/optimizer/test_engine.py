@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -95,3 +96,13 @@ gc.collect()
 print(sum(type(found).__name__ == "Engine" for found in gc.get_objects()))
 """
     assert python(script, TIED) == "0\n"
+
+
+def test_a_large_query_finds_only_true_matches(tmp_path):
+    """A decomposed query also bound `v` to the second factor, and so computed `w + w`."""
+    tutorial = (ROOT / "docs/tutorial.md").read_text()
+    (tmp_path / "mine.egg").write_text(re.findall(r"```lisp\n(.*?)```", tutorial, re.DOTALL)[-1])
+    program = re.findall(r"```mlir\n(.*?)```", tutorial, re.DOTALL)[-1]
+    result = optimize(program, rules=[tmp_path / "mine.egg"])
+    assert result.matches["distribute"] == 1
+    assert "linalg.add ins(%v, %w " in result.text

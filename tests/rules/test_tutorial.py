@@ -11,7 +11,6 @@ from egsink._cli.main import main
 from egsink._rulecheck import programs
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
-FILES = {"mlir": "blend.mlir", "lisp": "mine.egg"}
 
 
 def test_the_tutorial_shows_what_happens(
@@ -20,15 +19,22 @@ def test_the_tutorial_shows_what_happens(
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(programs, "corpus", list)
     monkeypatch.setattr(programs, "generated", lambda count, seed: [])
-    blocks = re.findall(r"```(\w+)\n(.*?)```", TUTORIAL.read_text(encoding="utf-8"), re.DOTALL)
-    for language, text in blocks:
-        if language in FILES:
-            Path(FILES[language]).write_text(text)
+    parts = r"Save \w+ as `(\S+)`|```(\w+)\n(.*?)```"
+    for name, language, text in re.findall(parts, TUTORIAL.read_text("utf-8"), re.DOTALL):
+        if name:
+            file = Path(name)
+            continue
+        if language != "console":
+            file.write_text(text)
             continue
         command, *shown = text.splitlines()
-        words = command.removeprefix("$ egsink ").partition(" > ")[0].split()
+        words = command.removeprefix("$ egsink ").split()
         assert main([*words, *["--strict"] * (words[0] == "opt")]) == int("error:" in text)
         printed = "".join(capsys.readouterr()).splitlines()
         assert [line for line in shown if line not in printed] == []
     assert "arith.andi" in Path("before.mlir").read_text()
     assert "arith.andi" not in Path("after.mlir").read_text()
+    assert Path("fewer.mlir").read_text().count("linalg.matmul") == 1
+    file.write_text(file.read_text().replace("(linalg.add v w", "(linalg.sub v w"))
+    assert main(["check-rules", file.name, "--on", "layers.mlir"]) == 1
+    assert "'distribute' is unsound" in capsys.readouterr().out

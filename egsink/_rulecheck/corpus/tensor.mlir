@@ -135,11 +135,13 @@ func.func @factors_that_are_cast(%a: tensor<2x2xi8>, %b: tensor<2x2xi32>) -> (te
   %1 = tensor.empty() : tensor<2x2xi32>
   %2 = linalg.fill ins(%0 : i32) outs(%1 : tensor<2x2xi32>) -> tensor<2x2xi32>
   %3 = linalg.matmul ins(%a, %b : tensor<2x2xi8>, tensor<2x2xi32>) outs(%2 : tensor<2x2xi32>) -> tensor<2x2xi32>
-  %4 = arith.constant 0 : i32
-  %5 = tensor.empty() : tensor<2x2xi32>
-  %6 = linalg.fill ins(%4 : i32) outs(%5 : tensor<2x2xi32>) -> tensor<2x2xi32>
-  %7 = linalg.matmul ins(%b, %a : tensor<2x2xi32>, tensor<2x2xi8>) outs(%6 : tensor<2x2xi32>) -> tensor<2x2xi32>
-  return %3, %7 : tensor<2x2xi32>, tensor<2x2xi32>
+  %4 = tensor.empty() : tensor<2x2xi32>
+  %5 = linalg.transpose ins(%3 : tensor<2x2xi32>) outs(%4 : tensor<2x2xi32>) permutation = [1, 0]
+  %6 = arith.constant 0 : i32
+  %7 = tensor.empty() : tensor<2x2xi32>
+  %8 = linalg.fill ins(%6 : i32) outs(%7 : tensor<2x2xi32>) -> tensor<2x2xi32>
+  %9 = linalg.matmul ins(%b, %a : tensor<2x2xi32>, tensor<2x2xi8>) outs(%8 : tensor<2x2xi32>) -> tensor<2x2xi32>
+  return %5, %9 : tensor<2x2xi32>, tensor<2x2xi32>
 }
 
 // -----
