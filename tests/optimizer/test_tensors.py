@@ -120,7 +120,7 @@ def test_no_tensor_op_enters_a_module_without_that_dialect():
 def test_an_op_keeps_the_destination_that_it_was_given():
     code = Linalg("i32")
     x = code.argument((4, 4))
-    text = code.returning(code.transposed(code.product(x, x), [1, 0]))
+    text = code.returning(code.product(code.product(x, x), x))
     slice = "tensor.extract_slice %arg0[0, 0] [4, 4] [1, 1] : tensor<4x4xi32> to"
     text = text.replace("tensor.empty() :", slice, 1)
     assert "extract_slice" in optimize(text).text
