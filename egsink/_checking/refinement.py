@@ -26,6 +26,8 @@ STEPS_PER_TRIAL = 2_000
 """On average; a function whose runs are all long gets fewer of them."""
 STEPS_OF_LAST_RESORT = 500_000
 """For one more run, if all the others were too long."""
+FEW_RUNS = 10
+"""With fewer, whole branches are likely never to have run."""
 SLOWDOWN = 10
 """How many times longer than the original an optimized run may be, beyond `STEPS_PER_RUN`."""
 
@@ -107,16 +109,19 @@ def _signature(function: Op) -> object:
 
 
 def _verdict(old: Sandbox, new: Sandbox, pair: tuple[Op, Op], seed: int, trials: int) -> Verdict:
-    """If computing its tensors takes too long for any run to count, they are all made opaque."""
-    for max_elements in (MAX_ELEMENTS, 0):
+    """If computing tensors leaves time for few runs, opaque ones try out the control flow."""
+
+    def comparison(max_elements: int) -> _Comparison:
         old.reset(max_elements)
         new.reset(max_elements)
-        comparison = _Comparison(old, new, *pair, seed)
-        verdict = comparison.verdict(trials)
-        has_runs = verdict.runs or comparison.pending or comparison.fastmath.differences
-        if verdict.status == "differs" or has_runs or not comparison.tensors_took_too_long:
-            break
-    return verdict
+        return _Comparison(old, new, *pair, seed)
+
+    computed = comparison(MAX_ELEMENTS)
+    verdict = computed.verdict(trials)
+    if verdict.status == "differs" or not computed.was_starved_by_tensors(trials):
+        return verdict
+    opaque = comparison(0).verdict(trials)
+    return opaque if opaque.status == "differs" or not computed.finished else verdict
 
 
 class _Difference(NamedTuple):
@@ -140,26 +145,37 @@ class _Comparison:
         self.excuses: Counter[str] = Counter()
         """Why runs were inconclusive."""
         self.long_trial: Arbitrary | None = None
-        self.tensors_took_too_long = False
+        self.tensor_steps = 0
+        self.has_inputs = True
         self.fastmath = Evidence()
         self.rewrites = Rewrites(old, new, original, optimized)
         self.pending: list[_Difference] = []
         """Those that a rewrite of an opaque op may explain."""
+
+    @property
+    def finished(self) -> int:
+        """The trials in which both versions ran to their end."""
+        return self.agreements + self.fastmath.differences + len(self.pending)
+
+    def was_starved_by_tensors(self, trials: int) -> bool:
+        wanted = min(trials, FEW_RUNS) if self.has_inputs else 1
+        is_out_of_steps = self.long_trial is not None or self.steps > trials * STEPS_PER_TRIAL
+        return self.finished < wanted and is_out_of_steps and 2 * self.tensor_steps > self.steps
 
     def verdict(self, trials: int) -> Verdict:
         if not all(f.regions and f.regions[0].blocks for f in (self.original, self.optimized)):
             return Verdict("unchecked", report="it has no body")
         if _signature(self.original) != _signature(self.optimized):
             return Verdict("differs", report="the function's type changed")
-        report, finished, may_regroup = None, 0, self.old.may_regroup(self.original)
+        report, may_regroup = None, self.old.may_regroup(self.original)
         for trial in range(trials * ATTEMPTS_PER_TRIAL):
             arbitrary = Arbitrary(self.landmarks, self.seed, trial, may_regroup and trial % 2 == 0)
             report = self.compare(arbitrary, STEPS_PER_RUN)
-            finished = self.agreements + self.fastmath.differences + len(self.pending)
-            is_enough = finished >= trials or self.steps > trials * STEPS_PER_TRIAL
-            if report or is_enough or not arbitrary.was_consulted:
+            self.has_inputs = arbitrary.was_consulted
+            is_enough = self.finished >= trials or self.steps > trials * STEPS_PER_TRIAL
+            if report or is_enough or not self.has_inputs:
                 break
-        if not report and not finished and self.long_trial:
+        if not report and not self.finished and self.long_trial:
             report = self.compare(self.long_trial, STEPS_OF_LAST_RESORT)
         rewritten: set[str] = set()
         for difference in self.pending:
@@ -185,10 +201,10 @@ class _Comparison:
         """The report, if this trial shows a difference."""
         old = self.old.observe(self.original, arbitrary, max_steps, halt_at)
         self.steps += old.steps
+        self.tensor_steps += old.tensor_steps
         if old.fault and not isinstance(old.fault, Halted):
             if isinstance(old.fault, TooLong):
                 self.long_trial = self.long_trial or arbitrary
-                self.tensors_took_too_long |= old.tensor_steps > 0
             self.excuses[_excuse(old)] += 1
             if halt_at is not None or old.last_chance_to_halt is None:
                 return None
@@ -202,7 +218,7 @@ class _Comparison:
         difference = trace_difference(old, new, zeros_differ)
         if difference is None and _is_inconclusive(old, new):
             self.steps += new.steps
-            self.tensors_took_too_long |= isinstance(new.fault, TooLong) and new.tensor_steps > 0
+            self.tensor_steps += new.tensor_steps
             self.excuses[f"in the optimized function, {new.fault}"] += 1
             return None
         self.rewrites.note(old, new)

@@ -237,3 +237,19 @@ def test_tensors_that_take_too_long_become_opaque():
     assert verdict(Linalg, (powers, powers), shapes, trials=3).status == "agreed"
     wrong = powers, lambda w, a, b, c: powers(w, a, c, b)
     assert verdict(Linalg, wrong, shapes, trials=3).status == "differs"
+
+
+def test_costly_tensors_do_not_starve_a_rare_branch():
+    def rarely_wrong(which):
+        def write(w, a, b, c):
+            product = w.product(a, b)
+            count, _ = w.emit(f"tensor.extract {c[0]}[] : {c[1]}", "i64")
+            limit, _ = w.emit("arith.constant 1234 : i64", "i64")
+            rare, _ = w.emit(f"arith.cmpi eq, {count}, {limit} : i64", "i1")
+            other = (a, b)[which][0]
+            return w.emit(f"arith.select {rare}, {other}, {product[0]} : {a[1]}", a[1])
+
+        return write
+
+    shapes = ["256x256xi64", "256x256xi64", "i64"]
+    assert verdict(Linalg, map(rarely_wrong, (0, 1)), shapes, trials=150).status == "differs"
