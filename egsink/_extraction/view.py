@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from types import MappingProxyType
 
 from egsink._base.plugins import ChoiceError
+from egsink._dialects.conditions import element_of
 from egsink._extraction.answers import Answers
 from egsink._extraction.choices import origin_of_node
 from egsink._terms import graph as inner
@@ -93,5 +94,6 @@ def _label(node: inner.Node, graph: inner.Graph) -> str:
     if node.tag in (Tag.ARG, Tag.GET):
         return f"{name} {_POSITIONS.get(node.number, node.number)}"
     if node.tag is Tag.CONST and (type := graph.type_names.get(node.type)):
-        return f"{name} {bits_float(node.number) if types.is_float(type) else node.number} : {type}"
+        is_float = types.is_float(element_of(type))
+        return f"{name} {bits_float(node.number) if is_float else node.number} : {type}"
     return name

@@ -9,7 +9,8 @@ from egsink._rulebook.files import Rule
 
 _NEVER_FIRED = "it never fired; give it a program with --on FILE.mlir"
 _NOT_COMPARED = (
-    "it fired, but no result could be compared, as happens under flags that let values differ"
+    "it fired, but no result could be compared, as happens under flags that let values differ,"
+    " or to an op that the interpreter does not know"
 )
 
 

@@ -45,7 +45,9 @@ class Made:
         self._rows: dict[int, Data] = {
             row[-1]: (name, *row[:-1]) for name in _NESTED for row in tables.take(name)
         }
-        self._name_types(tables.take("Type"))
+        shaped = tables.take("Type")
+        self.has_new_types = any(row[0] not in self._catalog.type_names for row in shaped)
+        self._name_types(shaped)
         self.kinds: dict[int, Kind] = {}
         """By class. Each only stands in until its operands' types are known."""
         self._parts: dict[Kind, tuple[int, int]] = {}

@@ -19,8 +19,10 @@ def read_graph(
 ) -> Graph:
     """`trips` is how often a new loop runs if nothing says."""
     made = Made(tables, functions)
-    graph = _Reader(tables, functions[0], made.kinds, trips).graph()
-    made.finish(graph)
+    reader = _Reader(tables, functions[0], made.kinds, trips)
+    graph = reader.graph()
+    if made.kinds or made.has_new_types or reader.has_fresh_scopes:
+        made.finish(graph)
     return graph
 
 
@@ -85,6 +87,7 @@ class _Reader:
         fresh: dict[int, list[tuple[int, int, str]]] = {}
         for outer, like, role, _, _, region in self._take("Fresh"):
             fresh.setdefault(outer, []).append((region, like, role))
+        self.has_fresh_scopes = bool(fresh)
         numbers = {region: number for listed in children.values() for region, number in listed}
         settled = {region: float(runs) for region, runs in self._take("settled")}
         pending = list(places)

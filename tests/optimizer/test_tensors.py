@@ -4,6 +4,7 @@ import random
 import re
 import subprocess
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -25,7 +26,7 @@ def counted(text, *parts):
 
 def chain(dialect, sizes, element="i32"):
     code = dialect(element)
-    product, *factors = (code.argument(shape) for shape in zip(sizes, sizes[1:], strict=False))
+    product, *factors = (code.argument(shape) for shape in pairwise(sizes))
     for factor in factors:
         product = code.product(product, factor)
     return code.returning(product)
@@ -51,7 +52,7 @@ def test_a_chain_gets_its_best_grouping():
     text = optimize(chain(Linalg, [30, 35, 15, 5, 10, 20, 25])).text
     products = [op.results[0].type for op in parse(text).walk() if op.name == "linalg.matmul"]
     assert sorted(products) == sorted(
-        f"tensor<{s}xi32>" for s in "35x5 30x5 5x20 5x25 30x25".split()
+        f"tensor<{s}xi32>" for s in ["35x5", "30x5", "5x20", "5x25", "30x25"]
     )
 
 

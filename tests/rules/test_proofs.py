@@ -49,6 +49,7 @@ def proof_of(folder, text):
         "(rewrite (arith.shrui x (Int 6) :type t) (arith.andi (arith.shrsi x (Int 6)) (Int 1))"
         " :when ((integer t 7)))",
         HELPER.format(2),
+        "(format 2) (refine (arith.cmpi sgt (arith.addi x (Int 1) :flags [nsw]) x) (Int -1))",
     ],
 )
 def test_a_sound_rule_is_proved(tmp_path, rule):
@@ -68,6 +69,10 @@ def test_a_sound_rule_is_proved(tmp_path, rule):
         ("(rewrite (arith.addi x y :attributes f) (arith.addi y x))", "overflow<"),
         ("(rewrite (arith.divui x y) (arith.divui (arith.addi x x) (arith.addi y y)))", "%y = "),
         ("(rewrite (arith.addf x (Float 0.0)) x)", "%x = -0"),
+        (
+            "(format 2) (refine (arith.subi x (Int 1) :flags f) (arith.addi x (Int -1) :flags f))",
+            "nuw",
+        ),
         # The division may stand behind a test of that very divisor.
         (
             "(rule ((= q (arith.divui x y)) (= v (arith.cmpi eq y (Int 0)))) ((union v (Int 0))))",
