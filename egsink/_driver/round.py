@@ -13,7 +13,7 @@ from egsink._driver.subject import Subject, Version, corrected, version_of
 from egsink._emission.spelling import splits_fixed_switch
 from egsink._extraction.answers import Answers
 from egsink._extraction.choices import Extraction, searched
-from egsink._extraction.filtering import drop_forbidden
+from egsink._extraction.filtering import drop_forbidden, drop_fresh_branches
 from egsink._extraction.pricing import Prices, expand_everything
 from egsink._extraction.savings import saved_by_moves
 from egsink._extraction.timeline import Alternatives, find_alternatives
@@ -155,6 +155,8 @@ def graph_of(lowered: Lowered, tables: CanonicalTables) -> Graph:
     graph = read_graph(tables, functions, lowered.setup.costs.trip_count)
     if lowered.setup.may_move is not None:
         drop_forbidden(graph, lowered.setup.may_move, functions)
+    if not lowered.setup.options.new_branches and lowered.setup.options.rules:
+        drop_fresh_branches(graph)
     return graph
 
 

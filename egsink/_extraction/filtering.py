@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Graph, Node
-from egsink._terms.terms import Role, Scope, Tag, Term
+from egsink._terms.terms import FRESH, Role, Scope, Tag, Term
 from egsink_mlir.ir import Op, Value
 
 
@@ -31,6 +31,12 @@ def drop_forbidden(
         return may_move(term.op, _owner(scope) or new_branch(scope))
 
     graph.nodes[:] = [list(filter(is_allowed, nodes)) for nodes in graph.nodes]
+
+
+def drop_fresh_branches(graph: Graph) -> None:
+    """Those that rules spell out. The built-in ones ask for theirs through hints."""
+    for nodes in graph.nodes:
+        nodes[:] = [n for n in nodes if len(n.arms) != 2 or n.arms[0].scope.id != FRESH]
 
 
 def _moved_term(graph: Graph, node: Node) -> Term | None:

@@ -381,6 +381,11 @@ def test_statements_and_regions(run, name):
     assert [found for text in texts for found in differences(program, text)] == []
 
 
+def test_no_new_branches_holds_for_any_rule(run):
+    rule, body, _ = STATEMENTS["a loop is unswitched"]
+    assert run(rule, memory(body), new_branches=False).text == run("", memory(body)).text
+
+
 def test_loads_in_different_states_are_no_one_value(run):
     rule = "(refine (arith.subi (memref.load m i) (memref.load m i)) (Int 0))"
     body = "%a = memref.load %m[%i] STORE %b = memref.load %m[%i] %r = arith.subi %a, %b : index"

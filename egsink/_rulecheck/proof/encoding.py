@@ -64,7 +64,6 @@ _ARITHMETIC: dict[str, Callable[..., tuple[Formula, Formula]]] = {
 
 class Encoding:
     def __init__(self, case: Case) -> None:
-        self._case = case
         self._types = {term: type_named(n) for term, n in types_of_terms(case).items()}
         self._ops = operations(case)
         self._constants = {atom.arguments[-1]: atom for atom in case.named("Const", "Poison")}
