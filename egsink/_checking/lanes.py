@@ -1,13 +1,15 @@
 """A vector, or a tensor that is too large to hold, is modelled by one of its elements, its lane.
 
-Elementwise ops compute the lane exactly, so algebra on vectors is judged as on scalars. To all
-other ops it is an opaque token.
+A vector that is loaded from unlike cells keeps them all, so that storing it writes what was read.
+Elementwise ops compute either exactly, so algebra on vectors is judged as on scalars. To all other
+ops the value is an opaque token.
 """
 
 from __future__ import annotations
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from random import Random
 
 from egsink._checking.arbitrary import SPLAT, Arbitrary
@@ -34,13 +36,25 @@ def token_of(lane: Datum, type: str) -> int:
 
 
 def lane_of(value: Datum, type: str) -> Datum:
-    """A scalar, or poison, is its own lane. That of a `Tensor` is its first element."""
+    """A scalar, or poison, is its own lane. Of several elements, it is the first."""
     if isinstance(value, Tensor):
         return value.at([0] * len(value.shape)) if value.data.size else None
+    if kept := kept_elements(value):
+        return kept[0]
     token = getattr(value, "token", None)
     if token is None:
         return value
     return FORMATS[type].from_bits(token) if type in FORMATS else token
+
+
+def kept_elements(value: Datum) -> tuple[Datum, ...]:
+    """Empty unless it is a vector of unlike elements."""
+    return getattr(value, "elements", ())
+
+
+def elements_of(value: Datum, type: str, count: int) -> Sequence[Datum]:
+    known = value.items() if isinstance(value, Tensor) else kept_elements(value)
+    return known if len(known) == count else [lane_of(value, type)] * count
 
 
 def spread_lane(arbitrary: Arbitrary, source: Random, type: str) -> Datum:

@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from egsink._checking.arrays import is_uniform, key_of
-from egsink._checking.lanes import lane_meaning, lane_of, lane_type, token_of
+from egsink._checking.lanes import elements_of, kept_elements, lane_meaning, lane_of, lane_type
 from egsink._checking.outcome import POISONED, Background, Seen, changed_cells
 from egsink._checking.world import Opaque, World
 from egsink._dialects.description import Description
@@ -70,6 +70,11 @@ def stand_in(
             return one_by_one(on_lanes, [element], world().charge_tensors)(*tensors)[0]
         if not all(map(is_uniform, tensors)):
             return modelled(*operands)
+        count = max((len(kept_elements(value)) for value in operands), default=0)
+        if count and (description.computes != "spread" or op.operands[0].type == type):
+            world().charge(count)
+            columns = map(elements_of, operands, lanes, itertools.repeat(count))
+            return world().of_elements([*map(on_lanes.apply, *columns)], type)
         return world().of_lane(on_lanes.apply(*map(lane_of, operands, lanes)), type)
 
     return Meaning(
@@ -99,6 +104,8 @@ def _key(value: Datum) -> object:
         return key_of(value)
     if isinstance(value, View):
         return value.offset, value.sizes, value.strides
+    if None in kept_elements(value):
+        return None
     plain = value.token if isinstance(value, Opaque) else value
     # Keys are hashed as text, and Python limits the digits of a decimal.
     return hex(plain) if isinstance(plain, int) and plain.bit_length() > MAX_DECIMAL_BITS else plain
@@ -115,10 +122,10 @@ def digest_of(values: Sequence[Datum]) -> int | None:
 def _contents_key(buffer: Buffer) -> object:
     """None if poison was written."""
     background = buffer.cells.background
-    if background is POISONED or None in buffer.cells.values():
+    changed = {ascii(position): _key(value) for position, value in changed_cells(buffer.cells)}
+    if background is POISONED or None in changed.values():
         return None
-    changed = [ascii((position, _key(value))) for position, value in changed_cells(buffer.cells)]
-    return background.label if isinstance(background, Background) else "", sorted(changed)
+    return background.label if isinstance(background, Background) else "", sorted(changed.items())
 
 
 class Model:
@@ -199,7 +206,7 @@ class Model:
     def access_lanes(
         self, world: World, base: View, indices: list[Datum], type: str, stored: Sequence[Datum]
     ) -> list[Datum]:
-        """A vector is its lane in every cell that it covers."""
+        """A vector has one element in each cell that it covers."""
         shaped, lane, cells = types.shaped(type), base.buffer.element, base.buffer.cells
         shape = [size or 1 for size in (shaped and shaped.shape) or ()]
         if len(indices) != len(base.sizes) or len(shape) > len(indices):
@@ -208,17 +215,10 @@ class Model:
         shape[:0] = [1] * (len(indices) - len(shape))
         spans = (range(first, first + size) for first, size in zip(indices, shape, strict=True))
         positions = [base.locate(point) for point in itertools.product(*spans)]
-        if stored:
-            for position in positions:
-                cells[position] = lane_of(stored[0], lane)
-            return []
-        if any(cells[position] is None for position in positions):
-            return [None]
-        tokens = [token_of(cells[position], lane) for position in positions]
-        if len(set(tokens)) == 1:
-            return [world.of_lane(cells[positions[0]], type)]
-        world.outcome.is_exact = False
-        return [world.value(type, *tokens)]
+        if not stored:
+            return [world.of_elements([cells[position] for position in positions], type)]
+        cells.update(zip(positions, elements_of(stored[0], lane, len(positions)), strict=True))
+        return []
 
     def buffers(
         self, world: World, operands: Sequence[Datum], which: Sequence[int] | None

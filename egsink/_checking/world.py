@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+from zlib import crc32
 
 from egsink._checking.arbitrary import Arbitrary
 from egsink._checking.arrays import typical, varied
-from egsink._checking.lanes import lane_type, spread_lane, token_of
+from egsink._checking.lanes import kept_elements, lane_type, spread_lane, token_of
 from egsink._checking.outcome import (
     Background,
     Contents,
@@ -39,6 +40,8 @@ class Opaque:
     token: int
     buffer: Buffer
     """The memory that it points into, if it is used as a pointer."""
+    elements: tuple[Datum, ...] = field(default=(), compare=False)
+    """Those of a vector, unless all are alike. The token is then their hash, and not its lane."""
 
     def __bool__(self) -> bool:
         """For a branch whose condition has a type of its dialect's own."""
@@ -96,6 +99,17 @@ class World:
         if self.holds(type):
             return Tensor.full(self.sized(scalar_of(type)), lane, self._shape(type))
         return Opaque(token_of(lane, scalar_of(type)), self.heap)
+
+    def of_elements(self, elements: Sequence[Datum], type: str) -> Datum:
+        """The vector or tensor of these scalars, in row-major order."""
+        lane = scalar_of(type)
+        tokens = [None if each is None else token_of(each, lane) for each in elements]
+        if len(set(tokens)) == 1:
+            return self.of_lane(elements[0], type)
+        if self.holds(type):
+            return Tensor.of(self.sized(lane), elements, [size or 1 for size in sizes_of(type)])
+        text = ",".join("poison" if token is None else hex(token) for token in tokens)
+        return Opaque(crc32(text.encode()), self.heap, tuple(elements))
 
     def sized(self, type: str) -> str:
         """The integer type that `index` stands for here, or any other type as it is."""
@@ -184,6 +198,8 @@ class World:
         """Being seen from outside shares a buffer."""
         if not isinstance(value, View | Opaque):
             return value
+        if None in kept_elements(value):
+            return None
         if value.buffer.origin == "constant" and isinstance(
             value.buffer.cells.background, Background
         ):

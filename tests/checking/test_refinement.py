@@ -93,6 +93,13 @@ def forwarded(allocation, between):
     return f"{start}; %r = load {allocation[1]}", f"{start}; {RETURN_X}"
 
 
+def on_vectors(body):
+    """`get a` and `put w a` move all four cells, and V is the type of those."""
+    body = re.sub(r"get (\w+)", r"vector.load %\1[%c0] : memref<4xi32>, V", body)
+    body = re.sub(r"put (\w+) (\w+)", r"vector.store %\1, %\2[%c0] : memref<4xi32>, V", body)
+    return body.replace("V", "vector<4xi32>")
+
+
 def counting(before, inside):
     return f"""{before}; %end = scf.while (%i = %c0) : (index) -> index {{
       %go = arith.cmpi slt, %i, %n : index; scf.condition(%go) %i : index
@@ -171,6 +178,10 @@ MISCOMPILES = {
         f"{VECTOR_LOAD}; store x a; {VECTOR_STORE}",
         f"store x a; {VECTOR_LOAD}; {VECTOR_STORE}",
     ),
+    "first cell spread in place of a copy": (
+        on_vectors("%w = get a; put w b"),
+        on_vectors("%k = load a; %w = vector.broadcast %k : i32 to V; put w b"),
+    ),
     "weak callee dropped": ("func.call @weak() : () -> ()", ""),
     "local kept across setjmp": forwarded(ALLOCA, SETJMP),
     "local kept across a call marked to return twice": forwarded(ALLOCA, CHECKPOINT),
@@ -234,6 +245,19 @@ REFINEMENTS = {
     ),
     "described pure op sunk": (f"{EXTRACT}; {CALL}; {only_if('')}", f"{CALL}; {only_if(EXTRACT)}"),
     "described read dropped": (f"{VECTOR_LOAD}; {CALL}", CALL),
+    "vector stored back": (on_vectors("%w = get a; put w a"), ""),
+    "vector restored": (
+        on_vectors("%w = get a; %k = arith.addi %w, %w : V; put k a; put w a"),
+        "",
+    ),
+    "vector identity between memories": (
+        on_vectors("%w = get a; %k = arith.andi %w, %w : V; put k b"),
+        on_vectors("%w = get a; put w b"),
+    ),
+    "vector store forwarded": tuple(
+        on_vectors(f"%w = get a; %k = arith.muli %w, %w : V; put k b; {use} : V")
+        for use in ("%l = get b; vector.print %l", "vector.print %k")
+    ),
     "pointer store forwarded": (
         f"{POINTER_STORE}; {POINTER_LOAD}",
         f"{POINTER_STORE}; %r = arith.addi %x, %zero : i32",
