@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of MLIR programs."""
+"""Plumbing, and the names of flags, which several layers share."""

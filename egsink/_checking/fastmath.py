@@ -10,14 +10,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from egsink._checking.lanes import lane_type
+from egsink._base.flags import FAST_MATH, as_properties
+from egsink._dialects.conditions import element_of
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.tensors.tensor import Tensor
 from egsink._interpreter.values import Datum, flags_of
 from egsink_mlir import types
 from egsink_mlir.ir import Op
 
-RELAXING_FLAGS = frozenset({"fast", "reassoc", "nsz", "arcp", "contract", "afn"})
+RELAXING_FLAGS = FAST_MATH - {"nnan", "ninf"}
+"""These let an op give another value, where the other two only make poison."""
 
 # A small whole result of these is the true one, and no sign of a zero can change it.
 _ALGEBRAIC = frozenset(
@@ -55,11 +57,11 @@ def with_flags(op: Op, flags: frozenset[str]) -> Op:
     """An arith or math op on floats with these flags as well, and any other op as it is."""
     if not flags or not op.name.startswith(("arith.", "math.")) or not op.operands:
         return op
-    if not types.is_float(lane_type(op.operands[0].type) or op.operands[0].type):
+    if not types.is_float(element_of(op.operands[0].type)):
         return op
     # As an attribute, because an op that takes no such property would count as unknown.
     properties = {key: text for key, text in op.properties.items() if key != "fastmath"}
-    fastmath = f"#arith.fastmath<{','.join(sorted(flags | flags_of(op)))}>"
+    fastmath = as_properties(flags | flags_of(op))["fastmath"]
     return replace(op, properties=properties, attributes=op.attributes | {"fastmath": fastmath})
 
 
@@ -69,7 +71,7 @@ def exactness_test(op: Op) -> Callable[[Sequence[Datum]], bool] | None:
     None unless it is an arith or math op that has to do with floats.
     """
     dialect, _, name = op.name.partition(".")
-    elements = [lane_type(v.type) or v.type for v in (*op.operands, *op.results)]
+    elements = [element_of(v.type) for v in (*op.operands, *op.results)]
     # One bit is spare, for constants that were combined before the run.
     limits = {k: 2.0 ** FORMATS[e].fraction_bits for k, e in enumerate(elements) if e in FORMATS}
     if dialect not in ("arith", "math") or not limits or not op.operands or name == "select":

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
 
 from egsink._analysis.constants import Literals
+from egsink._base.flags import FAST_MATH
 from egsink._checking.arbitrary import Arbitrary
 from egsink._checking.bodies import sampling_driver
 from egsink._checking.callers import Callers
@@ -41,7 +42,7 @@ class Sandbox(Machine):
 
     def __init__(self, module: Module, dialects: Dialects, fast_math: Sequence[str] = ()) -> None:
         super().__init__(module, dialects=dialects)
-        self.fast_math = frozenset(fast_math)
+        self.fast_math = frozenset(FAST_MATH if "fast" in fast_math else fast_math)
         """Flags that every float op is taken to have."""
         self.has_poison = True
         self.given: Literals = ()

@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from egsink._base.flags import FLAG_PROPERTIES
 from egsink._interpreter.fingerprint import blocks_of
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.scalars import CONSTANTS
@@ -19,7 +20,6 @@ Edit = Callable[[], None]
 """Each makes the module smaller, or turns an op into constants, so shrinking ends."""
 
 _ARMS = ("scf.if", "scf.index_switch", "scf.execute_region")
-_FLAGS = ("overflowFlags", "fastmath", "isExact")
 _MAX_REPLACEMENTS = 3
 
 
@@ -136,7 +136,7 @@ def _op_edits(function: Op, block: Block, op: Op, used: set[Value]) -> Iterator[
     for position, result in enumerate(op.results):
         if op.name in _ARMS and result not in used:
             yield partial(_drop_result, op, position)
-    for flag in _FLAGS:
+    for flag in FLAG_PROPERTIES:
         if flag in op.properties:
             yield partial(op.properties.__delitem__, flag)
 

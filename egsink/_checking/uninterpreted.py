@@ -13,6 +13,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from egsink._base.flags import FLAG_PROPERTIES
 from egsink._checking.arrays import is_uniform, key_of
 from egsink._checking.lanes import elements_of, kept_elements, lane_meaning, lane_of, lane_type
 from egsink._checking.outcome import POISONED, Background, Seen, changed_cells
@@ -30,7 +31,6 @@ from egsink._interpreter.values import MAX_DECIMAL_BITS, Datum, is_scalar, parse
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op
 
-_DROPPABLE_FLAGS = ("overflowFlags", "fastmath", "isExact", "nonNeg", "isDisjoint")
 _COMMUTATIVE = frozenset(
     f"arith.{name}"
     for name in (
@@ -136,8 +136,9 @@ class Model:
         self.description = description
         self.operands = outer_uses(op)
         self.name = f"{op.name} {description.callee}" if description.callee else op.name
-        kept = {key: text for key, text in op.properties.items() if key not in _DROPPABLE_FLAGS}
-        marks = {key: text for key, text in op.attributes.items() if key not in _DROPPABLE_FLAGS}
+        # An op whose flags were dropped is still the same op.
+        kept = {key: text for key, text in op.properties.items() if key not in FLAG_PROPERTIES}
+        marks = {key: text for key, text in op.attributes.items() if key not in FLAG_PROPERTIES}
         self.code = fingerprint(dataclasses.replace(op, properties=kept, attributes=marks))
         self.is_pure = description.returns and not description.effects and not description.pinned
 

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from egsink._base.flags import FAST_MATH
+from egsink._base.flags import as_properties
 from egsink._dialects.description import Description, Meaning
 from egsink._dialects.registry import Dialects, built_in_entry
 from egsink._forms import Form, Jump
 from egsink._interpreter.layouts import is_memref
 from egsink._interpreter.plain import is_plain
-from egsink._interpreter.values import FLAG_PROPERTIES, is_scalar, parse_scalar, width_of
+from egsink._interpreter.values import is_scalar, parse_scalar, width_of
 from egsink_mlir import types
 from egsink_mlir.ir import Op
-
-_LISTED_FLAGS = {
-    "overflowFlags": ("overflow", {"nsw", "nuw"}),
-    "fastmath": ("fastmath", {*FAST_MATH, "fast"}),
-}
 
 
 def form_of(op: Op, dialects: Dialects) -> Form | None:
@@ -60,10 +55,7 @@ def meant(op: Op, dialects: Dialects) -> Op:
 
 
 def _spelled(meaning: Meaning) -> dict[str, str]:
-    spelled = {key: "unit" for key, flag in FLAG_PROPERTIES.items() if flag in meaning.flags}
-    for key, (kind, known) in _LISTED_FLAGS.items():
-        if listed := sorted(known & meaning.flags):
-            spelled[key] = f"#arith.{kind}<{', '.join(listed)}>"
+    spelled = as_properties(meaning.flags)
     if meaning.predicate is not None:
         spelled["predicate"] = f"{meaning.variant} : i64"
     return spelled

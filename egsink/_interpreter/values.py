@@ -12,6 +12,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar
 
+from egsink._base.flags import FAST_MATH, LISTING_PROPERTIES, UNIT_PROPERTIES
 from egsink._forms import signed
 from egsink._interpreter.floats import FORMATS
 from egsink_mlir import attributes
@@ -23,7 +24,6 @@ Datum = Any
 
 MAX_DECIMAL_BITS = 2048
 """A longer number goes into an attribute in hexadecimal, which Python reads at any length."""
-FLAG_PROPERTIES = {"isExact": "exact", "nonNeg": "nneg", "isDisjoint": "disjoint"}
 
 T = TypeVar("T")
 
@@ -42,12 +42,12 @@ def is_scalar(type: str) -> bool:
 
 
 def flags_of(op: Op) -> frozenset[str]:
-    """The op's overflow, exact, nneg, disjoint and fastmath flags."""
-    listed = f"{op.get('overflowFlags') or ''} {op.get('fastmath') or ''}"
+    """The op's overflow, exact, nneg, disjoint and fastmath flags, with `fast` spelled out."""
+    listed = " ".join(op.get(key) or "" for key in LISTING_PROPERTIES)
     flags = set(re.findall(r"(\w+)\s*[,>]", listed)) - {"none"}
     if "fast" in flags:
-        flags |= {"nnan", "ninf"}
-    return frozenset(flags | {flag for key, flag in FLAG_PROPERTIES.items() if op.get(key)})
+        flags = (flags - {"fast"}) | FAST_MATH
+    return frozenset(flags | {flag for key, flag in UNIT_PROPERTIES.items() if op.get(key)})
 
 
 def number(op: Op, key: str) -> int:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from random import Random
 from typing import TypeVar
 
+from egsink._base.flags import OVERFLOW, as_properties
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.values import width_of
@@ -47,12 +48,9 @@ _TYPES = {
 _STRUCTURE = frozenset(
     ("In", "Gamma", "Branch", "Get", "Nest", "Exit", "Scope", "Cons", "loads", "spelled", "Type")
 )
-_WRAPS = tuple((("overflowFlags", f"#arith.overflow<{flag}>"),) for flag in ("nsw", "nuw"))
 _FLAGS = {
-    **dict.fromkeys(("arith.addi", "arith.subi", "arith.muli", "arith.shli"), _WRAPS),
-    **dict.fromkeys(
-        ("arith.divsi", "arith.divui", "arith.shrsi", "arith.shrui"), ((("isExact", "unit"),),)
-    ),
+    **dict.fromkeys(("arith.addi", "arith.subi", "arith.muli", "arith.shli"), OVERFLOW),
+    **dict.fromkeys(("arith.divsi", "arith.divui", "arith.shrsi", "arith.shrui"), ("exact",)),
 }
 
 T = TypeVar("T")
@@ -280,7 +278,8 @@ class _Builder:
             )
             properties = (("predicate", f"{predicate} : i64"),)
         elif attributes != "0":
-            properties = self._choose([(), *_FLAGS.get(name, ())])
+            flags = self._choose([[], *([flag] for flag in _FLAGS.get(name, ()))])
+            properties = tuple(as_properties(flags).items())
         operand_types = [last] * len(slots[: signature.operands])
         if signature.shape == "select":
             operand_types[0] = self._choose(["i1", "vector<2xi1>"][: 1 + bool(types.shaped(type))])

@@ -9,9 +9,9 @@ from functools import partial
 
 import z3
 
-from egsink._base.flags import BITS
+from egsink._base.flags import BITS, as_properties
 from egsink._interpreter.floats import FORMATS
-from egsink._interpreter.values import FLAG_PROPERTIES, Datum
+from egsink._interpreter.values import Datum
 from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.sexp import is_variable
 from egsink._rulebook.signatures import predicates_of
@@ -206,7 +206,7 @@ class Encoding:
         def tree(op: Operation) -> Tree:
             operands = (tree(matched[t]) if t in matched else leaf(t) for t in op.operands)
             flags = [flag for flag, on in self._flags[op].items() if z3.is_true(evaluate(on))]
-            properties = _flag_properties(flags)
+            properties = as_properties(flags)
             if predicates_of(op.name):
                 properties["predicate"] = f"{evaluate(_number(op.variant))} : i64"
             return Tree(op.name, type_named(op.type), tuple(operands), tuple(properties.items()))
@@ -229,16 +229,6 @@ def _flag(attributes: str, flag: str) -> Formula:
         return NEVER
     number = _number(attributes)
     return z3.If(number > 0, z3.Bool(f"{flag} in {attributes}"), -number & BITS.get(flag, 0) != 0)
-
-
-def _flag_properties(flags: list[str]) -> dict[str, str]:
-    found = {key: "unit" for key, flag in FLAG_PROPERTIES.items() if flag in flags}
-    rest = [flag for flag in flags if flag not in FLAG_PROPERTIES.values()]
-    if {"nsw", "nuw"}.intersection(rest):
-        found["overflowFlags"] = f"#arith.overflow<{', '.join(rest)}>"
-    elif rest:
-        found["fastmath"] = f"#arith.fastmath<{','.join(rest)}>"
-    return found
 
 
 def _datum(value: Formula, type: str) -> int | float:
