@@ -25,7 +25,7 @@ from egsink._interpreter.faults import Fault, Unsupported
 from egsink._interpreter.fingerprint import outer_uses
 from egsink._interpreter.machine import Machine
 from egsink._interpreter.memory import View, usable
-from egsink._interpreter.scalars import Meaning, depends_on_target, meaning_of
+from egsink._interpreter.scalars import SEE_NAN_BITS, Meaning, depends_on_target, meaning_of
 from egsink._interpreter.symbols import has_body, result_types
 from egsink._interpreter.tensors.kernels import Kernel
 from egsink._interpreter.tensors.stablehlo_ops import sums_in_any_order
@@ -222,7 +222,7 @@ class Sandbox(Machine):
     def _noter(self, op: Op) -> Callable[[Sequence[Datum], Datum], None] | None:
         """Records, from its operands and its result, how free the op was to give another."""
         relaxes, is_exact = is_relaxed(op), exactness_test(op)
-        sees_bits = op.name in ("arith.bitcast", "math.copysign")
+        sees_bits = op.name in SEE_NAN_BITS
         if not (relaxes or sees_bits or is_exact):
             return None
 

@@ -96,8 +96,7 @@ def _signature_edits(function: Op, used: set[Value]) -> Iterator[Edit]:
         del listed[position]
         for values in holders:
             del values[position]
-        output = results[0] if len(results) == 1 else f"({', '.join(results)})"
-        function.properties["function_type"] = f"({', '.join(inputs)}) -> {output}"
+        function.properties["function_type"] = types.function_text(inputs, results)
 
     for position in range(len(results)):
         yield partial(drop, position, results, [op.operands for op in returns])

@@ -28,9 +28,9 @@ from egsink._dialects.description import (
 )
 from egsink._dialects.forms import properties_of
 from egsink._dialects.scaling import Reduction, repetitions
-from egsink._dialects.selection import SEGMENTS, MismatchError, Selection
+from egsink._dialects.selection import MismatchError, Selection
 from egsink._dialects.signatures import UNKNOWN, Signature
-from egsink._forms import Form
+from egsink._forms import SEGMENTS, Form
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op
 

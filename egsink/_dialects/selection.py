@@ -6,9 +6,8 @@ import re
 from dataclasses import dataclass
 
 from egsink._base.toml import Node
+from egsink._forms import SEGMENTS
 from egsink_mlir.ir import Op
-
-SEGMENTS = "operandSegmentSizes"
 
 _RANGE = re.compile(r"(-?\d{1,9})?:(-?\d{1,9})?")
 _SEGMENT = re.compile(r"segment (\d{1,9})")

@@ -6,11 +6,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from egsink._forms.parts import Channel, body, end_of, ends_in, signed
+from egsink._forms.parts import SEGMENTS, Channel, body, end_of, ends_in, signed
 from egsink_mlir import attributes
 from egsink_mlir.ir import Op, Value
 
-_SEGMENTS = "operandSegmentSizes"
 _CONSTANT_MAP = re.compile(r"affine_map<\(\) -> \((-?\d{1,19})\)>")
 
 Bound = int | str | None
@@ -56,7 +55,7 @@ class CountedLoop:
         return all(op.operands[k].type == body(op).arguments[0].type for k in self.positions)
 
     def channels(self, op: Op) -> list[Channel]:
-        is_trimmable = self.has_operand_bounds and op.get(_SEGMENTS) is None
+        is_trimmable = self.has_operand_bounds and op.get(SEGMENTS) is None
         return [self._carried(op)] if is_trimmable else []
 
     def _carried(self, op: Op) -> Channel:
@@ -71,9 +70,9 @@ class CountedLoop:
         end_of(op).operands.append(next)
         op.results.append(Value(first.type))
         for holder in (op.properties, op.attributes):
-            if sizes := attributes.dense_array(holder.get(_SEGMENTS, "")):
+            if sizes := attributes.dense_array(holder.get(SEGMENTS, "")):
                 sizes[-1] += 1
-                holder[_SEGMENTS] = f"array<i32: {', '.join(map(str, sizes))}>"
+                holder[SEGMENTS] = f"array<i32: {', '.join(map(str, sizes))}>"
         return op.results[-1]
 
     def limits(self, op: Op) -> tuple[Value, Value]:

@@ -5,11 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from egsink._forms.branch import TRUE, Arms
-from egsink._forms.parts import signed
+from egsink._forms.parts import SEGMENTS, signed
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op, Value
-
-_SEGMENTS = "operandSegmentSizes"
 
 
 @dataclass(frozen=True)
@@ -52,12 +50,12 @@ class Jump:
         op.operands = op.operands[: self.has_selector] + [v for values in passed for v in values]
         first, *others = map(len, passed)
         for holder in (op.properties, op.attributes):
-            if _SEGMENTS in holder:
-                holder[_SEGMENTS] = f"array<i32: 1, {first}, {sum(others)}>"
+            if SEGMENTS in holder:
+                holder[SEGMENTS] = f"array<i32: 1, {first}, {sum(others)}>"
             if self.case_sizes in holder and others:
                 holder[self.case_sizes] = f"array<i32: {', '.join(map(str, others))}>"
 
     def is_bare(self, op: Op) -> bool:
         """Whether it holds nothing that a plain jump in its place would lose."""
-        layout = (_SEGMENTS, self.cases, self.case_sizes, "branch_weights")
+        layout = (SEGMENTS, self.cases, self.case_sizes, "branch_weights")
         return all(k in layout or k.startswith("egsink.") for k in (*op.properties, *op.attributes))

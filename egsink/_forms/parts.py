@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from egsink_mlir.ir import Block, Op, Region, Value
 
+SEGMENTS = "operandSegmentSizes"
+
 Tail = tuple[list[Value], int]
 """A list of the IR from a position on."""
 

@@ -6,12 +6,13 @@ import math
 import re
 from collections.abc import Sequence
 
+from egsink._dialects.conditions import is_tensor
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.layouts import is_memref, layout_of
 from egsink._interpreter.memory import View
 from egsink._interpreter.tensors.context import MAX_ELEMENTS
-from egsink._interpreter.tensors.tensor import Tensor, element_of, is_array, is_tensor, sizes_of
+from egsink._interpreter.tensors.tensor import Tensor, element_of, is_array, sizes_of
 from egsink._interpreter.values import Datum, parse_integer, parse_scalar, show, width_of
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op

@@ -153,9 +153,9 @@ def static_lists(op: Op) -> list[Sequence[int]]:
     return [numbers(op, key) for key in keys]
 
 
-def _kept_dimensions(op: Op, static_sizes: Sequence[int]) -> list[int]:
-    """Which dimensions a rank-reducing subview keeps. All those that it drops have size 1."""
-    shape, kept = layout_of(op.results[0].type).shape, list[int]()
+def kept_dimensions(static_sizes: Sequence[int], shape: Sequence[int | None]) -> list[int]:
+    """Which dimensions a slice of that `shape` keeps. All those that it drops have size 1."""
+    kept: list[int] = []
     for dimension, size in enumerate(static_sizes):
         if len(kept) < len(shape) and (size != 1 or shape[len(kept)] == 1):
             kept.append(dimension)
@@ -164,7 +164,7 @@ def _kept_dimensions(op: Op, static_sizes: Sequence[int]) -> list[int]:
 
 def _subview(op: Op, index_width: int) -> Function:
     lists = static_lists(op)
-    kept = _kept_dimensions(op, lists[1])
+    kept = kept_dimensions(lists[1], layout_of(op.results[0].type).shape)
 
     def cut(view: View, *operands: int) -> View | None:
         dynamic = iter(operands)

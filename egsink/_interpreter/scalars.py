@@ -25,6 +25,9 @@ from egsink_mlir.ir import Op
 from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 CONSTANTS = frozenset({"arith.constant", "index.constant", "index.bool.constant"})
+SEE_NAN_BITS = ("arith.bitcast", "math.copysign")
+_MAY_PICK_A_ZERO = ("arith.maxnumf", "arith.minnumf")
+TARGET_DEPENDENT = (*SEE_NAN_BITS, *_MAY_PICK_A_ZERO)
 
 _INDEX_AS_ARITH = {
     **{name: f"{name}i" for name in ("add", "sub", "mul", "and", "or", "xor", "shl", "cmp")},
@@ -118,9 +121,9 @@ def _on_floats(op: Op, name: str, index_width: int) -> Function | None:
 
 def depends_on_target(op: Op, operands: Sequence[Datum]) -> bool:
     """Whether these operands leave the op a choice: a NaN's bits, or which of two zeros."""
-    if op.name in ("arith.bitcast", "math.copysign"):
+    if op.name in SEE_NAN_BITS:
         return bool(operands[-1] != operands[-1])
-    if op.name in ("arith.maxnumf", "arith.minnumf") and operands[0] == operands[1] == 0:
+    if op.name in _MAY_PICK_A_ZERO and operands[0] == operands[1] == 0:
         return math.copysign(1, operands[0]) != math.copysign(1, operands[1])
     return False
 

@@ -6,15 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from egsink._interpreter.scalars import Meaning, depends_on_target, meaning_of
+from egsink._dialects.conditions import element_of
+from egsink._interpreter.scalars import TARGET_DEPENDENT, Meaning, depends_on_target, meaning_of
 from egsink._interpreter.values import Datum, attribute_text
 from egsink_mlir import types
 from egsink_mlir.ir import Block, Op, Region, Value
 
 ARGUMENT = "argument"
 Evaluator = Callable[[Sequence[Datum]], Datum]
-
-_TARGET_DEPENDENT = ("arith.bitcast", "math.copysign", "arith.maxnumf", "arith.minnumf")
 
 
 class Tree(NamedTuple):
@@ -45,11 +44,6 @@ def arguments_of(trees: Iterable[Tree]) -> list[Tree]:
     return list({leaf: None for tree in trees for leaf in tree.walk() if leaf.name == ARGUMENT})
 
 
-def element_of(type: str) -> str:
-    shaped = types.shaped(type)
-    return shaped.element if shaped else type
-
-
 def as_function(name: str, parameters: Sequence[Tree], results: Sequence[Tree]) -> Op:
     values = {leaf: Value(leaf.type, leaf.properties[0][1]) for leaf in parameters}
     block = Block(list(values.values()))
@@ -63,8 +57,7 @@ def as_function(name: str, parameters: Sequence[Tree], results: Sequence[Tree]) 
 
     returned = [value(tree) for tree in results]
     block.ops.append(Op("func.return", returned))
-    inputs, outputs = (", ".join(tree.type for tree in trees) for trees in (parameters, results))
-    signature = f"({inputs}) -> {outputs if len(results) == 1 else f'({outputs})'}"
+    signature = types.function_text(*([t.type for t in trees] for trees in (parameters, results)))
     properties = {"sym_name": f'"{name}"', "function_type": signature}
     return Op("func.func", properties=properties, regions=[Region([block])])
 
@@ -82,7 +75,7 @@ def evaluator(tree: Tree, parameters: Sequence[Tree]) -> Evaluator | None:
     parts = [found for o in tree.operands if (found := evaluator(o, parameters))]
     if meaning is None or len(parts) != len(tree.operands):
         return None
-    apply, may_choose = meaning.apply, tree.name in _TARGET_DEPENDENT
+    apply, may_choose = meaning.apply, tree.name in TARGET_DEPENDENT
 
     def evaluate(values: Sequence[Datum]) -> Datum:
         operands = [part(values) for part in parts]

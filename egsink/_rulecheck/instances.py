@@ -10,6 +10,7 @@ from random import Random
 from typing import TypeVar
 
 from egsink._base.flags import OVERFLOW, as_properties
+from egsink._dialects.conditions import element_of
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.values import width_of
@@ -18,7 +19,7 @@ from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show
 from egsink._rulebook.signatures import predicates_of, signature_of
-from egsink._rulecheck.expressions import Tree, argument, constant, element_of
+from egsink._rulecheck.expressions import Tree, argument, constant
 from egsink._rulecheck.samples import any_number, numbers_of
 from egsink._terms.terms import bits_float
 from egsink_mlir import types

@@ -10,6 +10,7 @@ from functools import partial
 from random import Random
 
 from egsink._checking.outcome import refines
+from egsink._dialects.conditions import element_of
 from egsink._driver.setup import Setup
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.values import Datum, show, width_of
@@ -22,7 +23,6 @@ from egsink._rulecheck.expressions import (
     Tree,
     arguments_of,
     as_function,
-    element_of,
     evaluator,
 )
 from egsink._rulecheck.findings import Counterexample

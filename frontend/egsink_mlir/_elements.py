@@ -11,6 +11,7 @@ from ._forms import Argument, Body, Draft, Element, View, type_list, types_of
 from ._properties import I64_ARRAY, Kind, Lossy
 from ._scanner import Use
 from .ir import Block, Op, Region, Value
+from .types import function_text
 
 if TYPE_CHECKING:
     from ._parser import Parser
@@ -155,7 +156,7 @@ class Signature(Element):
         draft.types[draft.syntax.results[0].name] = results
 
     def write(self, view: View) -> None:
-        view.write(_literals.function_type(types_of(view.op.operands), types_of(view.op.results)))
+        view.write(function_text(types_of(view.op.operands), types_of(view.op.results)))
 
 
 class Results(Element):

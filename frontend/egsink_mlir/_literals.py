@@ -111,11 +111,6 @@ def entries(items: dict[str, str]) -> str:
     return "{" + ", ".join(listed) + "}"
 
 
-def function_type(inputs: list[str], results: list[str]) -> str:
-    is_bare = len(results) == 1 and not results[0].startswith("(")
-    return f"({', '.join(inputs)}) -> " + (results[0] if is_bare else f"({', '.join(results)})")
-
-
 def dense_array(type: str, items: list[int] | list[str]) -> str:
     return f"array<{type}: {', '.join(map(str, items))}>" if items else f"array<{type}>"
 

@@ -14,6 +14,7 @@ from ._parser import WHOLE_PROPERTIES
 from ._properties import Lossy
 from ._syntax import SEGMENTS, Syntax
 from .ir import Block, Module, Op, Value
+from .types import function_text
 
 _SHORT_NAMES = {
     ("builtin.module", "builtin.module"): "module",
@@ -178,5 +179,5 @@ class _Printer:
             pieces.append(")")
         if attributes:
             pieces.append(" " + _literals.entries(attributes))
-        pieces.append(" : " + _literals.function_type(types_of(op.operands), types_of(op.results)))
+        pieces.append(" : " + function_text(types_of(op.operands), types_of(op.results)))
         return pieces

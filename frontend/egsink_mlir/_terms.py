@@ -93,7 +93,7 @@ class _Spelling(Transformer_NonRecursive[Token, str]):
     results = names = strides = types
 
     def function(self, inputs: list[str], results: list[str]) -> str:
-        return _literals.function_type(inputs, results)
+        return types.function_text(inputs, results)
 
     def container(self, kind: str, items: list[str]) -> str:
         return f"{kind}<{', '.join(items)}>"

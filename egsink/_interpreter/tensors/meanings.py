@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from egsink._dialects.conditions import is_tensor
 from egsink._interpreter.code import Driver
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.fingerprint import outer_uses
@@ -18,7 +19,6 @@ from egsink._interpreter.tensors.structured import pointwise_driver, structured_
 from egsink._interpreter.tensors.tensor import (
     Tensor,
     element_of,
-    is_tensor,
     scalar_of,
     sizes_of,
     static_shape,

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from egsink._dialects.conditions import is_tensor
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.values import Datum, is_scalar, show, width_of
@@ -104,10 +105,6 @@ def dtype_of(element: str) -> type:
     if element in FORMATS:
         return np.float64
     return np.uint64 if (width_of(element) or 0) <= WORD_BITS else object
-
-
-def is_tensor(type: str) -> bool:
-    return type.startswith("tensor<")
 
 
 def is_array(type: str, max_elements: int) -> bool:

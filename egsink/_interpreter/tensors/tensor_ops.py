@@ -9,7 +9,7 @@ import numpy as np
 
 from egsink._forms import signed
 from egsink._interpreter.faults import Undefined
-from egsink._interpreter.memref_ops import mixed, reassociation, static_lists
+from egsink._interpreter.memref_ops import kept_dimensions, mixed, reassociation, static_lists
 from egsink._interpreter.tensors.context import Compute, Host, reserve
 from egsink._interpreter.tensors.tensor import (
     Array,
@@ -146,12 +146,7 @@ def _slicing(op: Op, host: Host, width: int) -> Compute:
         return tuple(window), sizes
 
     def reduced(sizes: Shape, type: str) -> Shape:
-        """Without the dimensions of static size 1 that the slice's own type drops."""
-        wanted, kept = sizes_of(type), list[int]()
-        for size, static in zip(sizes, lists[1], strict=True):
-            if len(kept) < len(wanted) and (static != 1 or wanted[len(kept)] == 1):
-                kept.append(size)
-        return tuple(kept)
+        return tuple(sizes[axis] for axis in kept_dimensions(lists[1], sizes_of(type)))
 
     def extract(source: Tensor, *operands: Datum) -> list[Datum]:
         window, sizes = window_of(source, operands)

@@ -45,7 +45,7 @@ class FunctionSignature(Element):
         if parser.accept("->"):
             results = parser.enclosed("()", result) if parser.at("(") else [(parser.type(), "{}")]
         properties = draft.op.properties
-        properties["function_type"] = _literals.function_type(
+        properties["function_type"] = types.function_text(
             [type for type, _ in inputs], [type for type, _ in results]
         )
         for name, items in (("arg_attrs", inputs), ("res_attrs", results)):

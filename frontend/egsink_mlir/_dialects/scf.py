@@ -18,6 +18,7 @@ from .._elements import (
 from .._forms import Argument, Draft, Element, View, types_of
 from .._properties import ATTRIBUTE, I64_ARRAY, UNIT, Lossy
 from .._syntax import Dialect
+from ..types import function_text
 
 if TYPE_CHECKING:
     from .._parser import Parser
@@ -68,7 +69,7 @@ class WhileHeader(Element):
         arguments = view.name_arguments(types_of(inits))
         if inits:
             view.write(" " + assignments(view, arguments, inits))
-        view.write(" : " + _literals.function_type(types_of(inits), types_of(view.op.results)))
+        view.write(" : " + function_text(types_of(inits), types_of(view.op.results)))
 
 
 @dialect.directive
