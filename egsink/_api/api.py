@@ -1,4 +1,4 @@
-"""The public functions. Each imports what it needs when called, to keep `import egsink` light."""
+"""The public functions. They import the optimizer when called, to keep `import egsink` light."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ from egsink._base.plugins import plugin_errors
 from egsink._options import Options
 from egsink._result import Result
 from egsink_mlir.errors import Error
+from egsink_mlir.ir import Module
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from egsink._api.egraph import EGraph
-    from egsink_mlir.ir import Module
 
 
 def optimize(
@@ -45,7 +45,6 @@ def parse(text: str, *, file: str = "<string>") -> Module:
 def lower(module: Module, options: Options | None = None) -> EGraph:
     """Loads the module's functions into an e-graph. No rule has run, and the module stays as is."""
     from egsink._api.egraph import EGraph
-    from egsink_mlir.ir import Module
 
     if not isinstance(module, Module):
         raise Error(f"error: expected what egsink.parse returns, not a {type(module).__name__}")

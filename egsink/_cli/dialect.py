@@ -5,6 +5,10 @@ from __future__ import annotations
 import argparse
 import sys
 
+from egsink._base.files import read_text
+from egsink._cli.streams import write_output
+from egsink._dialects.tblgen import dialect_file
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
@@ -17,15 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    # Imported here so that `--help` and the other commands do not pay for them.
-    from egsink._base.files import read_text, write_atomically
-    from egsink._dialects.tblgen import dialect_file
-
     text, warnings = dialect_file(read_text(arguments.file), arguments.file)
-    if arguments.output == "-":
-        sys.stdout.buffer.write(text.encode())
-    else:
-        write_atomically(arguments.output, text)
+    write_output(arguments.output, text)
     for warning in warnings:
         print(warning, file=sys.stderr)
     return 0

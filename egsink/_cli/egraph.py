@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 
 from egsink import ChoiceError, Graph, lower, parse
-from egsink._base.files import read_text, write_atomically
+from egsink._base.files import read_text
 from egsink._cli.flags import add_optimizer_flags, options_from
+from egsink._cli.streams import write_output
 from egsink._cli.via import add_via_flag, print_via, read_source
 from egsink_mlir.errors import Error, SourceError
 
@@ -48,10 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         except ChoiceError as error:
             raise ChoiceError(f"{arguments.choice}: {error}") from None
         output = print_via(arguments.via, output)
-    if to_stdout:
-        sys.stdout.write(output)
-    else:
-        write_atomically(arguments.output, output)
+    write_output(arguments.output, output)
     return 0
 
 

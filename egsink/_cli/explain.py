@@ -7,8 +7,8 @@ import json
 import sys
 from dataclasses import asdict
 
-from egsink._base.files import write_atomically
 from egsink._cli.flags import add_optimizer_flags, options_from, positive
+from egsink._cli.streams import write_output
 from egsink._cli.via import add_via_flag, read_source
 from egsink._explain.module import explain
 from egsink._explain.page import as_html
@@ -32,10 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     explanation.input.text = shown
     for message in () if arguments.quiet else explanation.messages:
         print(message, file=sys.stderr)
-    if arguments.html == "-":
-        sys.stdout.write(as_html(explanation))
-    elif arguments.html is not None:
-        write_atomically(arguments.html, as_html(explanation))
+    if arguments.html is not None:
+        write_output(arguments.html, as_html(explanation))
     if arguments.json:
         functions = list(map(asdict, explanation.functions))
         for function in functions:

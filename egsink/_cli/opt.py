@@ -15,6 +15,7 @@ from egsink._cli.inputs import PART_MARKER
 from egsink._cli.main import exit_code
 from egsink._cli.progress import StatusLine
 from egsink._cli.statistics import describe
+from egsink._cli.streams import write_output
 from egsink._cli.via import add_via_flag, print_via, read_source
 from egsink._options import Options
 from egsink._result import Result
@@ -129,9 +130,4 @@ def _check_reach(file: str, results: list[Result], options: Options) -> None:
 def _write(text: str, arguments: argparse.Namespace) -> None:
     generic = arguments.mlir_print_op_generic
     text = print_via(arguments.via, text, split=arguments.split_input_file, generic=generic)
-    if arguments.output == "-":
-        sys.stdout.write(text)
-    else:
-        from egsink._base.files import write_atomically
-
-        write_atomically(arguments.output, text)
+    write_output(arguments.output, text)

@@ -5,16 +5,20 @@ from __future__ import annotations
 import argparse
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING
 
+from egsink._base.files import write_atomically
 from egsink._cli.flags import positive
 from egsink._cli.inputs import read_mlir
+from egsink._dialects.costfile import Costs, load_costs
+from egsink._dialects.registry import Dialects
+from egsink._interpreter.arguments import parse_arguments, show_result
+from egsink._interpreter.faults import Fault, TooLong
+from egsink._interpreter.machine import Machine
+from egsink._interpreter.profile import Profile
+from egsink._interpreter.symbols import has_body, result_types
+from egsink_mlir import parse, verify
 from egsink_mlir.errors import Error, SourceError
-
-if TYPE_CHECKING:
-    from egsink._dialects.registry import Dialects
-    from egsink._interpreter.machine import Machine
-    from egsink_mlir.ir import Op
+from egsink_mlir.ir import Op
 
 DEFAULT_MAX_STEPS = 100_000_000
 
@@ -50,15 +54,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from egsink._base.files import write_atomically
-    from egsink._dialects.costfile import Costs, load_costs
-    from egsink._dialects.registry import Dialects
-    from egsink._interpreter.arguments import parse_arguments, show_result
-    from egsink._interpreter.faults import Fault, TooLong
-    from egsink._interpreter.machine import Machine
-    from egsink._interpreter.profile import Profile
-    from egsink._interpreter.symbols import result_types
-    from egsink_mlir import parse, verify
 
     costs = load_costs(arguments.costs) if arguments.costs else Costs()
     dialects = Dialects(arguments.dialect, costs=costs.ops)
@@ -89,7 +84,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _entry(machine: Machine, name: str, file: str) -> Op:
-    from egsink._interpreter.symbols import has_body
 
     symbols = machine.symbols
     functions = {symbols.name(op): op for op in symbols.paths if has_body(op)}

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import NoReturn, TextIO, cast
 
+from egsink._base.files import write_atomically
 from egsink_mlir.errors import Error
 
 
@@ -31,6 +32,14 @@ def standard_streams() -> Iterator[None]:
             _flush(output)
 
 
+def write_output(argument: str, text: str) -> None:
+    """`-` is standard output."""
+    if argument == "-":
+        sys.stdout.write(text)
+    else:
+        write_atomically(argument, text)
+
+
 def _flush(stream: TextIO) -> None:
     try:
         stream.flush()
@@ -49,10 +58,6 @@ class _ClosedOutput(io.TextIOBase):
 
     def write(self, text: str) -> NoReturn:
         raise Error("<stdout>: error: cannot write: standard output is closed")
-
-    @property
-    def buffer(self) -> _ClosedOutput:
-        return self
 
 
 class Messages(io.TextIOBase):
