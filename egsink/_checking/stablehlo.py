@@ -33,7 +33,7 @@ class StableHloCheck:
         reaches = {f: self._reach(f) for f in self._old.paths if has_body(f)}
         self._reaches = {f: reach for f, reach in reaches.items() if any(map(_has_hlo, reach))}
         self.covered = {self._old.name(f) for f in self._reaches}
-        """The functions that reach StableHLO, which the interpreter cannot judge."""
+        """The functions that reach StableHLO, which are left to XLA."""
 
     def verdicts(self) -> list[tuple[str, Verdict]]:
         """One for each function that changed or whose callees did, unless a public one calls it."""

@@ -16,7 +16,7 @@ _COMMANDS = {
     "opt": "optimize MLIR text",
     "run": "interpret a function",
     "explain": "say what moved, what stayed, and why",
-    "egraph": "export a function's saturated e-graph",
+    "egraph": "export the saturated e-graph",
     "rules": "list the rules, or show a family's source",
     "check-rules": "look for a counterexample to rules",
     "dialect": "write a dialect description",

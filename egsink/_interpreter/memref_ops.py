@@ -140,7 +140,7 @@ def _dimension(index_width: int, view: View, index: int) -> int:
 
 def _cast(type: str) -> Function:
     layout = None if type.startswith("memref<*") else layout_of(type)
-    # The op is speculatable, so a cast that does not hold can only give poison.
+    # MLIR may speculate the op, so a cast that does not hold can only give poison.
     return lambda view: view if layout is None or layout.admits(view) else None
 
 

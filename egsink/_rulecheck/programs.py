@@ -1,4 +1,4 @@
-"""The programs that rules are run on: made by hand, given by the user, and generated."""
+"""The programs that rules are run on: those of the corpus, the user's, and generated ones."""
 
 from __future__ import annotations
 
