@@ -32,7 +32,7 @@ STEPS_PER_KERNEL = 2
 
 _RING = {"addi": np.add, "subi": np.subtract, "muli": np.multiply}
 _BITWISE = {"andi": np.bitwise_and, "ori": np.bitwise_or, "xori": np.bitwise_xor}
-_ROUNDED = {
+_ROUNDED: dict[str, ArrayFunction] = {
     "addf": np.add,
     "subf": np.subtract,
     "mulf": np.multiply,
@@ -43,7 +43,7 @@ _ROUNDED = {
     "extf": np.asarray,
     "truncf": np.asarray,
 }
-_ORDERS = {"<": np.less, "=": np.equal, ">": np.greater}
+_ORDERS: dict[str, ArrayFunction] = {"<": np.less, "=": np.equal, ">": np.greater}
 
 
 def kernel_of(op: Op, index_width: int, charge: Charge) -> Kernel | None:
@@ -157,7 +157,7 @@ def _on_floats(op: Op, name: str) -> ArrayFunction | None:
     if name not in _ROUNDED or number(op, "roundingmode"):
         return None
     compute, format = _ROUNDED[name], FORMATS[op.results[0].type]
-    return lambda *arrays: rounded(compute(*arrays), format)  # type: ignore[operator]
+    return lambda *arrays: rounded(compute(*arrays), format)
 
 
 def _compare(outcomes: str, a: Array, b: Array) -> Array:
