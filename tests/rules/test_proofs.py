@@ -8,6 +8,7 @@ import pytest
 import z3
 
 from egsink import Options
+from egsink._base.flags import as_properties
 from egsink._cli.main import main
 from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
@@ -19,7 +20,7 @@ from egsink._rulecheck.check import prove_rule
 from egsink._rulecheck.expressions import Tree, argument, evaluator
 from egsink._rulecheck.instances import can_give, can_take
 from egsink._rulecheck.proof import meanings, solving
-from egsink._rulecheck.proof.encoding import _datum, _flag_properties
+from egsink._rulecheck.proof.encoding import _datum
 from egsink._rulecheck.samples import numbers_of
 
 TYPES = ("i1", "i3", "i8", "index", "f16", "f32")
@@ -161,7 +162,7 @@ def by_solver(name, type, taken, values, predicate, flags):
 
 def by_interpreter(name, type, taken, values, predicate, flags):
     leaves = [argument(f"x{k}", each) for k, each in enumerate(taken)]
-    properties = _flag_properties(flags)
+    properties = as_properties(flags)
     if predicates_of(name):
         properties["predicate"] = f"{predicate} : i64"
     try:
