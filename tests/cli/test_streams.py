@@ -20,7 +20,8 @@ needs_full_device = pytest.mark.skipif(sys.platform != "linux", reason="needs /d
 @pytest.fixture
 def shell(write):
     write("a.mlir", PROGRAM)
-    write("a.egg", "(rewrite (arith.maxui a b) (arith.maxui b a))")
+    # The interpreter lacks this op, so `check-rules` has its verdict without running anything.
+    write("a.egg", "(rewrite (llvm.intr.bswap (llvm.intr.bswap a)) a)")
 
     def run(line):
         command = f"{shlex.quote(sys.executable)} -m egsink {line}"
