@@ -9,6 +9,7 @@ from importlib.util import find_spec
 
 from egsink._base.errors import InternalError
 from egsink._checking.shrink import shrink
+from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook, lookups
@@ -21,7 +22,10 @@ from egsink._rulecheck.values import check_values, confirm
 
 GENERATED_PROGRAMS = 40
 MAX_SHRINKING_STEPS = 400
-_INTERPRETED = ("arith", "index", "math", "ub", "scf", "cf", "func", "memref", "affine")
+_INTERPRETED = (
+    *("arith", "index", "math", "ub", "scf", "cf", "func", "memref", "affine"),
+    *("tensor", "linalg", "stablehlo"),
+)
 
 
 def checkable_rules(rulebook: Rulebook) -> list[Rule]:
@@ -58,7 +62,9 @@ def prove_rule(rule: Rule, setup: Setup) -> Proof:
 
 class _Check:
     def __init__(self, rules: Sequence[Rule], setup: Setup, seed: int) -> None:
-        self.evidence = {rule.name: Evidence(rule, obstacle=_obstacle(rule)) for rule in rules}
+        self.evidence = {
+            rule.name: Evidence(rule, obstacle=_obstacle(rule, setup.dialects)) for rule in rules
+        }
         self._setup = setup
         self._seed = seed
         self._families = {rule.family for rule in rules} - {CORE}
@@ -171,10 +177,15 @@ def _without(rulebook: Rulebook, names: Collection[str]) -> Rulebook:
     return rulebook.with_rules(lambda rule: None if rule.name in names else rule)
 
 
-def _obstacle(rule: Rule) -> str | None:
+def _obstacle(rule: Rule, dialects: Dialects) -> str | None:
     """An op without a meaning is traced, so any rewrite of it would look like a fault."""
     names = sorted(name.strip('"') for name in rule.reads | rule.writes if name[0] == '"')
-    unknown = [n for n in names if "." in n and n.partition(".")[0] not in _INTERPRETED]
+    unknown = [n for n in names if "." in n and not _is_interpreted(n, dialects)]
     if unknown and is_value_rule(rule):
         return f"the interpreter does not know what '{unknown[0]}' computes"
     return None
+
+
+def _is_interpreted(name: str, dialects: Dialects) -> bool:
+    entry = dialects.entry(name)
+    return name.partition(".")[0] in _INTERPRETED or bool(entry and entry.variants)

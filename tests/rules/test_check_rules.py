@@ -159,13 +159,38 @@ def test_each_rule_gets_its_own_verdict(capsys: Capture, tmp_path: Path) -> None
       (rewrite (arith.muli x (Int 0)) (Int 0) :name "constant-refines")
       (rewrite (arith.muli x (Int 2)) x :name "wrong")
       (rewrite (arith.addi x (Int k)) x :when ((> k 0) (< k 0)) :name "never")
-      (rewrite (llvm.add x y) (llvm.add y x) :name "opaque")"""
+      (rewrite (llvm.intr.bswap (llvm.intr.bswap x)) x :name "opaque")"""
     code, output = check(capsys, rule_file(tmp_path, text))
     assert code == 1
     assert "passed    constant-refines" in output
     assert "'wrong' is unsound" in output
     assert "untested  never: it never fired" in output
-    assert "untested  opaque: the interpreter does not know what 'llvm.add' computes" in output
+    assert (
+        "untested  opaque: the interpreter does not know what 'llvm.intr.bswap' computes" in output
+    )
+
+
+@pytest.mark.usefixtures("without_corpus")
+def test_a_rule_on_any_op_that_runs_is_judged(capsys: Capture, tmp_path: Path) -> None:
+    text = """
+      (rewrite (stablehlo.negate (stablehlo.negate x)) x :name "negate-twice")
+      (rewrite (stablehlo.abs x) x :name "drop-abs")
+      (rewrite (llvm.sub x y) (llvm.sub y x) :name "swap-sub")"""
+    (program := tmp_path / "on.mlir").write_text("""
+      func.func @f(%x: tensor<4xi32>) -> tensor<4xi32> {
+        %a = "stablehlo.negate"(%x) : (tensor<4xi32>) -> tensor<4xi32>
+        %b = "stablehlo.negate"(%a) : (tensor<4xi32>) -> tensor<4xi32>
+        %c = "stablehlo.abs"(%b) : (tensor<4xi32>) -> tensor<4xi32>
+        return %c : tensor<4xi32>
+      }
+      func.func @g(%x: i32, %y: i32) -> i32 {
+        %d = "llvm.sub"(%x, %y) : (i32, i32) -> i32
+        return %d : i32
+      }""")
+    _, output = check(capsys, rule_file(tmp_path, text), "--on", program)
+    assert "passed    negate-twice" in output
+    assert "'drop-abs' is unsound" in output
+    assert "'swap-sub' is unsound" in output
 
 
 @pytest.mark.usefixtures("without_corpus")
