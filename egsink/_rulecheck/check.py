@@ -22,6 +22,8 @@ from egsink._rulecheck.values import check_values, confirm
 
 GENERATED_PROGRAMS = 40
 MAX_SHRINKING_STEPS = 400
+_FOR_NEW_SCOPES = "rules/core/fresh.egg"
+"""No built-in rule makes these fire. They run when a user's rule that makes a scope is checked."""
 _INTERPRETED = (
     *("arith", "index", "math", "ub", "scf", "cf", "func", "memref", "affine"),
     *("tensor", "linalg", "stablehlo"),
@@ -29,8 +31,9 @@ _INTERPRETED = (
 
 
 def checkable_rules(rulebook: Rulebook) -> list[Rule]:
-    """All but those that only carry the input into the e-graph, or serve patterns."""
-    return [r for r in rulebook.rules if r.phase != "load" and r not in lookups().rules]
+    """All but those that only carry the input into the e-graph, or serve other rules."""
+    rules = (r for r in rulebook.rules if r.phase != "load" and r not in lookups().rules)
+    return [rule for rule in rules if rule.source.file != _FOR_NEW_SCOPES]
 
 
 def check_rules(
