@@ -69,9 +69,14 @@ def _shapes_agree(op: Op) -> bool:
     tensors = [value.type for value in op.operands if is_tensor(value.type)]
     if len(tensors) == 1:
         # The result may still claim a size that the operand turns out not to have.
-        shapes = (shaped(value.type) for value in (*op.operands, *op.results))
-        return len({found.shape for found in shapes if found}) == 1
+        return keeps_shape(op)
     return not any(map(is_dynamic, tensors))
+
+
+def keeps_shape(op: Op) -> bool:
+    """All its shaped operands and results have one shape. A cast of bits may add a dimension."""
+    shapes = (shaped(value.type) for value in (*op.operands, *op.results))
+    return len({found.shape for found in shapes if found}) <= 1
 
 
 def _no_index_operands(op: Op) -> bool:

@@ -15,6 +15,7 @@ from egsink._dialects.conditions import (
     element_of,
     is_set,
     is_tensor,
+    keeps_shape,
     may_be_memory,
     words,
 )
@@ -151,6 +152,7 @@ class Entry:
         effects, reads, writes = self._effects(op)
         harmless = self.returns and not effects
         speculatable = harmless and self.speculatable is not None and _hold(self.speculatable, op)
+        is_pointwise = self.pointwise or (self.signature or UNKNOWN).shape != "unknown"
         description = Description(
             effects=effects,
             reads=reads,
@@ -177,7 +179,7 @@ class Entry:
             repetitions=count if self.cost_per else None,
             fuses=self.fuses,
             elementwise=self.elementwise,
-            pointwise=self.pointwise or (self.signature or UNKNOWN).shape != "unknown",
+            pointwise=is_pointwise and keeps_shape(op),
             form=None if effects else self.form,
             means=self.means,
             meaning=meaning,

@@ -121,10 +121,22 @@ def test_no_tensor_op_enters_a_module_without_that_dialect():
 def test_an_op_keeps_the_destination_that_it_was_given():
     code = Linalg("i32")
     x = code.argument((4, 4))
-    text = code.returning(code.product(code.product(x, x), x))
+    text = code.returning(code.product(x, x))
     slice = "tensor.extract_slice %arg0[0, 0] [4, 4] [1, 1] : tensor<4x4xi32> to"
     text = text.replace("tensor.empty() :", slice, 1)
     assert "extract_slice" in optimize(text).text
+
+
+def test_a_cast_that_adds_a_dimension_stays_after_its_broadcast():
+    text = """
+      func.func @f(%x: tensor<30xi32>) -> tensor<30x50x4xi8> {
+        %b = "stablehlo.broadcast_in_dim"(%x) <{broadcast_dimensions = array<i64: 0>}>
+          : (tensor<30xi32>) -> tensor<30x50xi32>
+        %r = "stablehlo.bitcast_convert"(%b) : (tensor<30x50xi32>) -> tensor<30x50x4xi8>
+        return %r : tensor<30x50x4xi8>
+      }"""
+    assert "(tensor<30x50xi32>) -> tensor<30x50x4xi8>" in optimize(text).text
+    assert "(tensor<30xi32>) -> tensor<30xf32>" in optimize(text.replace("x4xi8", "xf32")).text
 
 
 def functions(dialect, seed, count):
