@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from . import _literals
+from . import _literals, types
 from ._brackets import Fault
 from ._dialects import syntax_of
 from ._flows import FLOWS, Flow, function_type
@@ -20,6 +20,14 @@ _OTHER_FUNCTIONS = ("llvm.func", "gpu.func")
 
 _Task = Iterator["_Task"]
 """Checks something, and yields what must be checked before it goes on."""
+
+_INDEXED = {
+    "memref.load": "memref",
+    "memref.store": "memref",
+    "tensor.extract": "source",
+    "tensor.insert": "dest",
+}
+"""The ops on one element, each with the operand that holds it."""
 
 
 def verify(root: Module | Op, *, text: str | None = None) -> None:
@@ -163,6 +171,8 @@ class _Verifier:
             # Shapes that differ may still be compatible.
             if "<" not in declared or "<" not in actual:
                 raise Fault(f"'{group}' of '{op.name}' must have type {declared}, not {actual}")
+        if op.name in _INDEXED:
+            _check_indices(op, groups)
         if flows := FLOWS.get(op.name):
             for flow in flows(op, groups, parent):
                 _check_flow(op, flow)
@@ -177,6 +187,13 @@ def _check_last(op: Op, syntax: Syntax | None, is_strict: bool, targets: set[Blo
         raise Fault(f"the block ends with '{op.name}', which is not a terminator")
     if not targets.issuperset(op.successors):
         raise Fault(f"'{op.name}' branches to an entry block, or out of its region")
+
+
+def _check_indices(op: Op, groups: dict[str, list[Value]]) -> None:
+    (whole,), count = groups[_INDEXED[op.name]], len(groups["indices"])
+    found = types.shaped(whole.type)
+    if found and found.shape is not None and len(found.shape) != count:
+        raise Fault(f"'{op.name}' needs one index for each dimension of {whole.type}, not {count}")
 
 
 def _check_flow(op: Op, flow: Flow) -> None:

@@ -46,6 +46,11 @@ INVALID = [
         '"memref.alloc"() <{operandSegmentSizes = array<i64: 0, 0>}> : () -> memref<i8>\nreturn',
         "wrong segment sizes",
     ),
+    (
+        "%m = memref.alloc() : memref<4xi32>\nmemref.store %x, %m[] : memref<4xi32> return",
+        "one index",
+    ),
+    ("%t = tensor.empty() : tensor<4xi8>\ntensor.extract %t[] : tensor<4xi8> return", "one index"),
     ("call @f(%x) : (i32) -> ()\nreturn", "the callee needs (i1, i32)"),
 ]
 
