@@ -78,7 +78,14 @@ def _compare(before: Module, after: Module, setup: Setup, options: Options, resu
 
     flags = options.fast_math
     by_xla = StableHloCheck(before, after, flags)
-    interpreted = check_modules(before, after, setup.dialects, fast_math=flags, skip=by_xla.covered)
+    interpreted = check_modules(
+        before,
+        after,
+        setup.dialects,
+        fast_math=flags,
+        skip=by_xla.covered,
+        named=setup.rulebook.named_by_users,
+    )
     for name, verdict in interpreted + by_xla.verdicts():
         if verdict.status == "differs":
             raise VerificationError(f"{before.file}: error: {name} changed\n{verdict.report}")

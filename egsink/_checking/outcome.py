@@ -87,6 +87,8 @@ class Outcome:
     """It is known that no float was rounded."""
     computed: dict[str, Counter[str | None]] = field(default_factory=dict)
     """For the code of each opaque op without effects, the hashes of what it was applied to."""
+    applied: set[tuple[str, str | None]] = field(default_factory=set)
+    """The name of each opaque op that is no part of the trace, with each such hash."""
     used_target_choice: bool = False
     """An op ran whose result is up to the target, such as the bits of a NaN."""
 

@@ -56,10 +56,14 @@ def check_function(
     seed: int = 0,
     trials: int = TRIALS,
     fast_math: Sequence[str] = (),
+    named: Container[str] = (),
 ) -> Verdict:
-    """Compare `original`, a function of `before`, with `optimized`, one of `after`."""
+    """Compare `original`, a function of `before`, with `optimized`, one of `after`.
+
+    `named` has the ops that users' rules mention.
+    """
     old, new = sandboxes(before, after, dialects, fast_math)
-    return _verdict(old, new, (original, optimized), seed, trials)
+    return _verdict(old, new, (original, optimized), seed, trials, named)
 
 
 def check_modules(
@@ -71,6 +75,7 @@ def check_modules(
     trials: int = TRIALS,
     fast_math: Sequence[str] = (),
     skip: Container[str] = (),
+    named: Container[str] = (),
 ) -> list[tuple[str, Verdict]]:
     """A verdict for each function that changed, with its name, such as `@f` or `@module::@f`.
 
@@ -87,7 +92,7 @@ def check_modules(
         elif b and is_private(a) and _signature(a) != _signature(b):
             continue  # Its callers have changed with it.
         elif b and name not in skip and a in changed:
-            verdicts.append((name, _verdict(old, new, (a, b), seed, trials)))
+            verdicts.append((name, _verdict(old, new, (a, b), seed, trials, named)))
     return verdicts
 
 
@@ -108,13 +113,15 @@ def _signature(function: Op) -> object:
     return function.get("function_type"), [value.type for value in arguments]
 
 
-def _verdict(old: Sandbox, new: Sandbox, pair: tuple[Op, Op], seed: int, trials: int) -> Verdict:
+def _verdict(
+    old: Sandbox, new: Sandbox, pair: tuple[Op, Op], seed: int, trials: int, named: Container[str]
+) -> Verdict:
     """If computing tensors leaves time for few runs, opaque ones try out the control flow."""
 
     def comparison(max_elements: int) -> _Comparison:
         old.reset(max_elements)
         new.reset(max_elements)
-        return _Comparison(old, new, *pair, seed)
+        return _Comparison(old, new, *pair, seed, named)
 
     computed = comparison(MAX_ELEMENTS)
     verdict = computed.verdict(trials)
@@ -132,7 +139,15 @@ class _Difference(NamedTuple):
 
 
 class _Comparison:
-    def __init__(self, old: Sandbox, new: Sandbox, original: Op, optimized: Op, seed: int) -> None:
+    def __init__(
+        self,
+        old: Sandbox,
+        new: Sandbox,
+        original: Op,
+        optimized: Op,
+        seed: int,
+        named: Container[str],
+    ) -> None:
         self.old, self.new = old, new
         self.original, self.optimized = original, optimized
         entries = filter(None, map(old.dialects.entry, {op.name for op in original.walk()}))
@@ -148,7 +163,7 @@ class _Comparison:
         self.tensor_steps = 0
         self.has_inputs = True
         self.fastmath = Evidence()
-        self.rewrites = Rewrites(old, new, original, optimized)
+        self.rewrites = Rewrites(old, new, original, optimized, named)
         self.pending: list[_Difference] = []
         """Those that a rewrite of an opaque op may explain."""
 

@@ -7,7 +7,7 @@ nothing. An opaque op that was only moved, or copied into branches, is not among
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from dataclasses import dataclass, field
 
 from egsink._checking.outcome import Outcome, final_difference, trace_difference
@@ -109,7 +109,11 @@ class Rewrites:
     One run is too little: two operands may be equal by chance.
     """
 
-    def __init__(self, old: Sandbox, new: Sandbox, original: Op, optimized: Op) -> None:
+    def __init__(
+        self, old: Sandbox, new: Sandbox, original: Op, optimized: Op, named: Container[str]
+    ) -> None:
+        """A user's rule mentions the ops that are `named`, and so may rely on their meaning."""
+        self._named = named
         self._versions = (old, original), (new, optimized)
         self._other_operands: set[str] = set()
         """Codes that some run applied to values in one version, and not in the other."""
@@ -129,11 +133,15 @@ class Rewrites:
     def may_explain(self, old: Outcome, new: Outcome) -> bool:
         """Whether `explaining` may name an op for these runs, once all runs are noted."""
         every = {code for sandbox, _ in self._versions for code in sandbox.opaque_codes.values()}
-        return bool(every and self._explaining(old, new, every, every))
+        return bool(self._touched(old, new) or (every and self._explaining(old, new, every, every)))
 
     def explaining(self, old: Outcome, new: Outcome) -> set[str]:
         """The names of the ops that a rule touched, if they alone may be why the runs differ."""
-        return self._explaining(old, new, self._other_operands, self._other_totals)
+        others = self._other_operands, self._other_totals
+        return self._touched(old, new) or self._explaining(old, new, *others)
+
+    def _touched(self, old: Outcome, new: Outcome) -> set[str]:
+        return {name for name, _ in old.applied ^ new.applied if name in self._named}
 
     def _explaining(
         self, old: Outcome, new: Outcome, other_operands: set[str], other_totals: set[str]

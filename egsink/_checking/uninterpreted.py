@@ -158,6 +158,7 @@ class Model:
         if "output" in facts.effects or not facts.returns:
             read = [Seen(digest, "")] if "read" in facts.effects else []
             return self.trace(world, operands, read, touches_memory=False)
+        world.outcome.applied.add((self.op.name, digest))
         if self.is_pure:
             world.outcome.computed.setdefault(self.code, Counter())[digest] += 1
         if self.traps(world, operands):

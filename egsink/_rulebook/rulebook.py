@@ -103,6 +103,13 @@ class Rulebook:
         return frozenset(written).union(*(rule.reads for rule in rules))
 
     @cached_property
+    def named_by_users(self) -> frozenset[str]:
+        """The ops and other strings in the rules of files that are not built in."""
+        rules = (rule for rule in self.rules if rule.family not in (CORE, *FAMILIES))
+        names = (name for rule in rules for name in rule.reads | rule.writes)
+        return frozenset(name[1:-1] for name in names if name[0] == '"')
+
+    @cached_property
     def symbols(self) -> frozenset[str]:
         """Those that rules name, each with its `@`."""
         names = (name for rule in self.rules for name in rule.reads | rule.writes)

@@ -174,6 +174,7 @@ class _Runner:
             seed=self._seed,
             trials=self._effort.inputs,
             fast_math=self._fast_math,
+            named=self._rulebook.named_by_users,
         )
         self.trial.is_conclusive &= verdict.status != "unchecked"
         if verdict.status == "differs":

@@ -113,6 +113,10 @@ def _sorts(facts: Sequence[Expression], declarations: Declarations) -> dict[str,
         for argument, sort in zip(arguments, columns, strict=False):
             if sort and is_variable(argument):
                 sorts.setdefault(show(argument), sort)
+    for name, sides in calls(facts):
+        if name == "=" and all(map(is_variable, sides)):
+            known = [sorts[side] for side in map(show, sides) if side in sorts]
+            sorts |= {show(side): sort for side in sides for sort in known}
     return sorts
 
 

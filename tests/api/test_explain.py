@@ -262,6 +262,18 @@ def test_a_users_rule_has_its_nearest_miss(explain, command, before, op, rule, s
     assert said in reason["text"]
 
 
+def test_a_rule_on_statements_is_explained(explain):
+    rule = "(rewrite (do (func.call {callee @put} a)) (do (func.call {callee @put} a a)))"
+    Path("mine.egg").write_text(f"(format 2) {rule}")
+    text = """func.func private @put(i32)
+      func.func @f(%a: i32) {
+        func.call @put(%a) : (i32) -> ()
+        return
+      }"""
+    (reason,) = explain(text, "--rules", "mine.egg")[3]["reasons"]
+    assert "cannot stand here" in reason["text"]
+
+
 def test_the_statistics_name_the_users_rules_that_never_matched(command):
     Path("mine.egg").write_text(MINE)
     text = NEARLY.format("", "arith.addi %x, %x", "i32", type="i32")

@@ -146,7 +146,7 @@ def test_a_rule_whose_result_is_ill_typed_is_named_and_left_out(tmp_path):
       %u = linalg.transpose ins(%t : tensor<8x4xf32>) outs(%g : tensor<4x8xf32>) permutation = [1, 0]
       return %u : tensor<4x8xf32>
     }"""  # noqa: E501
-    result = optimize(text, rules=rules)
+    result = optimize(text, rules=rules, disable=["tensor"])
     assert result.text.count("linalg.transpose") == 2
     (warning,) = result.warnings
     assert "a rule gave 'linalg.transpose' the operands (tensor<4x8xf32>, " in warning

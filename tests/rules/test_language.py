@@ -415,3 +415,49 @@ def test_format_1_keeps_its_names_and_characters(tmp_path: Path):
            (rule ((integer x[0] {w})) ((length {w}) (result x[0])))"""
     )
     assert Rulebook.load([file]).rules[-1].reads == {"integer"}
+
+
+def test_a_cast_is_built_at_a_new_shape(run):
+    rule = """(rewrite (arith.extsi (vector.broadcast (typed x (vector s e))) :type (vector _ w))
+                       (vector.broadcast (arith.extsi x :type (vector s w))))"""
+    program = """
+      func.func @f(%x: vector<4xi8>) -> vector<8x4xi32> {
+        %0 = vector.broadcast %x : vector<4xi8> to vector<8x4xi8>
+        %1 = arith.extsi %0 : vector<8x4xi8> to vector<8x4xi32>
+        return %1 : vector<8x4xi32>
+      }"""
+    assert "arith.extsi %x : vector<4xi8> to vector<4xi32>" in run(rule, program).text
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        ("(linalg.transpose {permutaton [1 0]} x o)", "did you mean 'permutation'"),
+        ("(my.dear (typed x (tensor [2] f33)))", "cannot name the type 'f33'"),
+    ],
+)
+def test_a_misspelled_name_is_refused(run, pattern, cause):
+    with pytest.raises(Error, match=cause):
+        run(f"(rewrite {pattern} x)", dear(""))
+
+
+@pytest.mark.parametrize(
+    ("rule", "body", "op"),
+    [
+        (
+            "(rewrite (vector.fma a b c) (vector.fma b a c))",
+            "%r = vector.fma %x, %y, %x : vector<4xf32> return %r : vector<4xf32>",
+            "vector.fma",
+        ),
+        (
+            "(rewrite (do (linalg.fill a m) (linalg.fill b m)) (do (linalg.fill b m)))",
+            "linalg.fill ins(%a : f32) outs(%m : memref<4xf32>) " * 2 + "return %x : vector<4xf32>",
+            "linalg.fill",
+        ),
+    ],
+)
+def test_a_rule_on_an_opaque_op_is_unchecked_and_not_refused(run, rule, body, op):
+    arguments = "%x: vector<4xf32>, %y: vector<4xf32>, %a: f32, %m: memref<4xf32>"
+    program = f"func.func @f({arguments}) -> vector<4xf32> {{ {body} }}"
+    results = [run(rule, program, at_random=seed, verify=True) for seed in range(6)]
+    assert [line for each in results for line in each.warnings if f"of {op} is not known" in line]

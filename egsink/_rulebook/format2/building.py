@@ -12,6 +12,7 @@ from egsink._rulebook.format2.syntax import AnyOp, ScalarOp
 from egsink._rulebook.patterns import float_number
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show, split_options
 from egsink._rulebook.signatures import signature_of
+from egsink._terms.data import SHAPED_KINDS
 from egsink._terms.terms import ROLE_NUMBERS, Role
 
 
@@ -125,6 +126,10 @@ class Builder:
             op = ScalarOp([*items[:1], *map(self._data.number, items[1:])], [], options)
             return self._scalar_op(written, op, level, type, is_inferred)
         found = syntax.read_op(written, draft)
+        is_shaped = head(found.options.get(":type", "")) in SHAPED_KINDS
+        if is_shaped and signature_of(name).cast and found.options.keys() <= {*syntax.OP_OPTIONS}:
+            # Format 1 casts between shaped types only as some matched op does.
+            found = syntax.read_op(written, draft, is_spelled=True)
         if isinstance(found, ScalarOp):
             return self._scalar_op(written, found, level, type, is_inferred)
         own = self._stated_type(found.options.get(":type")) or type or self.type_of(written, level)

@@ -16,6 +16,7 @@ NIL = form("Nil")
 HEADS = ("[", "{", "Integer", "Array", "Struct", *SHAPED_KINDS)
 _READERS = ("length", "item")
 _NAMED_FLOATS = ("f16", "bf16", "f32", "f64")
+_FLOAT_LIKE = re.compile(r"[bt]?f(\d\d|\dE)")
 _KEY = re.compile(r"[A-Za-z_][\w.$]*", re.ASCII)
 
 
@@ -161,7 +162,7 @@ class DataTranslator:
             draft.need(name, "type-named", f"{name}~type", f'"{name}"')
             return f"{name}~type"
         width = types.integer_width(name)
-        if (width or 0) > 64 or width == 0 or types.is_float(name) or "<" in name:
+        if (width or 0) > 64 or width == 0 or _FLOAT_LIKE.match(name) or "<" in name:
             known = "i1 to i64, index, f16, bf16, f32, f64 and (tensor SHAPE ELEMENT)"
             raise draft.error(f"a rule cannot name the type '{name}', only {known}", name)
         return str(INDEX) if name == "index" else str(width or name)

@@ -86,7 +86,9 @@ class RegionBuilder:
     def _needed_type(self, written: Form, alike: list[Expression], level: Level) -> Expression:
         type = self._contents.common_type(alike, level)
         if type is None:
-            raise self._draft.error("this needs a :type on one of its parts", written)
+            raise self._draft.error(
+                f"the type of {show(alike[0])} is not known here; give it :type", written
+            )
         return type
 
     def loop(self, written: Form, loop: syntax.Loop, level: Level) -> tuple[str, list[Expression]]:

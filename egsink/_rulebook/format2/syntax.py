@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from egsink._dialects.entry import Entry
@@ -74,9 +75,9 @@ def is_construct(written: Expression) -> bool:
     return is_pattern(written) or head(written) in CONSTRUCTS
 
 
-def read_op(written: Form, draft: Draft) -> ScalarOp | AnyOp:
+def read_op(written: Form, draft: Draft, *, is_spelled: bool = False) -> ScalarOp | AnyOp:
     name = head(written)
-    is_spelled = name == "op" or ":kind" in written or "{" in map(head, written)
+    is_spelled |= name == "op" or ":kind" in written or "{" in map(head, written)
     if not is_spelled and signature_of(name).shape != "unknown":
         items, options = split_options(written, written, draft.source, SCALAR_OPTIONS)
         if ":flags" in options and ":attributes" in options:
@@ -100,7 +101,20 @@ def read_op(written: Form, draft: Draft) -> ScalarOp | AnyOp:
     if entry is not None and (expected := entry.operands) not in (None, len(items)):
         takes = f"{expected} operand{'s' * (expected != 1)}"
         raise draft.error(f"'{name}' takes {takes}, not {len(items)}", written)
+    if entry is not None:
+        _check_spelling(attributes, entry, draft)
     return AnyOp(spelled, entry, attributes, items, options)
+
+
+def _check_spelling(attributes: Form, entry: Entry, draft: Draft) -> None:
+    """Any op may have any attribute, so only a name within a letter of a property is refused."""
+    for key in attributes[1::2]:
+        known = entry.properties or ()
+        if isinstance(key, str) and key not in entry.understood:
+            for meant in get_close_matches(key, known, n=1, cutoff=0.9):
+                raise draft.error(
+                    f"this op has no '{key}'; did you mean '{meant}'?", attributes, key
+                )
 
 
 def read_loop(written: Form, draft: Draft) -> Loop:
