@@ -1,15 +1,12 @@
-"""The only module that talks to egglog. It hides the differences between 13.1 and 14.
-
-egglog is slow to import, so this module is imported only when an e-graph is needed. Importing it
-inside `Engine` would never free the first e-graph: egglog keeps the frames that import it.
-"""
+"""The only module that talks to egglog. It hides the differences between 13.1 and 14."""
 
 from __future__ import annotations
 
+import importlib.machinery
+import importlib.util
+import sys
 from collections.abc import Iterator
 from typing import Any
-
-from egglog.bindings import EGraph
 
 from egsink_mlir.errors import Error
 
@@ -18,12 +15,35 @@ class EngineError(Error):
     """egglog refused a command."""
 
 
-class Engine:
-    """One e-graph. `(input ...)` commands read from `fact_directory`."""
+def _defer_package() -> None:
+    """Loads only egglog's compiled part. The rest takes half a second, and loads when used."""
+    package = None if "egglog" in sys.modules else importlib.util.find_spec("egglog")
+    if package is None or package.loader is None:
+        return
+    folders = package.submodule_search_locations
+    compiled = importlib.machinery.PathFinder.find_spec("egglog.bindings", folders)
+    if compiled is None or compiled.loader is None:
+        return
+    bindings = sys.modules[compiled.name] = importlib.util.module_from_spec(compiled)
+    compiled.loader.exec_module(bindings)
+    package.loader = importlib.util.LazyLoader(package.loader)
+    parent = sys.modules[package.name] = importlib.util.module_from_spec(package)
+    vars(parent)["bindings"] = bindings
+    package.loader.exec_module(parent)
 
-    def __init__(self, fact_directory: str | None = None) -> None:
-        self._egraph: Any = EGraph(fact_directory=fact_directory)
-        if hasattr(self._egraph, "set_no_decomp"):
+
+_defer_package()
+from egglog.bindings import EGraph  # noqa: E402
+
+_IS_13 = not hasattr(EGraph, "parse_and_run_program")
+
+
+class Engine:
+    """One e-graph."""
+
+    def __init__(self) -> None:
+        self._egraph: Any = EGraph()
+        if not _IS_13:
             # Decomposed queries have found false matches.
             self._egraph.set_no_decomp(True)
         self.integer = self._egraph.value_to_i64
@@ -32,7 +52,7 @@ class Engine:
     def run(self, program: str) -> list[Any]:
         egraph = self._egraph
         try:
-            if hasattr(egraph, "parse_and_run_program"):
+            if not _IS_13:
                 return list(egraph.parse_and_run_program(program))
             # Each parsed command holds a copy of its whole source, so lines are parsed one by one.
             commands = [c for line in program.splitlines() for c in egraph.parse_program(line)]
@@ -42,11 +62,21 @@ class Engine:
         except BaseException as error:  # A panic in Rust is no Exception.
             raise EngineError(str(error)) from None
 
-    def step(self, ruleset: str) -> tuple[bool, dict[str, int], int]:
-        """Runs one iteration: whether it changed anything, matches by rule, and the rows now."""
-        ran, counted = self.run(f"(run {ruleset} 1) (print-size)")
-        report = ran.report
-        return report.updated, report.num_matches_per_rule, sum(n for _, n in counted.sizes)
+    def step(self, ruleset: str) -> tuple[bool, dict[str, int]]:
+        """Runs one iteration: whether it changed anything, and the rules that matched how often."""
+        report = self.run(f"(run {ruleset} 1)")[0].report
+        return report.updated, {name: n for name, n in report.num_matches_per_rule.items() if n}
+
+    def sizes(self) -> list[tuple[str, int]]:
+        """The rows of each table."""
+        return list(self.run("(print-size)")[0].sizes)
+
+    def rule_seconds(self) -> dict[str, float]:
+        """The time that each rule has taken to search and apply."""
+        times = self.run("(print-stats)")[0].report.search_and_apply_time_per_rule
+        # egglog 13.2 gives whole milliseconds, and calls them microseconds.
+        scale = 1000 if _IS_13 else 1
+        return {name: time.total_seconds() * scale for name, time in times.items() if time}
 
     def tables(self) -> Tables:
         return Tables(self._egraph.freeze().functions)

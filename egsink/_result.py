@@ -37,6 +37,8 @@ class Result:
     """By rule name."""
     seconds: dict[str, float] = field(default_factory=dict)
     """By stage, added up over all processes."""
+    rule_seconds: dict[str, float] = field(default_factory=dict)
+    """By rule name, the part of the stages that egglog took to search and apply it."""
     warnings: list[str] = field(default_factory=list)
 
     @property

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 from egsink._result import Result
 
+SLOWEST_RULES = 10
+
 
 def describe(result: Result, file: str, own_rules: Iterable[str]) -> str:
     lines = [f"{file}: cost {result.cost_before:.2f} -> {result.cost_after:.2f}"]
@@ -26,5 +28,7 @@ def describe(result: Result, file: str, own_rules: Iterable[str]) -> str:
         lines += ["  matches by rule:", *(f"    {count:>8} {name}" for name, count in matches)]
     if unmatched := [name for name in own_rules if not result.matches[name]]:
         lines.append(f"  never matched: {', '.join(unmatched)}")
+    if slowest := sorted(result.rule_seconds.items(), key=lambda item: -item[1])[:SLOWEST_RULES]:
+        lines += ["  slowest rules, in seconds:", *(f"    {s:>8.3f} {name}" for name, s in slowest)]
     stages = ", ".join(f"{stage} {seconds:.3f}" for stage, seconds in result.seconds.items())
     return "\n".join([*lines, f"  seconds: {stages}"])

@@ -11,6 +11,7 @@ from egsink._driver.round import ALONE, MAIN, PAYLOADS, SPLICE, Change, Round, S
 from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject, has_payloads, may_splice
 from egsink._saturation.record import Stop
+from egsink._saturation.saturate import keeping_rules
 
 ROUND_LIMIT, SEARCH_LIMIT, COPY_LIMIT = WORK_LIMITS = "round limit", "search limit", "copy limit"
 """Why a function may be left short of what the rules could do, though they all finished."""
@@ -35,6 +36,10 @@ class Batch:
         self.matches: Counter[str] = Counter()
 
     def optimize(self, subjects: Sequence[Subject], setup: Setup) -> None:
+        with keeping_rules(self._clock):
+            self._run_passes(subjects, setup)
+
+    def _run_passes(self, subjects: Sequence[Subject], setup: Setup) -> None:
         """The one place that decides which round comes next."""
         for pass_ in setup.passes:
             drops_stores = any(rule.phase == "alone" for rule in pass_.rulebook.rules)

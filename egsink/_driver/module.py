@@ -19,6 +19,7 @@ from egsink._driver.setup import Setup
 from egsink._driver.signatures import trim_signatures
 from egsink._driver.subject import reason_to_skip
 from egsink._result import FunctionReport, Result
+from egsink._saturation.saturate import RULE
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Block, Module, Op
 
@@ -61,7 +62,7 @@ def optimize_module(
                 if progress is not None:
                     progress(finished, len(tasks))
                 done = next(results)
-                clock.add(done.clock)
+                _add_times(done.clock, clock, result)
                 _apply(batch, done, module, setup, result)
                 finished += len(batch)
         for task in wave if wave is not waves[-1] else ():
@@ -73,6 +74,13 @@ def optimize_module(
             trim_signatures(module, setup)
     result.functions.sort(key=lambda report: report.line)
     return obstacles
+
+
+def _add_times(spent: Clock, stages: Clock, result: Result) -> None:
+    for name, seconds in spent.seconds.items():
+        times = result.rule_seconds if name.startswith(RULE) else stages.seconds
+        name = name.removeprefix(RULE)
+        times[name] = times.get(name, 0.0) + seconds
 
 
 def _results(

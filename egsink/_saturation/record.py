@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -50,6 +50,8 @@ class Saturation:
     steps: tuple[Step, ...] = ()
     """The first loads the facts."""
     stop: Stop = Stop.SATURATED
+    seconds: Mapping[str, float] = field(default_factory=dict)
+    """By rule, if the steps ran in a worker."""
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -62,4 +64,7 @@ class Saturation:
 
     @cached_property
     def matches(self) -> Counter[str]:
-        return sum((Counter(step.matches) for step in self.steps[1:]), Counter())
+        total: Counter[str] = Counter()
+        for step in self.steps[1:]:
+            total.update(step.matches)
+        return total

@@ -4,10 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 
 from egsink._base.clock import Clock
+from egsink._rulebook.rulebook import Rulebook
 from egsink._saturation.canonical import CanonicalTables
-from egsink._saturation.live import Budget, LiveGraph
+from egsink._saturation.host import Host
+from egsink._saturation.live import Budget, LiveGraph, tables
 from egsink._saturation.record import Saturation
 
 
@@ -22,16 +27,49 @@ class _Process:
 
 os.register_at_fork(after_in_child=_Process.after_fork)
 
+RULE = "rule "
+"""On a clock, the time of a rule is under its name with this in front."""
+
+_Hosts = dict[tuple[Rulebook, tuple[str, ...]], Host]
+"""One for each sort of round, since clearing a host takes longer the more it has declared."""
+_hosts: ContextVar[_Hosts] = ContextVar("hosts")
+
+
+@contextmanager
+def keeping_rules(clock: Clock) -> Iterator[None]:
+    """Within it, e-graphs share what they declare. At its end, the clock gets each rule's time."""
+    hosts: _Hosts = {}
+    token = _hosts.set(hosts)
+    try:
+        yield
+    finally:
+        _hosts.reset(token)
+    with clock.timing("saturate"):
+        while hosts:
+            _add_rules(clock, hosts.popitem()[1].rule_seconds())
+
 
 def saturate(start: Saturation, budget: Budget, clock: Clock) -> tuple[Saturation, CanonicalTables]:
     if budget.is_guarded or _Process.has_inherited_egglog:
         from egsink._saturation.scout import saturate_in_worker
 
         with clock.timing("saturate"):
-            return saturate_in_worker(start, budget)
-    with clock.timing("load"):
-        live = LiveGraph(start)
-    with clock.timing("saturate"):
-        live.run(budget)
-    with clock.timing("read back"):
-        return live.record(), live.tables()
+            record, found = saturate_in_worker(start, budget)
+        _add_rules(clock, record.seconds)
+        return record, found
+    with ExitStack() as scratch:
+        with clock.timing("load"):
+            hosts, key = _hosts.get({}), (start.rulebook, start.phases)
+            host = hosts[key] = hosts.get(key) or Host(start.rulebook)
+            host.declare_tables(tables(start))
+            scratch.enter_context(host.scratch())
+            live = LiveGraph(start, host)
+        with clock.timing("saturate"):
+            live.run(budget)
+        with clock.timing("read back"), scratch.pop_all():
+            return live.record(), live.tables()
+
+
+def _add_rules(clock: Clock, seconds: Mapping[str, float]) -> None:
+    for name, time in seconds.items():
+        clock.seconds[RULE + name] += time

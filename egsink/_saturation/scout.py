@@ -35,7 +35,7 @@ _LONGEST_TIMER = 1e8
 _LARGEST_LIMIT = 1 << 60
 _DEATHS: dict[int, Stop] = {-signal.SIGALRM: Stop.TIMEOUT, -signal.SIGABRT: Stop.MEMORY}
 
-_Reply = tuple[Sequence[Step], Stop, CanonicalTables | None]
+_Reply = tuple[Sequence[Step], Stop, CanonicalTables | None, dict[str, float]]
 
 
 def saturate_in_worker(
@@ -43,18 +43,19 @@ def saturate_in_worker(
 ) -> tuple[Saturation, CanonicalTables]:
     """Like `LiveGraph(start).run(budget, schedule)`."""
     try:
-        steps, stop, tables = _call(start, budget, schedule)
+        steps, stop, tables, seconds = _call(start, budget, schedule)
     except worker.WorkerDiedError as death:
         if death.code not in _DEATHS or not death.reports:
             raise
-        steps, stop, tables = death.reports, _DEATHS[death.code], None
+        steps, stop, tables, seconds = death.reports, _DEATHS[death.code], None, {}
     if tables is None:
         loaded, given = steps[0].rows, max(1, len(start.steps))
         rows = min(budget.max_rows(loaded), ROWS_AFTER_CUT + ROWS_AFTER_CUT_PER_INPUT_ROW * loaded)
         safe = (*steps[:given], *takewhile(lambda step: step.rows <= rows, steps[given:]))
-        steps, _, tables = _call(replace(start, steps=safe), Budget(), ())
+        steps, _, tables, repeated = _call(replace(start, steps=safe), Budget(), ())
+        seconds = seconds or repeated
         assert tables is not None
-    return replace(start, steps=tuple(steps), stop=stop), tables
+    return replace(start, steps=tuple(steps), stop=stop, seconds=seconds), tables
 
 
 def _call(start: Saturation, budget: Budget, schedule: Sequence[str] | None) -> _Reply:
@@ -98,9 +99,9 @@ def _scout(
     try:
         stop = live.run(budget, schedule)
     except MemoryError:
-        return live.steps, Stop.MEMORY, None
+        return live.steps, Stop.MEMORY, None, {}
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
     is_cut_off = budget.is_guarded and stop is not Stop.SATURATED
-    return live.steps, stop, None if is_cut_off else live.tables()
+    return live.steps, stop, None if is_cut_off else live.tables(), live.host.rule_seconds()

@@ -108,7 +108,7 @@ def logged(self, ruleset, step=Engine.step):
 def test_guarded_rules_run_once(egsink, write, sinkable, iterations, command, flags):
     write("none.egg", "")
     plain, expected = egsink(command, "-", stdin=sinkable()), iterations()
-    assert "with-early" in expected
+    assert any(ruleset.startswith("early") for ruleset in expected)
     assert egsink(command, "-", *flags, stdin=sinkable()) == plain
     assert iterations() == expected
 
