@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from egsink._analysis.blocks import FlowGraph
+from egsink._analysis.blocks import FlowGraph, Loops
 from egsink._analysis.chances import Chances, number_attribute
 from egsink._analysis.definitions import Definitions
 from egsink._dialects.costfile import Costs
@@ -112,19 +112,16 @@ class _Estimator:
         if len(region.blocks) == 1:
             return
         graph = FlowGraph(region)
-        innermost = {block: header for header, loop in graph.loops.items() for block in loop}
-        exits = {
-            header: sum(not loop.issuperset(successors(block)) for block in loop)
-            for header, loop in graph.loops.items()
-        }
+        loops = Loops(graph)
+        exits = loops.exits()
         for block in graph.order:
-            if block in graph.loops:
+            if loops.is_header(block):
                 weights[block] = min(weights[block] * (self._costs.trip_count + 1), MAX_FREQUENCY)
             targets = successors(block)
             shares = self._edge_shares(block.ops[-1]) if len(targets) > 1 else [1.0] * len(targets)
-            if (header := innermost.get(block)) is not None and weights[block]:
+            if (header := loops.innermost(block)) is not None and weights[block]:
                 leaving = weights[header] / (self._costs.trip_count + 1) / max(1, exits[header])
-                inside = [target in graph.loops[header] for target in targets]
+                inside = [loops.holds(header, target) for target in targets]
                 shares = _with_exit_share(shares, inside, min(0.5, leaving / weights[block]))
             for target, share in zip(targets, shares, strict=True):
                 if not graph.goes_back(block, target):

@@ -13,15 +13,19 @@ MAX_FOLDED_OPS = 6
 MAX_CARRIED_OPS = 12
 """How many ops may be copied just to bring a later branch into the arms."""
 MAX_LEAVES = 8
+MAX_OVERLAPPING_MERGES = 8
+"""A round merges a branch with one neighbour only. Further into a run, every other pair is tried."""
 
 
 def state_expansion(function: LoweredFunction, limits: Limits) -> None:
     for scope in function.scopes:
+        runs: dict[Term, int] = {}
         for position, term in enumerate(scope.terms):
             if term.tag is not Tag.BRANCH or term.is_loop_test:
                 continue
             if not limits.expand_everything:
-                _try_paying(function, term, scope.terms[position + 1 : position + WINDOW], limits)
+                after = scope.terms[position + 1 : position + WINDOW]
+                _try_paying(function, term, after, runs, limits)
             elif isinstance(term.regions[0].form, Branch):
                 _try_everything(function, term, position, limits)
 
@@ -42,8 +46,13 @@ def _size(term: Term) -> int:
     return 1 + sum(region.size for region in term.regions)
 
 
-def _try_paying(function: LoweredFunction, branch: Term, after: list[Term], limits: Limits) -> None:
-    """Looks for ops that fold on a constant from an arm, and branches that an arm decides."""
+def _try_paying(
+    function: LoweredFunction, branch: Term, after: list[Term], runs: dict[Term, int], limits: Limits
+) -> None:
+    """Looks for ops that fold on a constant from an arm, and branches that an arm decides.
+
+    `runs` has the place of each branch in a run of branches that can be merged.
+    """
     results = [term for term in after if term.tag is Tag.GAMMA and term.children[0] is branch]
     flags = {result for result in results if _has_constant(result)}
     stored = any(result.type == STATE for result in results)
@@ -63,6 +72,11 @@ def _try_paying(function: LoweredFunction, branch: Term, after: list[Term], limi
                     flags.add(term)
             elif stored and term.kind.role is Role.LOAD and _is_stored_in_arm(term, branch):
                 wanted.append(term)
+    place = runs.get(branch, 0)
+    if repeated and _path_to(repeated[0], branch, after, limits):
+        runs[repeated[0]] = place + 1
+    if place > MAX_OVERLAPPING_MERGES and place % 2:
+        repeated = []
     for relation, targets in (("try-merge", repeated[:1]), ("try-expand", wanted)):
         terms: dict[Term, None] = {}
         for target in targets:
