@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from benchmarks.markdown import print_table
 from benchmarks.shapes import SHAPES, program
+from benchmarks.strains import STRAINS
 from benchmarks.tools import EGSINK, ROUND, ToolError, call, find, generic, mlir_opt
 
 KERNELS = Path(__file__).with_name("programs")
@@ -27,15 +29,27 @@ OPTIMIZE = (*EGSINK, "opt", "--strict", "--stats")
 @dataclass(frozen=True)
 class Timing:
     seconds: float
+    """On the clock."""
+    cpu: float
+    """The seconds of all its processes, which vary less on a busy machine."""
     megabytes: float
     """The peak resident size of the largest process."""
     digest: bytes
     messages: str
 
     @property
+    def limits(self) -> str:
+        """Those that a function reached."""
+        reached = dict.fromkeys(re.findall(r"stopped: (\w+ limit)", self.messages))
+        return ", ".join(reached) or "none"
+
+    def beside(self, peer: Timing) -> str:
+        return f"{self.cpu:.1f} s ({self.cpu / peer.cpu:.1f} X)"
+
+    @property
     def stages(self) -> dict[str, float]:
         """From the last line of `--stats`. What no stage accounts for is mostly start-up."""
-        entries = self.messages.rpartition("seconds: ")[2].strip().split(", ")
+        entries = self.messages.rpartition("  seconds: ")[2].strip().split(", ")
         stages = {name: float(value) for name, value in (e.rsplit(" ", 1) for e in entries)}
         return stages | {"other": self.seconds - sum(stages.values())}
 
@@ -53,7 +67,9 @@ def time_process(command: Sequence[str]) -> Timing:
         if process.returncode:
             raise ToolError(f"{' '.join(command)}: exit {process.returncode}\n{messages[-500:]}")
         digest = hashlib.sha256(output.read()).digest()
-    return Timing(seconds, usage.ru_maxrss / 1024, digest, messages)
+    return Timing(
+        seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, digest, messages
+    )
 
 
 class Bench:
@@ -69,7 +85,7 @@ class Bench:
     def _time(self, *command: str, repeats: int = 1) -> Timing:
         if command not in self._timings:
             runs = [time_process(command) for _ in range(max(repeats, self._repeats))]
-            self._timings[command] = min(runs, key=lambda run: run.seconds)
+            self._timings[command] = min(runs, key=lambda run: run.cpu)
         return self._timings[command]
 
     def _file(self, shape: str, ops: int) -> str:
@@ -87,14 +103,19 @@ class Bench:
         path.write_text("".join(line for line in lines if '"vector.print"' not in line))
         return self._time(find("xdsl-opt", "pip install '.[benchmark]'"), str(path))
 
+    def _strain(self, name: str, factor: int = 1) -> Timing:
+        path = self._folder / f"{name}-{factor}.mlir"
+        path.write_text(STRAINS[name].program(factor))
+        return self._time(*OPTIMIZE, str(path))
+
     def peers(self) -> None:
         rows = []
         for shape in self._shapes:
-            x = self._xdsl(shape).seconds
+            x = self._xdsl(shape)
             passes = self._time(mlir_opt(), *ROUND, self._file(shape, self._ops))
             ours = self._optimize(shape, self._ops, "--no-rules"), self._optimize(shape, self._ops)
-            cells = [f"{each.seconds:.2f} s ({each.seconds / x:.2f} X)" for each in ours]
-            rows.append([shape, f"{x:.2f} s", *cells, f"{passes.seconds:.2f} s"])
+            cells = [each.beside(x) for each in ours]
+            rows.append([shape, f"{x.cpu:.1f} s", *cells, f"{passes.cpu:.2f} s"])
         tools = ["xdsl-opt, read and print (X)", "`egsink opt --no-rules`", "`egsink opt`"]
         print_table([f"{self._ops:,} ops", *tools, "mlir-opt's passes"], rows)
 
@@ -104,10 +125,37 @@ class Bench:
         path.write_text("".join(call([mlir_opt(), "--mlir-print-local-scope"], t) for t in texts))
         ours, passes = self._time(*OPTIMIZE, str(path)), self._time(mlir_opt(), *ROUND, str(path))
         saturating = f"{ours.stages['saturate'] / ours.seconds:.0%}"
+        cells = [ours.beside(self._xdsl("ifs")), saturating, f"{passes.cpu:.2f} s"]
         print_table(
             ["kernels", "`egsink opt`", "of which saturation", "mlir-opt's passes"],
-            [["all in one file", f"{ours.seconds:.1f} s", saturating, f"{passes.seconds:.2f} s"]],
+            [["all in one file", *cells]],
         )
+
+    def strains(self) -> None:
+        x = self._xdsl("ifs")
+        rows = [
+            [name, f"{strain.n:,}", self._strain(name).beside(x), self._strain(name).limits]
+            for name, strain in STRAINS.items()
+        ]
+        print_table([f"X is {x.cpu:.1f} s", "n", "`egsink opt`", "limits reached"], rows)
+
+    def larger_strains(self) -> None:
+        rows = []
+        for name in (name for name, strain in STRAINS.items() if strain.scales):
+            small, large = self._strain(name), self._strain(name, SCALE)
+            cell = f"{large.cpu:.1f} s, {large.megabytes:,.0f} MB"
+            rows.append([name, cell, f"{large.cpu / small.cpu:.1f}", large.limits])
+        print_table([f"{SCALE} times n", "`egsink opt`", "times", "limits reached"], rows)
+
+    def explain(self) -> None:
+        rows = []
+        for shape in self._shapes:
+            ours = self._optimize(shape, self._ops)
+            told = self._time(*EGSINK, "explain", self._file(shape, self._ops))
+            rows.append(
+                [shape, f"{ours.cpu:.1f} s", f"{told.cpu:.1f} s", f"{told.cpu / ours.cpu:.1f}"]
+            )
+        print_table([f"{self._ops:,} ops", "`egsink opt`", "`egsink explain`", "times"], rows)
 
     def stages(self) -> None:
         stages = {shape: self._optimize(shape, self._ops).stages for shape in self._shapes}
@@ -120,17 +168,17 @@ class Bench:
         rows = []
         for shape in self._shapes:
             small, large = (self._optimize(shape, ops) for ops in sizes)
-            cells = [f"{each.seconds:.1f} s, {each.megabytes:,.0f} MB" for each in (small, large)]
-            rows.append([shape, *cells, f"{large.seconds / small.seconds:.1f}"])
+            cells = [f"{each.cpu:.1f} s, {each.megabytes:,.0f} MB" for each in (small, large)]
+            rows.append([shape, *cells, f"{large.cpu / small.cpu:.1f}"])
         print_table(["time and peak memory", *(f"{ops:,} ops" for ops in sizes), "times"], rows)
 
     def startup(self) -> None:
         floor = self._time(sys.executable, "-c", "import egglog", repeats=STARTUP_REPEATS)
         ours = self._time(*EGSINK, "opt", self._file("ifs", SMALL_OPS), repeats=STARTUP_REPEATS)
-        times = [f"{each.seconds:.2f} s" for each in (floor, ours)]
+        times = [f"{each.cpu:.2f} s" for each in (floor, ours)]
         print_table(
             ["start-up", "`python -c 'import egglog'`", "`egsink opt`", "times"],
-            [[f"ifs, {SMALL_OPS} ops", *times, f"{ours.seconds / floor.seconds:.1f}"]],
+            [[f"ifs, {SMALL_OPS} ops", *times, f"{ours.cpu / floor.cpu:.1f}"]],
         )
 
     def jobs(self) -> None:
@@ -145,8 +193,11 @@ class Bench:
 
 
 PARTS = {
-    part.__name__: part
-    for part in (Bench.kernels, Bench.peers, Bench.stages, Bench.scaling, Bench.startup, Bench.jobs)
+    part.__name__.replace("_", "-"): part
+    for part in (
+        *(Bench.kernels, Bench.strains, Bench.larger_strains, Bench.peers, Bench.stages),
+        *(Bench.scaling, Bench.explain, Bench.startup, Bench.jobs),
+    )
 }
 
 

@@ -23,6 +23,7 @@ from egsink._explain.refusals import Refusals
 from egsink._explain.regions import Regions
 from egsink._explain.trials import Trials
 from egsink._explain.writers import Writers
+from egsink._saturation.live import COPY
 from egsink._saturation.queries import Snapshot
 from egsink._terms.terms import Tag
 from egsink_mlir.ir import Op
@@ -69,7 +70,10 @@ class FunctionExplainer:
                 note.reasons = self._reasons(key, has_stayed=note.fate == "stayed")
         if trips := self._history.trips:
             self._add_analyses(trips[0], notes, found)
-        notes.growth = [[step.rows for step in trip.round.saturation.steps] for trip in trips]
+        notes.growth = [
+            [step.rows for step in trip.round.saturation.steps if step.phase != COPY]
+            for trip in trips
+        ]
         notes.ops = sorted(found.values(), key=lambda note: note.line)
         return found
 

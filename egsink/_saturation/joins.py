@@ -261,4 +261,4 @@ def _is_cheap(atoms: list[Atom]) -> bool:
         return True
     keys = [shared.keys() & atom.cells for atom in atoms]
     is_star = all(keys) and max(map(len, keys)) == len(shared)
-    return is_star and all(count == 2 for count in shared.values())
+    return is_star and (len(shared) == 1 or all(count == 2 for count in shared.values()))
