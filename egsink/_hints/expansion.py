@@ -14,7 +14,7 @@ MAX_CARRIED_OPS = 12
 """How many ops may be copied just to bring a later branch into the arms."""
 MAX_LEAVES = 8
 MAX_OVERLAPPING_MERGES = 8
-"""A round merges a branch with one neighbour only. Further into a run, every other pair is tried."""
+"""A round merges a branch with one neighbour only. Later in a run, every other pair is tried."""
 
 
 def state_expansion(function: LoweredFunction, limits: Limits) -> None:
@@ -47,7 +47,11 @@ def _size(term: Term) -> int:
 
 
 def _try_paying(
-    function: LoweredFunction, branch: Term, after: list[Term], runs: dict[Term, int], limits: Limits
+    function: LoweredFunction,
+    branch: Term,
+    after: list[Term],
+    runs: dict[Term, int],
+    limits: Limits,
 ) -> None:
     """Looks for ops that fold on a constant from an arm, and branches that an arm decides.
 

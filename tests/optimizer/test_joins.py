@@ -18,17 +18,14 @@ def lowered(text):
     return egsink.lower(egsink.parse(text))
 
 
-def filled(sizes):
-    return {name: rows for name, rows in sizes if rows and HELPER not in name}
-
-
 @pytest.mark.parametrize("name", ["lifted-sieve", "cfg-lexer", "structured-stencil-borders"])
 def test_the_joins_fill_the_same_tables_as_the_rules_as_written(name):
     egraph = lowered((ROOT / f"benchmarks/programs/{name}.mlir").read_text())
     assert egraph.run() == "saturated"
-    staged = filled(egraph._live().engine.sizes())
-    assert staged["Via"]
-    assert filled(Engine().run(egraph.export("egg"))[-1].sizes) == staged
+    staged = dict(egraph._live().engine.sizes())
+    written = dict(Engine().run(egraph.export("egg"))[-1].sizes)
+    assert written["Via"]
+    assert written == {name: staged[name] for name in written}
 
 
 def test_an_egraph_does_not_depend_on_those_that_its_engine_held_before():
