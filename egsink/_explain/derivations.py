@@ -52,7 +52,14 @@ def evaluate(
             return bindings.get(expression)
         return int(expression) if expression.lstrip("-").isdecimal() else expression.strip('"')
     name = head(expression)
-    arguments = tuple([evaluate(item, bindings, snapshot, rows) for item in expression[1:]])
+    arguments = tuple(
+        [
+            bindings[item]
+            if type(item) is str and item in bindings
+            else evaluate(item, bindings, snapshot, rows)
+            for item in expression[1:]
+        ]
+    )
     if name not in snapshot.declarations or None in arguments:
         return None
     rows.append((name, arguments))

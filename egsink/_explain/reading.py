@@ -34,6 +34,7 @@ class Reading:
             for rule in aimed:
                 if not rule.reads.isdisjoint(self._requests):
                     self._requests |= rule.writes & own
+        self._term_numbers: dict[Rule, set[str]] = {}
         self._numbered: set[_Column] = {("Input", 0)}
         uses = [list(self._uses(rule)) for rule in rulebook.rules]
         known = 0
@@ -53,7 +54,10 @@ class Reading:
 
     def term_numbers(self, rule: Rule) -> set[str]:
         """The variables that hold the number of an input term: they can reach `Input`."""
-        return {name for name, column in self._uses(rule) if column in self._numbered}
+        if rule not in self._term_numbers:
+            uses = self._uses(rule)
+            self._term_numbers[rule] = {name for name, column in uses if column in self._numbered}
+        return self._term_numbers[rule]
 
     def _uses(self, rule: Rule) -> Iterator[tuple[str, _Column]]:
         for table, arguments in calls(rule.query + rule.actions):

@@ -17,6 +17,9 @@ class _Cell:
     footprint: int
     address: tuple[Hashable, ...]
     operands: list[Term]
+    has_constant_index: bool
+    contents: dict[Hashable, Hashable]
+    """What the rules know it to hold, by state."""
 
 
 class Writers:
@@ -40,10 +43,11 @@ class Writers:
                 targets = term.scope.block.ops[-1].successors if term.scope.block else []
                 for ends in [self._jumps[t] for t in targets] or [self._ends[term.scope.op]]:
                     ends.append(term)
-        self._contents: dict[tuple[Hashable, ...], Hashable] = {
-            (state, format, inputs.identity(base), inputs.identity(at)): content
-            for (state, format, base, at), content in inputs.snapshot.table("Cell").items()
-        }
+        self._addresses: dict[tuple[Term, ...], tuple[Hashable, ...]] = {}
+        self._contents: dict[Hashable, dict[Hashable, Hashable]] = defaultdict(dict)
+        """By cell, and then by state."""
+        for (state, format, base, at), content in inputs.snapshot.table("Cell").items():
+            self._contents[format, inputs.identity(base), inputs.identity(at)][state] = content
 
     def is_load(self, term: Term) -> bool:
         return term.tag is Tag.OP and term.kind is not None and term.kind.id in self._loads
@@ -53,7 +57,10 @@ class Writers:
         assert load.kind is not None
         format, footprint = self._loads[load.kind.id][:2]
         operands = [outermost(item) for slot in load.children[1:] for item in items(slot)]
-        cell = _Cell(format, footprint, self._address(load.children[1:3]), operands)
+        address = self._address(load.children[1:3])
+        has_constant = any(operand.tag is Tag.CONST for operand in operands)
+        contents = self._contents[format, *address]
+        cell = _Cell(format, footprint, address, operands, has_constant, contents)
         found: dict[Op, None] = {}
         seen = set()
         pending = [(start or load.children[0], True)]
@@ -67,7 +74,10 @@ class Writers:
         return sorted(found, key=lambda op: op.line)
 
     def _address(self, slots: tuple[Term, ...]) -> tuple[Hashable, ...]:
-        return tuple(self._inputs.identity(self._inputs.class_of(slot)) for slot in slots)
+        if slots not in self._addresses:
+            classes = map(self._inputs.class_of, slots)
+            self._addresses[slots] = tuple(map(self._inputs.identity, classes))
+        return self._addresses[slots]
 
     def _entry(
         self, state: Term, cell: _Cell, is_same_cell: bool, found: dict[Op, None]
@@ -117,18 +127,19 @@ class Writers:
     def _passes(self, after: Term, before: Term, cell: _Cell) -> bool:
         """Whether a statement that may write the cell's memory is known to miss the cell."""
         site = after.children[0]
-        if self._stores_like(site, cell) and cell.format in self._indexed:
+        if (
+            cell.has_constant_index
+            and self._stores_like(site, cell)
+            and cell.format in self._indexed
+        ):
             stored = [item for slot in site.children[2:] for item in items(slot)]
             pairs = zip(map(outermost, stored), cell.operands, strict=False)
             if self._address(site.children[2:3]) == cell.address[:1] and any(
                 a.tag is Tag.CONST and b.tag is Tag.CONST and a.number != b.number for a, b in pairs
             ):
                 return True
-        first, second = (
-            self._contents.get((self._inputs.class_of(state), cell.format, *cell.address))
-            for state in (after, before)
-        )
-        return first is not None and first == second
+        content = cell.contents.get(self._inputs.class_of(after))
+        return content is not None and content == cell.contents.get(self._inputs.class_of(before))
 
     def _stores_like(self, statement: Term, cell: _Cell) -> bool:
         row = self._stores.get(statement.kind.id) if statement.kind else None
