@@ -17,13 +17,11 @@ class EngineError(Error):
 
 def _defer_package() -> None:
     """Loads only egglog's compiled part. The rest takes half a second, and loads when used."""
-    package = None if "egglog" in sys.modules else importlib.util.find_spec("egglog")
-    if package is None or package.loader is None:
-        return
+    package = importlib.util.find_spec("egglog")
+    assert package and package.loader
     folders = package.submodule_search_locations
     compiled = importlib.machinery.PathFinder.find_spec("egglog.bindings", folders)
-    if compiled is None or compiled.loader is None:
-        return
+    assert compiled and compiled.loader
     bindings = sys.modules[compiled.name] = importlib.util.module_from_spec(compiled)
     compiled.loader.exec_module(bindings)
     package.loader = importlib.util.LazyLoader(package.loader)
@@ -32,7 +30,8 @@ def _defer_package() -> None:
     package.loader.exec_module(parent)
 
 
-_defer_package()
+if "egglog" not in sys.modules:
+    _defer_package()
 from egglog.bindings import EGraph  # noqa: E402
 
 _IS_13 = not hasattr(EGraph, "parse_and_run_program")
@@ -43,7 +42,7 @@ class Engine:
 
     def __init__(self) -> None:
         self._egraph: Any = EGraph()
-        if not _IS_13:
+        if hasattr(self._egraph, "set_no_decomp"):
             # Decomposed queries have found false matches.
             self._egraph.set_no_decomp(True)
         self.integer = self._egraph.value_to_i64
@@ -74,7 +73,7 @@ class Engine:
     def rule_seconds(self) -> dict[str, float]:
         """The time that each rule has taken to search and apply."""
         times = self.run("(print-stats)")[0].report.search_and_apply_time_per_rule
-        # egglog 13.2 gives whole milliseconds, and calls them microseconds.
+        # egglog 13.1 gives whole milliseconds, and calls them microseconds.
         scale = 1000 if _IS_13 else 1
         return {name: time.total_seconds() * scale for name, time in times.items() if time}
 
