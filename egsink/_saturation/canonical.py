@@ -18,7 +18,7 @@ from egsink._engine import Engine
 
 _INPUT_TABLES = ("None", "Input", "InputScope", "InputKind")
 """In this order, `(None)` is class 0."""
-_RELATIONS = ("may-use", "settled")
+RELATIONS = ("may-use", "settled")
 """What is read besides the constructors."""
 
 _Recipe = tuple[str, tuple[Any, ...], tuple[int, ...], int]
@@ -62,7 +62,7 @@ class Numbering:
         self._columns = {
             name: _decode(tables.cells(name), [decoders.get(sort) for sort in sorts])
             for name, sorts in self._sorts.items()
-            if name in constructors or name in _RELATIONS
+            if name in constructors or name in RELATIONS
         }
         del tables  # It is as large as the e-graph.
         self._numbers: list[int | None] = [None] * next(serial)

@@ -56,7 +56,8 @@ class Host:
         """The time of each rule so far, with that of its helpers."""
         seconds: dict[str, float] = defaultdict(float)
         for name, time in self.engine.rule_seconds().items():
-            seconds[self._owners.get(name, name)] += time
+            if not name.startswith("("):  # egglog calls a rule without a name by its text.
+                seconds[self._owners.get(name, name)] += time
         return seconds
 
 

@@ -62,6 +62,8 @@ class Planner:
         self._helpers: dict[tuple[str, str], Join] = {}
         self._loaders: dict[str, Join] = {}
         self._levels: dict[str, int] = {}
+        self.widths: dict[str, int] = {}
+        """The columns of each helper table."""
         self._serial = itertools.count()
 
     def plan(self, rule: Rule) -> list[Join]:
@@ -82,9 +84,9 @@ class Planner:
         if key not in self._helpers:
             name = f"join{HELPER}{next(self._serial)}"
             level = self._levels[name] = 1 + max(self._levels.get(table, 0) for table in reads)
-            table = set_table(name, columns.values())
+            table, self.widths[name] = set_table(name, columns.values()), len(columns)
             join = self._join(name, f"({query}) ((set ({name} {row}) ()))", reads, level, table)
-            self._helpers.setdefault(key, join)
+            self._helpers[key] = join
         return self._helpers[key]
 
     def last(

@@ -12,7 +12,7 @@ from egsink._rulebook.files import Declaration, Rule
 from egsink._rulebook.rulebook import CORE
 from egsink._rulebook.sexp import Form, form
 from egsink._saturation.atoms import text
-from egsink._saturation.canonical import CanonicalTables, Numbering
+from egsink._saturation.canonical import RELATIONS, CanonicalTables, Numbering
 from egsink._saturation.host import Host
 from egsink._saturation.joins import HELPER, set_table
 from egsink._saturation.network import Network
@@ -24,10 +24,12 @@ MAX_ITERATIONS = 2000
 """Stops rules that add a row or two forever. An honest run needs the depth of what it copies."""
 STEPS_BEFORE_HURRY = 12
 MAX_COPY_STEPS = 32
+MIN_CLEARED_ROWS = 20_000
 
 COPY = "copy"
 """The phase of the core rules that copy code. They run in all others too."""
 _COPY_RULES = "rules/core/moves.egg"
+_CLEARING = "clearing"
 _LOOKUPS = {"Term": "Input", "Region": "InputScope", "OpKind": "InputKind"}
 
 
@@ -127,6 +129,21 @@ class LiveGraph:
 
     def tables(self) -> CanonicalTables:
         return Numbering(self.engine).tables
+
+    def final_tables(self) -> CanonicalTables:
+        """Like `tables`, but no step may follow: large tables that nobody reads are emptied."""
+        widths = self.host.planner.widths | {
+            found.name: len(found.columns)
+            for found in _declarations(self._start, self._start.rules)
+            if found.keyword != "constructor" and found.name not in RELATIONS
+        }
+        commands = [f"(ruleset {_CLEARING})"]
+        for name, rows in self.engine.sizes():
+            if name in widths and rows > MIN_CLEARED_ROWS:
+                row = text(form(name, *(f"x{column}" for column in range(widths[name]))))
+                commands.append(f"(rule ({row}) ((delete {row})) :ruleset {_CLEARING})")
+        self.engine.run("\n".join([*commands, f"(run {_CLEARING} 1)"]))
+        return self.tables()
 
     def classes(self) -> dict[object, int]:
         """For each of this engine's terms, its class in the tables of any run of these steps."""

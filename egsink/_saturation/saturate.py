@@ -67,7 +67,7 @@ def saturate(start: Saturation, budget: Budget, clock: Clock) -> tuple[Saturatio
         with clock.timing("saturate"):
             live.run(budget)
         with clock.timing("read back"), scratch.pop_all():
-            return live.record(), live.tables()
+            return live.record(), live.final_tables()
 
 
 def _add_rules(clock: Clock, seconds: Mapping[str, float]) -> None:
