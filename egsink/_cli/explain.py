@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import json
 import sys
 from dataclasses import asdict
@@ -28,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options, line = options_from(arguments), arguments.line
     file, text, shown = read_source(arguments.via, arguments.file)
+    # The program's objects nearly all stay alive, so frequent collections find nothing.
+    gc.set_threshold(200_000, 20, 1000)
     explanation = explain(text, file, options, line)
     explanation.input.text = shown
     for message in () if arguments.quiet else explanation.messages:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import gc
 import sys
 from contextlib import ExitStack
@@ -56,6 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     # The program's objects nearly all stay alive, so frequent collections find nothing.
     gc.set_threshold(200_000, 20, 1000)
+    atexit.register(gc.freeze)
     file, results = _optimize(arguments, options)
     errors = [each for each in results if isinstance(each, Error)]
     if not errors and not options.no_rules:

@@ -58,6 +58,8 @@ class _Timeline:
         self._ready = {0: 0}
         """When all kept nodes of a class can be computed. `_NEVER` while it is being visited."""
         self._too_early: dict[int, int] = {}
+        self._impossible: set[int] = set()
+        """These exist at no time. Trying a chain of them again and again would be quadratic."""
 
     def add_input(self, term: Term) -> None:
         eclass = self._graph.class_of[term.id]
@@ -73,7 +75,7 @@ class _Timeline:
 
     def _exists_by(self, eclass: int, time: int) -> bool:
         if eclass not in self._ready:
-            if time <= self._too_early.get(eclass, -1):
+            if eclass in self._impossible or time <= self._too_early.get(eclass, -1):
                 return False
             if not self._visit(eclass, time, None):
                 self._too_early[eclass] = time
@@ -106,6 +108,8 @@ class _Timeline:
             ):
                 kept.append(node)
         if not kept:
+            if all(map(self._is_impossible, nodes)):
+                self._impossible.add(eclass)
             del ready[eclass]
             return False
         for node in kept:
@@ -120,6 +124,10 @@ class _Timeline:
         if sample.operands[0] in self.states if sample.tag in _VIEWS else sample.type == STATE:
             self.states.add(eclass)
         return True
+
+    def _is_impossible(self, node: Node) -> bool:
+        reads_itself = node.owner in node.children and node.tag is not Tag.CARRIED
+        return reads_itself or not self._impossible.isdisjoint(node.children)
 
     def _fits(self, node: Node, time: int) -> bool:
         if node.tag is Tag.IN:

@@ -174,6 +174,8 @@ class Term:
     regions: tuple[Scope, ...] = ()
     op: Op | None = None
     value: Value | None = None
+    source: Term | None = None
+    """For an In, the term behind all of them."""
     time: int = 0
     """The clock when the program computes it. It ticks at statements and around region ops."""
     is_question: bool = False
@@ -269,8 +271,7 @@ class Terms:
             return self.constant(scope, term.type, term.number)
         if term.tag is Tag.POISON:
             return self.poison(scope, term.type)
-        while term.tag is Tag.IN:
-            term = term.children[0]
+        term = outermost(term)
         missing = []
         inner = term
         while scope is not term.scope:
@@ -285,7 +286,7 @@ class Terms:
         for scope in reversed(missing):
             outer = inner
             inner = self._shared[scope, term] = self._add(Tag.IN, scope, term.type, (outer,))
-            inner.is_question = is_question
+            inner.is_question, inner.source = is_question, term
             if not is_question:
                 scope.outer_reads.append(outer)
             self.rows["input-in"].append((inner.id, scope.id, outer.id))
@@ -352,9 +353,7 @@ def items(term: Term) -> list[Term]:
 
 def outermost(term: Term) -> Term:
     """The term behind any number of In."""
-    while term.tag is Tag.IN:
-        term = term.children[0]
-    return term
+    return term.source or term
 
 
 def float_bits(value: float) -> int:
