@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import argparse
-import gc
 from collections import Counter
 
+from egsink._base.garbage import collect_rarely
 from egsink._cli.inputs import read_mlir
 from egsink._driver.setup import Setup
 from egsink._options import Options
@@ -51,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
     for file in files:
         if file.endswith(".mlir"):
             arguments.usage_error(f"'{file}' is no rule file; write --on {file}")
-    gc.set_threshold(200_000, 20, 1000)
+    collect_rarely()
     dialects = [programs.DIALECT, *arguments.dialect]
     setup = Setup(
         Options(

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import json
 import sys
 from dataclasses import asdict
 
+from egsink._base.garbage import collect_rarely
 from egsink._cli.flags import add_optimizer_flags, options_from, positive
 from egsink._cli.streams import write_output
 from egsink._cli.via import add_via_flag, read_source
@@ -29,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options, line = options_from(arguments), arguments.line
     file, text, shown = read_source(arguments.via, arguments.file)
-    # The program's objects nearly all stay alive, so frequent collections find nothing.
-    gc.set_threshold(200_000, 20, 1000)
+    collect_rarely()
     explanation = explain(text, file, options, line)
     explanation.input.text = shown
     for message in () if arguments.quiet else explanation.messages:

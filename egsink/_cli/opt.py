@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from egsink._api.text import Optimized, Part, optimize_part, prepare
 from egsink._base.errors import VerificationError
+from egsink._base.garbage import collect_rarely
 from egsink._cli.flags import add_optimizer_flags, options_from, positive
 from egsink._cli.inputs import PART_MARKER
 from egsink._cli.main import exit_code
@@ -55,9 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
         verify=arguments.verify,
         strict=arguments.strict,
     )
-    # The program's objects nearly all stay alive, so frequent collections find nothing.
-    gc.set_threshold(200_000, 20, 1000)
-    atexit.register(gc.freeze)
+    collect_rarely()
+    atexit.register(gc.freeze)  # The last collection would only delay the exit.
     file, results = _optimize(arguments, options)
     errors = [each for each in results if isinstance(each, Error)]
     if not errors and not options.no_rules:

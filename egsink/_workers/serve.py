@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import pickle
 import queue
@@ -13,6 +12,7 @@ import threading
 from functools import cache
 from typing import BinaryIO
 
+from egsink._base.garbage import collect_rarely
 from egsink._workers.worker import dumps
 
 
@@ -21,7 +21,7 @@ def serve() -> None:
     for number in (signal.SIGINT, signal.SIGALRM, signal.SIGPIPE):
         signal.signal(number, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    gc.set_threshold(200_000, 20, 1000)
+    collect_rarely()
     _replies()
     requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
