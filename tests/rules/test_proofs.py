@@ -181,3 +181,9 @@ def test_the_formulas_agree_with_the_interpreter():
             flags = [flag for flag in known if chance.random() < 0.4 and name[:5] != "index"]
             case = name, type, taken, values, chance.randrange(len(predicates_of(name)) or 1), flags
             assert repr(by_solver(*case)) == repr(by_interpreter(*case)), case
+
+
+def test_a_count_that_only_limits_a_rule_does_not_hinder_its_proof():
+    built_in = Setup(Options())
+    (rule,) = (each for each in built_in.rulebook.rules if each.name == "xor-twice")
+    assert prove_rule(rule, built_in).holds

@@ -408,3 +408,30 @@ func.func @false_assertion(%x: i32) {
   vector.print %x : i32
   return
 }
+
+// -----
+
+func.func @computed_condition(%x: i32, %y: i32) -> i32 {
+  %three = arith.constant 3 : i32
+  %c = arith.trunci %three : i32 to i1
+  %r = scf.if %c -> i32 {
+    scf.yield %x : i32
+  } else {
+    scf.yield %y : i32
+  }
+  return %r : i32
+}
+
+// -----
+
+func.func @comparison_two_scopes_in(%x: i32, %y: i32, %c: i1) {
+  %less = arith.cmpi slt, %x, %y : i32
+  scf.if %less {
+    scf.if %c {
+      %at_most = arith.cmpi sle, %x, %y : i32
+      vector.print %at_most : i1
+    }
+    vector.print %x : i32
+  }
+  return
+}

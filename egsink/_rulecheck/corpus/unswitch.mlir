@@ -222,3 +222,23 @@ func.func @if_in_loop_and_before_it(%n: index, %c: i1, %p: i1) {
   }
   return
 }
+
+// -----
+
+func.func @many_variables(%c: i1, %x: i32, %y: i32) -> (i32, i32, i32, i32) {
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %end = arith.constant 12 : index
+  %r:4 = scf.for %i = %zero to %end step %one iter_args(%p = %x, %q = %y, %s = %x, %t = %y)
+      -> (i32, i32, i32, i32) {
+    %next = scf.if %c -> i32 {
+      %sum = arith.addi %p, %s : i32
+      vector.print %sum : i32
+      scf.yield %sum : i32
+    } else {
+      scf.yield %p : i32
+    }
+    scf.yield %q, %s, %t, %next : i32, i32, i32, i32
+  }
+  return %r#0, %r#1, %r#2, %r#3 : i32, i32, i32, i32
+}

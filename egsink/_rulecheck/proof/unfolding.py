@@ -160,7 +160,7 @@ class _Unfolder:
         found = self._rulebook.declarations.get(table)
         if found is None or found.keyword == "constructor" or table in (*KNOWN, *inside):
             return []
-        mixes_values = head(found.written[-1]) in ("&", "|")
+        mixes_values = head(found.written[-1]) in ("&", "|", "max", "min")
         if mixes_values or found.source.file.endswith(_STATED_BY_PYTHON):
             return []
         if table not in self._writers:
