@@ -54,7 +54,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-
     costs = load_costs(arguments.costs) if arguments.costs else Costs()
     dialects = Dialects(arguments.dialect, costs=costs.ops)
     file, text = read_mlir(arguments.file)
@@ -84,7 +83,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _entry(machine: Machine, name: str, file: str) -> Op:
-
     symbols = machine.symbols
     functions = {symbols.name(op): op for op in symbols.paths if has_body(op)}
     wanted = "::".join(f"@{part.removeprefix('@')}" for part in name.split("::"))

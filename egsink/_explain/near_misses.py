@@ -55,10 +55,7 @@ def _about(rule: Rule, dialects: Dialects) -> Iterator[Question]:
         return
     text = "its result was no cheaper" + ", or cannot stand here" * (rule.source.format > 1)
     yield Question(rule, subject, Reason(kind="cost", text=text, rules=(rule.name,)))
-    for variant, text in [
-        (query, _ILL_TYPED),
-        *_variants(rule),
-    ]:
+    for variant, text in [(query, _ILL_TYPED), *_variants(rule)]:
         written = form("rule", variant, Form(), ":when", Form(rule.parts.guards))
         try:
             probe = read_rule(written, rule.family, rule.source, dialects)

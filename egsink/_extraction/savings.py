@@ -35,9 +35,8 @@ def _saved_by_regrouping(alternatives: Alternatives, choice: Choice) -> float:
         named = ((node, dialects.entry(node.kind.name)) for node in nodes.values() if node.kind)
         return [node for node, entry in named if entry and entry.reduction]
 
-    if not any(node.kind and node.kind.is_made for node in products(choice)):
+    chosen = products(choice)
+    if not any(node.kind and node.kind.is_made for node in chosen):
         return 0.0
-    before, after = (
-        sum(n.cost for n in products(each)) for each in (alternatives.original, choice)
-    )
-    return max(0.0, before - after)
+    before = sum(node.cost for node in products(alternatives.original))
+    return max(0.0, before - sum(node.cost for node in chosen))

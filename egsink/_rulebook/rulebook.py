@@ -105,15 +105,12 @@ class Rulebook:
     @cached_property
     def named_by_users(self) -> frozenset[str]:
         """The ops and other strings in the rules of files that are not built in."""
-        rules = (rule for rule in self.rules if rule.family not in (CORE, *FAMILIES))
-        names = (name for rule in rules for name in rule.reads | rule.writes)
-        return frozenset(name[1:-1] for name in names if name[0] == '"')
+        return _strings_in(rule for rule in self.rules if rule.family not in (CORE, *FAMILIES))
 
     @cached_property
     def symbols(self) -> frozenset[str]:
         """Those that rules name, each with its `@`."""
-        names = (name for rule in self.rules for name in rule.reads | rule.writes)
-        return frozenset(name[1:-1] for name in names if name.startswith('"@'))
+        return frozenset(name for name in _strings_in(self.rules) if name.startswith("@"))
 
     def applicable(self, phases: Sequence[str], present: Iterable[str]) -> list[Rule]:
         """The rules that can match, given the tables with rows and the quoted op names in use.
@@ -192,3 +189,9 @@ def _built_in(family: str) -> tuple[RuleFile, ...]:
 @cache
 def _built_in_dialects() -> Dialects:
     return Dialects()
+
+
+def _strings_in(rules: Iterable[Rule]) -> frozenset[str]:
+    """Without their quotes."""
+    names = (name for rule in rules for name in rule.reads | rule.writes)
+    return frozenset(name[1:-1] for name in names if name[0] == '"')

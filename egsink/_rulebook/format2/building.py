@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.format2 import data, syntax
-from egsink._rulebook.format2.draft import NONE, Draft, Level, Type
+from egsink._rulebook.format2.draft import Draft, Level, Type
 from egsink._rulebook.format2.regions import RegionBuilder
 from egsink._rulebook.format2.syntax import AnyOp, ScalarOp
 from egsink._rulebook.patterns import float_number
+from egsink._rulebook.queries import NONE
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show, split_options
 from egsink._rulebook.signatures import signature_of
 from egsink._terms.data import SHAPED_KINDS

@@ -7,10 +7,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from egsink._dialects.registry import Dialects
+from egsink._rulebook.queries import NONE
 from egsink._rulebook.sexp import Expression, Form, Source, form, show
 from egsink_mlir.errors import SourceError
-
-NONE = form("None")
 
 Type: TypeAlias = "Expression | None"
 """None where it is not known."""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from egsink._rulebook.format2 import data, syntax
-from egsink._rulebook.format2.draft import NONE, Code, Draft, Level
+from egsink._rulebook.format2.draft import Code, Draft, Level
 from egsink._rulebook.format2.syntax import AnyOp, ScalarOp
 from egsink._rulebook.patterns import float_number, is_speculatable
+from egsink._rulebook.queries import NONE
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show, split_options
 from egsink._terms.terms import ROLE_NUMBERS, Role
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple, Protocol
 
 from egsink._rulebook.format2 import syntax
-from egsink._rulebook.format2.draft import NONE, Code, Draft, Level, Type
+from egsink._rulebook.format2.draft import Code, Draft, Level, Type
+from egsink._rulebook.queries import NONE
 from egsink._rulebook.sexp import Expression, Form, form, show
 
 
