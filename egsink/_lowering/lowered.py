@@ -94,6 +94,9 @@ class LoweredFunction:
         self.exit = exit
         self.scopes = self.terms.scopes[self._first_scope :]
         self.input_terms = self.terms.all[self.first_term :]
+        self.terms.rows["part-of"] += [
+            (term.scope.id, term.id) for term in self.input_terms if _is_part(term)
+        ]
         for term in self.input_terms:
             if term.type == STATE:
                 self.terms.state("read-at", term.id, self.read_at.get(term, 0))
@@ -312,3 +315,9 @@ class LoweredFunction:
         if text is not None and (scalar := self.catalog.scalar(op.results[0].type, text)):
             self._attributes[op.results[0]] = text
             self.terms.state("evaluates-to", results[0].id, results[0].scope.id, *scalar)
+
+
+def _is_part(term: Term) -> bool:
+    """Whether a copy of its scope needs it, even one that leaves out how the scope ends."""
+    first = term.children[0] if term.tag is Tag.CONS else term
+    return term.scope.depth > 0 and first.tag is not Tag.EXIT and not term.is_loop_test
