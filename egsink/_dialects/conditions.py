@@ -84,8 +84,9 @@ def _no_index_operands(op: Op) -> bool:
 
 
 def _identity_map(op: Op) -> bool:
-    maps = affine_maps(op.get("map"))
-    return len(maps) == 1 and maps[0][0] == maps[0][1]
+    """With a symbol, the op would have an operand that is no index."""
+    maps = affine_maps(text := op.get("map") or "")
+    return len(maps) == 1 and maps[0][0] == maps[0][1] and "[" not in text
 
 
 def _whole_vector(op: Op) -> bool:

@@ -55,7 +55,7 @@ class Catalog:
         self._named = named
         self._types: dict[str, int] = {}
         self._numbers: dict[Hashable, int] = {}
-        self._cells = CellFormats(terms, self._number)
+        self._cells = CellFormats(terms, self._number, self._index_width)
         self._kinds: dict[Hashable, Kind] = {}
         self.type_names: dict[int, str] = {}
         self.kinds: list[Kind] = []

@@ -23,9 +23,13 @@ _DISPLACED = re.compile(r"(?:(.*) ([+-]) )?(\d{1,9})")
 class CellFormats:
     """Two accesses of one format, base and indices touch the same cell."""
 
-    def __init__(self, terms: Terms, number: Callable[[Hashable], int]) -> None:
+    def __init__(
+        self, terms: Terms, number: Callable[[Hashable], int], index_width: int | None
+    ) -> None:
         self._terms = terms
         self._number = number
+        self._index_values = 1 << (index_width or 1)
+        """Offsets that differ by this are one. An unknown width is taken for the least."""
         self._known: set[int] = set()
         self._related: dict[Hashable, dict[int, tuple[int, ...]]] = defaultdict(dict)
 
@@ -44,7 +48,8 @@ class CellFormats:
             for dimensions, results in affine_maps(op.get("map")) if is_new else ():
                 parts = list(map(_without_constant, results))
                 sums = (key, *dimensions, "->", *(rest for rest, _ in parts))
-                self._relate(self._related[sums], number, tuple(k for _, k in parts))
+                offsets = tuple(k % self._index_values for _, k in parts)
+                self._relate(self._related[sums], number, offsets)
         return number, is_new
 
     def _relate(self, others: dict[int, tuple[int, ...]], number: int, at: tuple[int, ...]) -> None:
