@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -84,9 +83,7 @@ class Setup:
     @cached_property
     def own_rules(self) -> list[Rule]:
         """Those of the user's files that run."""
-        files = {os.fspath(file) for file in self.options.rules}
-        running = {rule: None for each in self.passes for rule in each.rulebook.rules}
-        return [rule for rule in running if rule.source.file in files]
+        return list({rule: None for each in self.passes for rule in each.rulebook.own_rules})
 
     def environment(self) -> Environment:
         """What is known of a function before any module is seen."""

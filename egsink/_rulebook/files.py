@@ -114,6 +114,8 @@ class RuleFile:
     source: Source
     declarations: tuple[Declaration, ...]
     rules: tuple[Rule, ...]
+    is_given: bool = False
+    """It is a user's, and may replace a built-in family."""
 
 
 def read_rule_file(family: str, source: Source, dialects: Dialects) -> RuleFile:

@@ -16,19 +16,17 @@ from egsink._rulebook.sorts import check_declaration, check_rule
 _SYNTAX = (*syntax.CONSTRUCTS, *data.HEADS, "Text")
 
 
-def link(
-    files: Sequence[RuleFile], given: Collection[RuleFile], dialects: Dialects
-) -> tuple[RuleFile, ...]:
+def link(files: Sequence[RuleFile], dialects: Dialects) -> tuple[RuleFile, ...]:
     """A given file's names are its own: one that another file has too is qualified with the family.
 
     So no rule or private relation of a later release can clash with a stored file.
     """
-    built_in = [file for file in files if file not in given]
+    built_in = [file for file in files if not file.is_given]
     tables = {found.name: found for file in built_in for found in file.declarations}
     rule_names = {rule.name for file in built_in for rule in file.rules}
     renamed: dict[str, str] = {}
     linked: dict[RuleFile, RuleFile] = {}
-    for file in (file for file in files if file in given):
+    for file in (file for file in files if file.is_given):
         _check_names(file)
         for found in file.declarations:
             if found.name in tables:

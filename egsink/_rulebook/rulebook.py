@@ -55,9 +55,8 @@ class Rulebook:
         from egsink._rulebook.linking import link
 
         dialects = dialects or _built_in_dialects()
-        given = _read_files(paths, dialects)
-        families |= {family: (file,) for family, file in given.items()}
-        return cls(link(sum(families.values(), ()), list(given.values()), dialects))
+        families |= {family: (file,) for family, file in _read_files(paths, dialects).items()}
+        return cls(link(sum(families.values(), ()), dialects))
 
     @property
     def families(self) -> list[str]:
@@ -93,6 +92,11 @@ class Rulebook:
     def rules(self) -> tuple[Rule, ...]:
         return tuple(rule for file in self.files for rule in file.rules)
 
+    @cached_property
+    def own_rules(self) -> tuple[Rule, ...]:
+        """Those of the user's files."""
+        return tuple(rule for file in self.files if file.is_given for rule in file.rules)
+
     def in_phases(self, phases: Sequence[str]) -> list[Rule]:
         return [rule for rule in self.rules if rule.family == CORE or rule.phase in phases]
 
@@ -104,8 +108,8 @@ class Rulebook:
 
     @cached_property
     def named_by_users(self) -> frozenset[str]:
-        """The ops and other strings in the rules of files that are not built in."""
-        return _strings_in(rule for rule in self.rules if rule.family not in (CORE, *FAMILIES))
+        """The ops and other strings in the user's rules."""
+        return _strings_in(self.own_rules)
 
     @cached_property
     def symbols(self) -> frozenset[str]:
@@ -164,7 +168,7 @@ def _read_files(paths: Sequence[str | os.PathLike[str]], dialects: Dialects) -> 
             raise Error(
                 f"{source.file}: error: {other} is already the family '{family}'; rename one"
             )
-        files[family] = read_rule_file(family, source, dialects)
+        files[family] = replace(read_rule_file(family, source, dialects), is_given=True)
     return files
 
 

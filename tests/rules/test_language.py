@@ -461,3 +461,15 @@ def test_a_rule_on_an_opaque_op_is_unchecked_and_not_refused(run, rule, body, op
     program = f"func.func @f({arguments}) -> vector<4xf32> {{ {body} }}"
     results = [run(rule, program, at_random=seed, verify=True) for seed in range(6)]
     assert [line for each in results for line in each.warnings if f"of {op} is not known" in line]
+
+
+def test_a_file_that_replaces_a_family_may_rely_on_an_opaque_op(tmp_path):
+    rules = tmp_path / "fold.egg"
+    rules.write_text("(format 2) (rewrite (vector.fma a b c) (vector.fma b a c))")
+    program = """
+      func.func @f(%x: vector<4xf32>, %y: vector<4xf32>) -> vector<4xf32> {
+        %r = vector.fma %x, %y, %x : vector<4xf32>
+        return %r : vector<4xf32>
+      }"""
+    results = [optimize_at_random(program, seed, rules=rules, verify=True) for seed in range(6)]
+    assert [line for each in results for line in each.warnings if "vector.fma is not known" in line]

@@ -264,3 +264,14 @@ def test_the_list_has_each_rule_with_its_family_and_equation(
 def test_showing_an_unknown_family_suggests_one(capsys: pytest.CaptureFixture[str]) -> None:
     assert main(["rules", "show", "snik"]) != 0
     assert "did you mean 'sink'" in capsys.readouterr().err
+
+
+def test_a_file_at_the_path_of_a_built_in_one_owns_only_its_rules(
+    tmp_path: Path, capsys: pytest.CaptureFixture[str], monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rules/fold").mkdir(parents=True)
+    write(tmp_path, f'{ABSORB} :name "absorb-min")', "rules/fold/bits.egg")
+    program = write(tmp_path, EMPTY, "empty.mlir")
+    assert main(["opt", "--stats", "--rules", "rules/fold/bits.egg", str(program)]) == 0
+    assert "  never matched: absorb-min\n" in capsys.readouterr().err
