@@ -18,6 +18,7 @@ from egsink._checking.arrays import is_uniform, key_of
 from egsink._checking.lanes import elements_of, kept_elements, lane_meaning, lane_of, lane_type
 from egsink._checking.outcome import POISONED, Background, Seen, changed_cells
 from egsink._checking.world import Opaque, World
+from egsink._dialects.conditions import element_of
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.faults import Undefined, Unsupported
@@ -26,7 +27,7 @@ from egsink._interpreter.layouts import is_memref, layout_of
 from egsink._interpreter.memory import Buffer, Cells, View
 from egsink._interpreter.scalars import Meaning
 from egsink._interpreter.tensors.kernels import ELEMENTS_PER_STEP, one_by_one
-from egsink._interpreter.tensors.tensor import Tensor, scalar_of
+from egsink._interpreter.tensors.tensor import Tensor
 from egsink._interpreter.values import MAX_DECIMAL_BITS, Datum, is_scalar, parse_scalar
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op
@@ -61,12 +62,12 @@ def stand_in(
 
     if on_lanes is None:
         return Meaning(modelled, sees_poison=True), model
-    type, lanes = op.results[0].type, [scalar_of(value.type) for value in op.operands]
+    type, lanes = op.results[0].type, [element_of(value.type) for value in op.operands]
 
     def elementwise(*operands: Datum) -> Datum:
         tensors = [value for value in operands if isinstance(value, Tensor)]
         if description.computes in ("convert", "not") and tensors and world().holds(type):
-            element = world().sized(scalar_of(type))
+            element = world().sized(element_of(type))
             return one_by_one(on_lanes, [element], world().charge_tensors)(*tensors)[0]
         if not all(map(is_uniform, tensors)):
             return modelled(*operands)

@@ -19,11 +19,12 @@ from egsink._checking.outcome import (
     Snapshot,
     changed_cells,
 )
+from egsink._dialects.conditions import element_of
 from egsink._interpreter.faults import Halted, TooLong, Unsupported
 from egsink._interpreter.layouts import extent, is_memref, layout_of
 from egsink._interpreter.memory import Buffer, Cells, View
 from egsink._interpreter.tensors.context import reserve
-from egsink._interpreter.tensors.tensor import Shape, Tensor, is_array, scalar_of, sizes_of
+from egsink._interpreter.tensors.tensor import Shape, Tensor, is_array, sizes_of
 from egsink._interpreter.values import Datum, is_scalar, parse_scalar, show
 
 WORK_PER_VALUE = 8
@@ -97,12 +98,12 @@ class World:
         if lane is None:
             return None
         if self.holds(type):
-            return Tensor.full(self.sized(scalar_of(type)), lane, self._shape(type))
-        return Opaque(token_of(lane, scalar_of(type)), self.heap)
+            return Tensor.full(self.sized(element_of(type)), lane, self._shape(type))
+        return Opaque(token_of(lane, element_of(type)), self.heap)
 
     def of_elements(self, elements: Sequence[Datum], type: str) -> Datum:
         """The vector or tensor of these scalars, in row-major order."""
-        lane = scalar_of(type)
+        lane = element_of(type)
         tokens = [None if each is None else token_of(each, lane) for each in elements]
         if len(set(tokens)) == 1:
             return self.of_lane(elements[0], type)

@@ -12,7 +12,7 @@ from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.layouts import is_memref, layout_of
 from egsink._interpreter.memory import View
 from egsink._interpreter.tensors.context import MAX_ELEMENTS
-from egsink._interpreter.tensors.tensor import Tensor, element_of, is_array, sizes_of
+from egsink._interpreter.tensors.tensor import Tensor, is_array, sized_element, sizes_of
 from egsink._interpreter.values import Datum, parse_integer, parse_scalar, show, width_of
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op
@@ -62,7 +62,7 @@ def _elements(text: str, shape: Sequence[int | None]) -> tuple[list[str], list[i
 def _tensor(text: str, type: str, index_width: int) -> Tensor:
     if not is_array(type, MAX_ELEMENTS):
         raise ValueError(text)
-    element, (items, sizes) = element_of(type, index_width), _elements(text, sizes_of(type))
+    element, (items, sizes) = sized_element(type, index_width), _elements(text, sizes_of(type))
     return Tensor.of(element, [_scalar(item, element, index_width) for item in items], sizes)
 
 

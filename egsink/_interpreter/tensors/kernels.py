@@ -16,7 +16,7 @@ from egsink._interpreter.float_ops import OUTCOMES
 from egsink._interpreter.floats import FORMATS, Format
 from egsink._interpreter.integer_ops import PREDICATES, Flags
 from egsink._interpreter.scalars import Meaning, meaning_of
-from egsink._interpreter.tensors.tensor import WORD_BITS, Array, Tensor, element_of
+from egsink._interpreter.tensors.tensor import WORD_BITS, Array, Tensor, sized_element
 from egsink._interpreter.values import flags_of, number, width_of
 from egsink_mlir.ir import Op
 
@@ -51,7 +51,7 @@ def kernel_of(op: Op, index_width: int, charge: Charge) -> Kernel | None:
     meaning = meaning_of(op, index_width)
     if meaning is None:
         return None
-    elements = [element_of(value.type, index_width) for value in op.results]
+    elements = [sized_element(value.type, index_width) for value in op.results]
     if op.name == "arith.select":
         return _charged(_select, charge)
     if function := _array_function(op, index_width):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from egsink._dialects.conditions import is_tensor
+from egsink._dialects.conditions import element_of, is_tensor
 from egsink._interpreter.code import Driver
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.fingerprint import outer_uses
@@ -18,8 +18,7 @@ from egsink._interpreter.tensors.stablehlo_ops import stablehlo_op
 from egsink._interpreter.tensors.structured import pointwise_driver, structured_op
 from egsink._interpreter.tensors.tensor import (
     Tensor,
-    element_of,
-    scalar_of,
+    sized_element,
     sizes_of,
     static_shape,
 )
@@ -38,7 +37,7 @@ def meaning_on_tensors(op: Op, host: Host, width: int) -> Meaning | None:
     if compute is None:
         return None
     uses = outer_uses(op)
-    expected = [(element_of(v.type, width), sizes_of(v.type)) for v in op.results]
+    expected = [(sized_element(v.type, width), sizes_of(v.type)) for v in op.results]
 
     def run(*operands: Datum) -> Datum:
         if (values := _whole(uses, width, operands)) is None:
@@ -75,7 +74,7 @@ def _whole(uses: Sequence[Value], width: int, operands: Sequence[Datum]) -> list
         if values[k] is None and is_tensor(use.type):
             if (shape := static_shape(use.type)) is None:
                 return None
-            values[k] = Tensor.full(element_of(use.type, width), None, shape)
+            values[k] = Tensor.full(sized_element(use.type, width), None, shape)
     return values
 
 
@@ -102,7 +101,7 @@ def _compute(op: Op, host: Host, width: int) -> Compute | None:
 
 def _constant(op: Op, width: int) -> Compute | None:
     type, items = op.results[0].type, attributes.dense_elements(op.get("value") or "")
-    element, shape = element_of(type, width), static_shape(type)
+    element, shape = sized_element(type, width), static_shape(type)
     if items is None or shape is None or len(items) not in (1, math.prod(shape)):
         return None
     if bits := width_of(element):
@@ -116,7 +115,7 @@ def _elementwise(op: Op, host: Host, width: int) -> Compute | None:
     if not all(is_tensor(value.type) for value in op.operands):
         return None
     operands, results = (
-        [Value(scalar_of(value.type)) for value in values] for values in (op.operands, op.results)
+        [Value(element_of(value.type)) for value in values] for values in (op.operands, op.results)
     )
     kernel = host.kernel(replace(op, operands=operands, results=results), width)
     if kernel is None:

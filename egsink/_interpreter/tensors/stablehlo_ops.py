@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 
+from egsink._dialects.conditions import element_of
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.tensors import stablehlo_elements as elements
 from egsink._interpreter.tensors.context import (
@@ -16,7 +17,7 @@ from egsink._interpreter.tensors.context import (
     reserve,
 )
 from egsink._interpreter.tensors.structured import accumulate, aligned
-from egsink._interpreter.tensors.tensor import Tensor, combined, scalar_of, static_shape
+from egsink._interpreter.tensors.tensor import Tensor, combined, static_shape
 from egsink._interpreter.values import number, numbers
 from egsink_mlir.ir import Op
 
@@ -26,7 +27,7 @@ _ANY_ORDER = "#arith.fastmath<reassoc>"
 
 def stablehlo_op(op: Op, host: Host, width: int) -> Compute | None:
     name, type = op.name.removeprefix("stablehlo."), op.results[0].type
-    apply, element, shape = Arithmetic(host, width), scalar_of(type), static_shape(type)
+    apply, element, shape = Arithmetic(host, width), element_of(type), static_shape(type)
     if not all(host.holds(value.type) for value in (*op.operands, *op.results)):
         return None
     match name:
@@ -103,13 +104,13 @@ def sums_in_any_order(op: Op) -> bool:
     """Nothing says which of several contracted dimensions is the outer loop."""
     if op.name != "stablehlo.dot_general" or len(_paired_axes(op, "contracting")[0]) < 2:
         return False
-    return any(scalar_of(value.type) in FORMATS for value in op.results)
+    return any(element_of(value.type) in FORMATS for value in op.results)
 
 
 def _dot_general(op: Op, apply: Arithmetic) -> Compute:
     """Products and sums are in the result's element type."""
     batched, summed = _paired_axes(op, "batching"), _paired_axes(op, "contracting")
-    depth, element, is_free = len(summed[0]), scalar_of(op.results[0].type), sums_in_any_order(op)
+    depth, element, is_free = len(summed[0]), element_of(op.results[0].type), sums_in_any_order(op)
 
     def step(factors: list[Tensor], totals: list[Tensor]) -> list[Tensor]:
         product = elements.multiply(apply, *factors)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from egsink._dialects.conditions import element_of
 from egsink._forms import body, end_of
 from egsink._interpreter.affine import AffineMap
 from egsink._interpreter.code import Driver, Runs
@@ -20,7 +21,7 @@ from egsink._interpreter.indexing import extents, indexing_maps
 from egsink._interpreter.memory import Buffer, Cells, View, row_major_strides
 from egsink._interpreter.nests import counters_of, structured_driver
 from egsink._interpreter.tensors.context import Compute, Host, reserve
-from egsink._interpreter.tensors.tensor import MAX_RANK, Array, Tensor, element_of, scalar_of
+from egsink._interpreter.tensors.tensor import MAX_RANK, Array, Tensor, sized_element
 from egsink._interpreter.values import Datum, is_scalar
 from egsink_mlir.ir import Op, Value
 
@@ -59,7 +60,7 @@ def _maps_if_well_formed(op: Op, width: int) -> list[AffineMap] | None:
     maps = indexing_maps(op, width)
     if maps is None or [len(region.blocks) for region in op.regions] != [1] or not body(op).ops:
         return None
-    scalars = [scalar_of(value.type) for value in op.operands]
+    scalars = [element_of(value.type) for value in op.operands]
     outputs = op.operands[-len(op.results) :]
     # In MLIR 19, the body of a map has no argument for the output.
     takes = [scalars, scalars[:-1]] if op.name == "linalg.map" else [scalars]
@@ -95,7 +96,9 @@ def structured_op(op: Op, host: Host, width: int) -> Compute | None:
 
     def compute(*values: Datum) -> Sequence[Datum]:
         tensors = [
-            value if isinstance(value, Tensor) else Tensor.full(element_of(use.type, width), value)
+            value
+            if isinstance(value, Tensor)
+            else Tensor.full(sized_element(use.type, width), value)
             for use, value in zip(uses, values, strict=True)
         ]
         operands, captured = tensors[: len(maps)], dict(zip(uses, tensors, strict=True))

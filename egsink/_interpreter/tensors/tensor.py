@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from egsink._dialects.conditions import is_tensor
+from egsink._dialects.conditions import element_of, is_tensor
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.values import Datum, is_scalar, show, width_of
@@ -127,13 +127,7 @@ def static_shape(type: str) -> Shape | None:
     return None if None in sizes else tuple(size or 0 for size in sizes)
 
 
-def scalar_of(type: str) -> str:
-    """A tensor's element type, or a scalar's own."""
-    shaped = types.shaped(type)
-    return shaped.element if shaped else type
-
-
-def element_of(type: str, index_width: int) -> str:
+def sized_element(type: str, index_width: int) -> str:
     """As `Tensor.element` spells it."""
-    scalar = scalar_of(type)
+    scalar = element_of(type)
     return f"i{index_width}" if scalar == "index" else scalar

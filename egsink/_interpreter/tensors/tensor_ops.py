@@ -16,7 +16,7 @@ from egsink._interpreter.tensors.tensor import (
     Shape,
     Tensor,
     combined,
-    element_of,
+    sized_element,
     sizes_of,
     static_shape,
 )
@@ -28,7 +28,7 @@ Window = tuple[slice, ...]
 
 def tensor_op(op: Op, host: Host, width: int) -> Compute | None:
     type = op.results[0].type
-    element = element_of(type, width)
+    element = sized_element(type, width)
 
     def filled(item: Datum, operands: Sequence[Datum]) -> Tensor:
         dynamic = iter(_sizes(operands, width))
