@@ -1,1 +1,1 @@
-"""Facts about the IR: effects, aliasing, dominance, frequencies and liveness."""
+"""Facts about the IR: effects, aliasing, calls, tensor updates and frequencies."""

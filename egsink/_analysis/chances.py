@@ -79,9 +79,9 @@ class Chances:
         yes, no = (self._default if chance is None else chance for chance in chances)
         return first * yes + (1 - first) * no
 
-    def loop_tests(self, condition: Value, stays: bool = True) -> Iterator[tuple[Value, bool]]:
+    def loop_tests(self, condition: Value) -> Iterator[tuple[Value, bool]]:
         """The conditions that can end a while loop, each with the value that lets it go on."""
-        pending = [(condition, stays)]
+        pending = [(condition, True)]
         for _ in range(4 * MAX_DEPTH):
             if not pending:
                 return

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from egsink._analysis.call_graph import CallGraph
 from egsink._analysis.definitions import Definitions
-from egsink._analysis.references import mentions_in
+from egsink._analysis.references import mentions, mentions_in
 from egsink._analysis.symbols import SymbolTable
 from egsink._dialects import marks
 from egsink._dialects.description import Description
@@ -45,14 +45,8 @@ def closed_functions(module: Module, table: SymbolTable, calls: CallGraph) -> se
         and marks.is_private(table.symbols[name])
         and all(_fits(call, table.symbols[name], calls.ops[name]) for call in sites)
     }
-    named = _mentions(module) if private else Counter()
+    named = mentions(module) + mentions_in(module.aliases.values()) if private else Counter()
     return {name for name, sites in private.items() if named[name] == len(sites)}
-
-
-def _mentions(module: Module) -> Counter[str]:
-    holders = (each for op in module.walk() for each in (op.properties, op.attributes) if each)
-    texts = (text for holder in holders for text in holder.values())
-    return mentions_in(texts) + mentions_in(module.aliases.values())
 
 
 def _is_defined(function: Op, ops: dict[Op, Description]) -> bool:

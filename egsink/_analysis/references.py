@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterable
 
 from egsink_mlir import attributes
-from egsink_mlir.ir import Op
+from egsink_mlir.ir import Module, Op
 
 REFERENCE = re.compile(r'@("(?:[^"\\]|\\.)*"|[\w$.-]+)')
 
 
-def mentions(root: Op) -> Counter[str]:
-    """The symbols in the op's text, each with its `@`. One inside a string counts too."""
+def mentions(root: Module | Op) -> Counter[str]:
+    """The symbols in its ops' text, each with its `@`. One inside a string counts too."""
     holders = (each for op in root.walk() for each in (op.properties, op.attributes) if each)
     return mentions_in(text for holder in holders for text in holder.values())
 

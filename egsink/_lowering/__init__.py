@@ -1,1 +1,1 @@
-"""Turns a function into terms, facts and the places where rules are tried."""
+"""Turns a function into terms and facts."""

@@ -16,8 +16,8 @@ from egsink_mlir.ir import Block, Op, Region
 _LEAST = -(1 << 63)
 
 
-def lower_blocks(walk: Walk, region: Region, at: Cursor, *, ordered: bool) -> tuple[Term, Cursor]:
-    """Basic blocks nest along the dominator tree. Returns the entry block's exit and end."""
+def lower_blocks(walk: Walk, region: Region, at: Cursor, *, ordered: bool) -> Term:
+    """Basic blocks nest along the dominator tree. Returns the entry's exit; `at` ends there."""
     graph = FlowGraph(region)
     below: dict[Block, list[Block]] = {block: [] for block in graph.order}
     for block in graph.order[1:]:
@@ -32,7 +32,7 @@ def lower_blocks(walk: Walk, region: Region, at: Cursor, *, ordered: bool) -> tu
     first = _block(walk, graph.order[0], at, graph, below, scopes, ordered)
     if ordered and len(graph.order) > 1:
         _state_edges(walk, first, graph, scopes)
-    return first, at
+    return first
 
 
 def _state_edges(walk: Walk, first: Term, graph: FlowGraph, scopes: dict[Block, Scope]) -> None:
@@ -69,7 +69,7 @@ def _block(
         inside = Cursor(scopes[child], at.state, at.token, at.token)
         _enter_block(walk, child, inside, at, graph, ordered)
         exits.append(_block(walk, child, inside, graph, below, scopes, ordered))
-        _state_only_edge(walk, child, inside.scope, graph)
+        _state_entry(walk, child, inside.scope, graph)
     walk.close(at, [exit.scope for exit in exits], start)
     return terms.exit(at.scope, state, end, terms.list_of(exits))
 
@@ -89,8 +89,8 @@ def _enter_block(
         walk.own_state(inside, outside, written, walk.written_in([block]))
 
 
-def _state_only_edge(walk: Walk, block: Block, scope: Scope, graph: FlowGraph) -> None:
-    """What the jump says about a block that no other jump enters."""
+def _state_entry(walk: Walk, block: Block, scope: Scope, graph: FlowGraph) -> None:
+    """The block's parameters, and what its jump says of it if no other jump enters it."""
     for position, argument in enumerate(block.arguments):
         walk.terms.state("parameter", scope.id, position, walk.catalog.type(argument.type))
     if len(graph.predecessors[block]) != 1 or scope.parent is None:

@@ -18,7 +18,7 @@ from egsink._forms import signed
 from egsink._lowering.cells import CellFormats
 from egsink._lowering.spellings import Spellings
 from egsink._terms.data import UNREADABLE
-from egsink._terms.terms import INDEX, TUPLE, Kind, Role, Splice, Terms, float_bits
+from egsink._terms.terms import FLOAT_TYPES, INDEX, TUPLE, Kind, Role, Splice, Terms, float_bits
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op, Value
 
@@ -30,7 +30,6 @@ YIELD = "yield"
 _SAFE_NAME = re.compile(r"[\w.]+", re.ASCII)
 _SPLAT = re.compile(r"dense<([-+.\w]+)> : (.+)")
 _MEMORY_EFFECTS = frozenset(("read", "write"))
-_FOLDED_FLOATS = ("f16", "bf16", "f32", "f64")
 _MAX_RECIPROCAL_EXPONENT = 14
 """Within this, a power of two and its reciprocal are normal numbers in every float type."""
 
@@ -63,7 +62,7 @@ class Catalog:
         # Rules may introduce these.
         for name in ("i1", "i8", "i16", "i32", "i64", "index"):
             self.type(wrapped(name) if self._back_end and name != "index" else name)
-        for name in (name for name in _FOLDED_FLOATS if f'"{name}"' in named):
+        for name in (name for name in FLOAT_TYPES if f'"{name}"' in named):
             terms.state("type-named", self._element(name), name)
         for flag in sorted(self._fast_math):
             terms.state("fast-math", flag)
@@ -91,8 +90,8 @@ class Catalog:
             facts = {
                 "never-undef": width and not self._has_undef,
                 "has-zero": self.has_zero(text),
-                "float": scalar in _FOLDED_FLOATS,
-                "splat-zero": element_of(text) in _FOLDED_FLOATS and not is_dynamic(text),
+                "float": scalar in FLOAT_TYPES,
+                "splat-zero": element_of(text) in FLOAT_TYPES and not is_dynamic(text),
                 "selectable": self.is_selectable(text),
             }
             for relation in (relation for relation, holds in facts.items() if holds):
@@ -108,7 +107,7 @@ class Catalog:
 
     def has_zero(self, type: str) -> bool:
         scalar = self._as_scalar(type)
-        return bool(self._small_width(scalar)) or scalar in _FOLDED_FLOATS
+        return bool(self._small_width(scalar)) or scalar in FLOAT_TYPES
 
     def is_selectable(self, type: str) -> bool:
         if self._back_end:
@@ -149,7 +148,7 @@ class Catalog:
         width = self._small_width(scalar := self._as_scalar(type))
         if width and (whole := attributes.integer(text)) is not None:
             return self.type(type), signed(whole, width)
-        value = attributes.floating(text) if scalar in _FOLDED_FLOATS else None
+        value = attributes.floating(text) if scalar in FLOAT_TYPES else None
         if value is None or not math.isfinite(value):
             return None
         mantissa, exponent = math.frexp(value)

@@ -49,7 +49,7 @@ def lower_functions(
         function.root.first_state = terms.argument(function.root, STATE, STATE)
         at = Cursor(function.root, function.root.first_state, terms.none, terms.none)
         walk = Walk(function, _region_op)
-        function.finish(lower_blocks(walk, function.op.regions[0], at, ordered=True)[0])
+        function.finish(lower_blocks(walk, function.op.regions[0], at, ordered=True))
         if "always-holds" in named:
             state_constants(function)
         if function.shows_statements:

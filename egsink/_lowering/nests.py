@@ -35,9 +35,8 @@ def lower_nest(walk: Walk, op: Op, at: Cursor) -> list[Term]:
                 walk.own_state(inside, at, _written_before(walk, op, index), effects.writes)
             else:
                 terms.state("writes-within", inside.scope.id, 0)
-            exit, end = lower_blocks(walk, region, inside, ordered=effects.ordered)
-            exits.append(exit)
-            ends.append(end)
+            exits.append(lower_blocks(walk, region, inside, ordered=effects.ordered))
+            ends.append(inside)
     function.values.update(outside[0])
     function.holds.update(outside[1])
     last_tokens = [terms.seen_from(end.scope, end.token) for end in ends]

@@ -1,1 +1,1 @@
-"""The one stage that changes a program without rules: sharing, and dropping what is unused."""
+"""Changes a function without rules: shares equal values, and drops what is unused."""

@@ -149,13 +149,11 @@ class Actions:
     def _operand(self, pattern: Pattern, position: int, scope: Expression, last: str) -> Expression:
         operand, shape = pattern.operands[position], pattern.signature.shape
         if shape == "select" and position == 0:
-            return self._condition(operand, pattern, scope, last)
+            return self._condition(operand, scope, last)
         is_typed = shape != "unknown" or position == len(pattern.operands) - 1
         return self._build(operand, Place(scope, last if is_typed else None))[0]
 
-    def _condition(
-        self, condition: Expression, select: Pattern, scope: Expression, type: str
-    ) -> Expression:
+    def _condition(self, condition: Expression, scope: Expression, type: str) -> Expression:
         """A select takes an `i1`, or a mask in the shape of its values."""
         if isinstance(condition, str):
             chose = self._query.untyped.get(condition)

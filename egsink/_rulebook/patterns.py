@@ -13,7 +13,7 @@ from egsink._dialects.registry import Dialects
 from egsink._dialects.signatures import Signature
 from egsink._rulebook.sexp import Expression, Form, Source, did_you_mean, head, show, split_options
 from egsink._rulebook.signatures import predicates_of, signature_of
-from egsink._terms.terms import INDEX, STATE, TOKEN, TUPLE, float_bits
+from egsink._terms.terms import INDEX, PREDICATES, STATE, TOKEN, TUPLE, float_bits
 from egsink_mlir import types
 from egsink_mlir.ir import Op, Value
 
@@ -26,7 +26,7 @@ NAMED_NUMBERS = {
     "TOKEN": str(TOKEN),
     "TUPLE": str(TUPLE),
     "WALK": str(WALK),
-    **{name.upper(): str(number) for number, name in enumerate(predicates_of("arith.cmpi"))},
+    **{name.upper(): str(number) for name, number in PREDICATES.items()},
 }
 OPTION_SORTS = {
     ":scope": "Region",

@@ -17,6 +17,9 @@ from egsink_mlir.ir import Block, Op, Value
 # STATE and TOKEN are also the positions of those two among results and arguments.
 INDEX, STATE, TOKEN, TUPLE = 0, -1, -2, -3
 
+FLOAT_TYPES = ("f16", "bf16", "f32", "f64")
+"""Those that rules can name, and whose constants they can read."""
+
 PREDICATES = {name: k for k, name in enumerate("eq ne slt sle sgt sge ult ule ugt uge".split())}  # noqa: SIM905
 """The numbers by which rules know the comparisons of integers."""
 

@@ -9,13 +9,12 @@ from egsink._base.flags import BITS, FAST_MATH, bits_of
 from egsink._rulebook.format2.draft import Draft
 from egsink._rulebook.sexp import Expression, Form, did_you_mean, form, head, is_variable, show
 from egsink._terms.data import FIRST_SHAPED, MODULUS, MULTIPLIER, SHAPED_KINDS
-from egsink._terms.terms import INDEX
+from egsink._terms.terms import FLOAT_TYPES, INDEX
 from egsink_mlir import types
 
 NIL = form("Nil")
 HEADS = ("[", "{", "Integer", "Array", "Struct", *SHAPED_KINDS)
 _READERS = ("length", "item")
-_NAMED_FLOATS = ("f16", "bf16", "f32", "f64")
 _FLOAT_LIKE = re.compile(r"[bt]?f(\d\d|\dE)")
 _KEY = re.compile(r"[A-Za-z_][\w.$]*", re.ASCII)
 
@@ -157,7 +156,7 @@ class DataTranslator:
 
     def _scalar(self, name: str) -> str:
         draft = self._draft
-        if name in _NAMED_FLOATS:
+        if name in FLOAT_TYPES:
             draft.is_needed = True
             draft.need(name, "type-named", f"{name}~type", f'"{name}"')
             return f"{name}~type"
