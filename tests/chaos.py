@@ -76,6 +76,7 @@ def all_hints(function, choices, wanted):
         "try-while-if": product(branches, branches),
         "try-past-test": product(scopes, terms),
         "try-exit": product(branches, branches),
+        "try-uplift": product(nests),
         "try-recount": in_loops,
         "try-reduce": product(ops),
         "try-split": in_loops,

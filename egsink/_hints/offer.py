@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from egsink._analysis.footprints import PRIVATE
 from egsink._hints.counters import state_counters
-from egsink._hints.exits import state_loop_branches
 from egsink._hints.expansion import state_expansion
 from egsink._hints.hoisting import state_hoisting
 from egsink._hints.limits import Limits
@@ -15,6 +14,7 @@ from egsink._hints.selects import state_selects
 from egsink._hints.sinking import state_sinking
 from egsink._hints.splicing import state_splices
 from egsink._hints.tensors import state_chains, state_narrowing
+from egsink._hints.while_loops import state_loop_branches, state_uplifts
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.terms import STATE, Role, Scope, Tag, Term, items, outermost
 from egsink_mlir.ir import Value
@@ -30,6 +30,8 @@ def offer_hints(function: LoweredFunction, limits: Limits, wanted: frozenset[str
         state_sinking(function, limits)
     if "try-while-if" in wanted:
         state_loop_branches(function, limits)
+    if "try-uplift" in wanted:
+        state_uplifts(function)
     if not wanted.isdisjoint(("try-recount", "try-reduce", "try-split", "try-sink-store")):
         state_counters(function, limits, wanted)
     if not wanted.isdisjoint(("try-hoist", "try-share", "try-unswitch")):

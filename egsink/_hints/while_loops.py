@@ -1,9 +1,11 @@
-"""Which ifs before a while loop's test could give their arms to its body and its way out."""
+"""Where a while loop is worth changing: the ifs before its test, and the loop as a whole."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 
+from egsink._analysis.frequency import MAX_FREQUENCY
 from egsink._hints.expansion import condition_of
 from egsink._hints.limits import Limits
 from egsink._lowering.lowered import LoweredFunction
@@ -12,16 +14,34 @@ from egsink._terms.terms import STATE, TOKEN, Scope, Tag, Term
 MAX_NESTED_MOVES = 2
 """A move copies the loops in its arm as they were, so a round takes one move in a nest. The
 innermost ones go first, as a copy for each loop of a deep nest would be quadratic."""
+MAX_NESTED_UPLIFTS = 4
+"""The same for uplifts. It is higher, as the innermost loops may be ones that never count."""
 
 
 def state_loop_branches(function: LoweredFunction, limits: Limits) -> None:
-    moves_within: dict[Scope | None, int] = defaultdict(int)
+    _from_innermost(function, MAX_NESTED_MOVES, lambda test: _try_branches(function, test, limits))
+
+
+def state_uplifts(function: LoweredFunction) -> None:
+    def try_uplift(test: Term) -> bool:
+        loop = test.scope.site
+        # Further in, a trip is priced like the start of its loop, so no uplift would pay.
+        if loop is None or loop.scope.frequency >= MAX_FREQUENCY:
+            return False
+        function.terms.state("try-uplift", loop.id)
+        return True
+
+    _from_innermost(function, MAX_NESTED_UPLIFTS, try_uplift)
+
+
+def _from_innermost(function: LoweredFunction, most: int, offer: Callable[[Term], bool]) -> None:
+    """Offers the test of each loop that holds no nest of `most` loops whose offer counted."""
+    counted_within: dict[Scope | None, int] = defaultdict(int)
     for scope in sorted(function.scopes, key=lambda scope: -scope.depth):
-        moves = moves_within[scope]
-        test = scope.terms[-1] if scope.terms else None
-        if test is not None and test.is_loop_test and moves < MAX_NESTED_MOVES:
-            moves += _try_branches(function, test, limits)
-        moves_within[scope.parent] = max(moves_within[scope.parent], moves)
+        counted = counted_within[scope]
+        if scope.terms and scope.terms[-1].is_loop_test and counted < most:
+            counted += offer(scope.terms[-1])
+        counted_within[scope.parent] = max(counted_within[scope.parent], counted)
 
 
 def _try_branches(function: LoweredFunction, test: Term, limits: Limits) -> bool:
