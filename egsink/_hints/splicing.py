@@ -8,7 +8,7 @@ from egsink._analysis.unrolling import unrolled_size
 from egsink._hints.limits import Limits
 from egsink._lowering.lowered import LoweredFunction
 from egsink._lowering.splices import describe_call, describe_loop, describe_tail_call
-from egsink._terms.terms import Tag
+from egsink._terms.terms import Tag, Term
 from egsink_mlir.ir import Op, Value
 
 MAX_COPIED_CALLEE = 200
@@ -19,6 +19,8 @@ MIN_SHARE_OF_LAST = 0.01
 """The same at the last use of a loop, which LLVM would first unroll and then simplify again."""
 FOLDED_SHARE = 0.25
 """Of the ops that read a constant argument, how many are taken to fold."""
+KEPT_FROM_COLD_COPIES = 3500
+"""Of the ops that may be added. A copy outside loops saves little for the time that it takes."""
 MAX_LAZY_OPS = 64
 """How far back the work is priced that only some runs of a callee need."""
 
@@ -37,7 +39,8 @@ def state_splices(function: LoweredFunction, limits: Limits, wanted: frozenset[s
             gain = _lazy_work(function, term.op, callee, eager, limits) / 2
             if not function.vocabulary.back_end:
                 gain += FOLDED_SHARE * _work_on_constants(function, term.op, callee)
-            if _pays(function, term.op, callee, gain, limits) and limits.spend(callee.size):
+            pays = _pays(function, term.op, callee, gain, limits)
+            if pays and _has_room(function, term, callee, limits) and limits.spend(callee.size):
                 describe_call(function, term, callee, gain)
                 function.terms.state("try-inline", term.id)
         elif term.op in function.unrollable and "try-unroll" in wanted:
@@ -56,6 +59,11 @@ def _pays(function: LoweredFunction, call: Op, callee: Body, gain: float, limits
     saved = limits.op_cost(call) - callee.cost + gain
     share = MIN_SHARE_OF_LAST * callee.has_loop if callee.is_last_use else MIN_SHARE
     return saved > share * callee.cost
+
+
+def _has_room(function: LoweredFunction, call: Term, callee: Body, limits: Limits) -> bool:
+    is_cold = call.scope.frequency <= 1 and not function.vocabulary.back_end
+    return callee.is_last_use or not is_cold or limits.copies - callee.size >= KEPT_FROM_COLD_COPIES
 
 
 def _work_on_constants(function: LoweredFunction, call: Op, callee: Body) -> float:
