@@ -62,7 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
             strict=True,
         )
     )
-    rules = [r for r in checkable_rules(setup.rulebook) if not files or r.source.file in files]
+    own = set(setup.own_rules)
+    rules = [r for r in checkable_rules(setup.rulebook) if not files or r in own]
     if not rules:
         raise Error(f"{files[0]}: error: it holds no rule to check")
     given = [p for on in arguments.on for p in programs.given(*read_mlir(on), setup.dialects)]

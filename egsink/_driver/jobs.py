@@ -98,7 +98,7 @@ def _run_together(tasks: Sequence[Task], setup: Setup, batch: Batch, clock: Cloc
 
 
 def _without_own_rules(setup: Setup) -> Setup:
-    own = [Path(file).stem for file in setup.options.rules]
+    own = [file.family for file in setup.rulebook.files if file.is_given]
     tame = copy.copy(setup)
     tame.options = replace(setup.options, rules=())
     tame.passes = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from numbers import Real
 
 from egsink._analysis.effects import Environment
@@ -80,7 +80,7 @@ class Setup:
         is_guarded = bool(options.rules) or options.timeout is not None
         return Budget(options.max_rows, options.timeout, is_guarded)
 
-    @cached_property
+    @property
     def own_rules(self) -> list[Rule]:
         """Those of the user's files that run."""
         return list({rule: None for each in self.passes for rule in each.rulebook.own_rules})

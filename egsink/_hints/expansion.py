@@ -77,21 +77,30 @@ def _try_paying(
             elif stored and term.kind.role is Role.LOAD and _is_stored_in_arm(term, branch):
                 wanted.append(term)
     place = runs.get(branch, 0)
-    if repeated and _path_to(repeated[0], branch, after, limits):
+    if repeated and (path := _path_to(repeated[0], branch, after, limits)):
         runs[repeated[0]] = place + 1
-    if place > MAX_OVERLAPPING_MERGES and place % 2:
-        repeated = []
-    for relation, targets in (("try-merge", repeated[:1]), ("try-expand", wanted)):
-        terms: dict[Term, None] = {}
-        for target in targets:
-            path = _path_to(target, branch, after, limits)
-            if not any(_hides_value(function, t) or _disturbs_updates(function, t) for t in path):
-                terms.update(dict.fromkeys(path))
-        arms = [branch] if targets is not wanted else _deciding_branches(results)
-        if terms and limits.spend(2 * len(arms) * sum(map(_size, terms))):
-            for term in terms:
-                for arm in arms:
-                    _ask(function, relation, arm, term)
+        if place <= MAX_OVERLAPPING_MERGES or place % 2 == 0:
+            _ask_along(function, "try-merge", [branch], [path], limits)
+    if wanted:
+        paths = [_path_to(target, branch, after, limits) for target in wanted]
+        _ask_along(function, "try-expand", _deciding_branches(results), paths, limits)
+
+
+def _ask_along(
+    function: LoweredFunction,
+    relation: str,
+    branches: list[Term],
+    paths: list[list[Term]],
+    limits: Limits,
+) -> None:
+    terms: dict[Term, None] = {}
+    for path in paths:
+        if not any(_hides_value(function, t) or _disturbs_updates(function, t) for t in path):
+            terms.update(dict.fromkeys(path))
+    if terms and limits.spend(2 * len(branches) * sum(map(_size, terms))):
+        for term in terms:
+            for branch in branches:
+                _ask(function, relation, branch, term)
 
 
 def _hides_value(function: LoweredFunction, term: Term) -> bool:
