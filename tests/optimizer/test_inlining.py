@@ -180,3 +180,22 @@ def test_inlined_ops_say_where_they_were_called():
 def test_workers_get_the_callees():
     with ThreadPoolExecutor(1) as executor:
         assert egsink.optimize(module(), executor=executor).text == optimize(module()).text
+
+
+def test_copies_that_run_once_leave_room_for_one_in_a_loop():
+    work = " ".join(f"%v{k + 1} = arith.muli %v{k}, %k : i32" for k in range(100))
+    text = f"func.func @scale(%v0: i32, %k: i32) -> i32 {{ {work} return %v100 : i32 }}"
+    call = "%k{0} = arith.constant {0} : i32 "
+    call += "%x{0} = func.call @scale(%x{1}, %k{0}) : (i32, i32) -> i32"
+    text += f"""
+    func.func @f(%x2: i32, %n: index, %step: index) -> i32 {{
+      {" ".join(call.format(k + 1, k) for k in range(2, 52))}
+      %r = scf.for %i = %step to %n step %step iter_args(%x98 = %x52) -> i32 {{
+        {call.format(99, 98)}
+        scf.yield %x99 : i32
+      }}
+      return %r : i32
+    }}"""
+    before, loop = optimize(text, only="inline").text.split("scf.for")
+    assert "call" not in loop
+    assert 40 < before.count("call") < 50

@@ -230,3 +230,26 @@ def test_a_function_whose_terms_would_be_quadratic_is_skipped():
     uses = "".join(f'"other.use"(%v{n}) : (i32) -> ()\n' for n in range(count))
     result = optimize(f"func.func @f() {{\ncf.br ^b0\n{blocks}^b{count}:\n{uses}return\n}}")
     assert "too many" in result.functions[0].skipped
+
+
+def test_every_loop_of_a_deep_nest_is_uplifted():
+    body = "memref.store %n, %m[%i0] : memref<?xindex>"
+    for k in range(6):
+        body = f"""
+        %r{k} = scf.while (%j{k} = %zero) : (index) -> index {{
+          %more{k} = arith.cmpi slt, %j{k}, %n : index
+          scf.condition(%more{k}) %j{k} : index
+        }} do {{
+        ^bb0(%i{k}: index):
+          {body}
+          %next{k} = arith.addi %i{k}, %one : index
+          scf.yield %next{k} : index
+        }}"""
+    text = optimize(f"""
+    func.func @f(%m: memref<?xindex>, %n: index) {{
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      {body}
+      return
+    }}""").text
+    assert (text.count("scf.for"), text.count("scf.while")) == (6, 0)
