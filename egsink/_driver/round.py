@@ -132,10 +132,11 @@ def lower_all(subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort
     inputs = []
     for subject, version, function in zip(subjects, versions, functions, strict=True):
         copies, max_size = MIN_COPIES + version.size, growth * subject.size + slack
+        grown = version.size - subject.size_before
         if sort is SPLICE:
-            copies = MIN_SPLICED + 2 * subject.size_before - version.size
+            copies = MIN_SPLICED + subject.size_before - grown
         cost = partial(_whole_cost, setup.prices.within(version.environment), version)
-        limits = Limits(copies, cost, setup.may_move, forced, setup.options.new_branches)
+        limits = Limits(copies, cost, setup.may_move, forced, setup.options.new_branches, grown)
         pass_.offer_hints(function, limits, wanted)
         repeats = bool(repeated_stores(function))
         inputs.append(Input(version, function, max_size, limits.exhausted, repeats))

@@ -19,15 +19,16 @@ MIN_SHARE_OF_LAST = 0.01
 """The same at the last use of a loop, which LLVM would first unroll and then simplify again."""
 FOLDED_SHARE = 0.25
 """Of the ops that read a constant argument, how many are taken to fold."""
-KEPT_FROM_COLD_COPIES = 3500
-"""Of the ops that may be added. A copy outside loops saves little for the time that it takes."""
+SMALL_CALLEE = 16
+"""Outside loops, a copy of a larger one saves little for the rounds that it takes. So it is tried
+only while the function has grown by less than `MAX_COPIED_CALLEE`."""
 MAX_LAZY_OPS = 64
 """How far back the work is priced that only some runs of a callee need."""
 
 
 def state_splices(function: LoweredFunction, limits: Limits, wanted: frozenset[str]) -> None:
     bodies, defined_by = function.effects.environment.bodies, function.defined_by
-    eager = eager_values(function.op, defined_by, bodies)
+    eager, grown = eager_values(function.op, defined_by, bodies), limits.grown
     for term in function.input_terms:
         if term.tag is not Tag.OP or term.op is None:
             continue
@@ -39,8 +40,10 @@ def state_splices(function: LoweredFunction, limits: Limits, wanted: frozenset[s
             gain = _lazy_work(function, term.op, callee, eager, limits) / 2
             if not function.vocabulary.back_end:
                 gain += FOLDED_SHARE * _work_on_constants(function, term.op, callee)
-            pays = _pays(function, term.op, callee, gain, limits)
-            if pays and _has_room(function, term, callee, limits) and limits.spend(callee.size):
+            if _is_cold_copy(function, term, callee) and grown + callee.size > MAX_COPIED_CALLEE:
+                continue
+            if _pays(function, term.op, callee, gain, limits) and limits.spend(callee.size):
+                grown += callee.size
                 describe_call(function, term, callee, gain)
                 function.terms.state("try-inline", term.id)
         elif term.op in function.unrollable and "try-unroll" in wanted:
@@ -61,9 +64,9 @@ def _pays(function: LoweredFunction, call: Op, callee: Body, gain: float, limits
     return saved > share * callee.cost
 
 
-def _has_room(function: LoweredFunction, call: Term, callee: Body, limits: Limits) -> bool:
+def _is_cold_copy(function: LoweredFunction, call: Term, callee: Body) -> bool:
     is_cold = call.scope.frequency <= 1 and not function.vocabulary.back_end
-    return callee.is_last_use or not is_cold or limits.copies - callee.size >= KEPT_FROM_COLD_COPIES
+    return is_cold and not callee.is_last_use and callee.size > SMALL_CALLEE
 
 
 def _work_on_constants(function: LoweredFunction, call: Op, callee: Body) -> float:
