@@ -56,7 +56,7 @@ def optimize_module(
     orphans = Orphans(module, setup.dialects) if setup.drops_functions else None
     finished = 0
     for wave in (waves := leaves_first(tasks, setup)):
-        batches = _batches(wave)
+        batches = batches_of(wave)
         with closing(_results(batches, setup, executor)) as results:
             for batch in batches:
                 if progress is not None:
@@ -139,7 +139,7 @@ def _profile_for(module: Module, setup: Setup, is_part: bool) -> Profile | None:
     return profile
 
 
-def _batches(tasks: list[Task]) -> list[list[Task]]:
+def batches_of(tasks: list[Task]) -> list[list[Task]]:
     """They depend on the input alone, so that any number of processes gives the same output."""
     batches: list[list[Task]] = []
     room = 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from egsink._analysis.frequency import MAX_FREQUENCY, Weights
@@ -23,10 +24,10 @@ def key_of(op: Op) -> Key:
     return op.line, op.column
 
 
-def tell_apart(function: Op) -> None:
+def tell_apart(functions: Iterable[Op]) -> None:
     """An implied op has its parent's position. This gives each a column of its own."""
     seen: set[Key] = set()
-    for op in function.walk():
+    for op in (op for function in functions for op in function.walk()):
         if key_of(op) in seen:
             op.column = -len(seen)
         seen.add(key_of(op))

@@ -4,66 +4,40 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from egsink._explain.census import Key, key_of
+from egsink._explain.matches import Matches, Row, Rows, is_known
 from egsink._explain.reading import is_transformation
 from egsink._extraction.choices import origin_of_node
+from egsink._lowering.lowered import LoweredFunction
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE
-from egsink._rulebook.sexp import Expression, head, show
+from egsink._rulebook.sexp import Expression, head
 from egsink._saturation.live import LiveGraph
-from egsink._saturation.queries import Bindings, Snapshot, ask, is_variable
+from egsink._saturation.made import NESTED
+from egsink._saturation.queries import ask
 from egsink._terms.graph import Choice, Graph, Node
 from egsink._terms.terms import Kind, Tag, outermost
 from egsink_mlir.ir import Op
 
-Row = tuple[str, tuple[Hashable, ...]]
-
 MAX_TRACED = 400
 
 _EMITTED = {tag.name.capitalize(): tag for tag in Tag}
-_SHARED = (*_EMITTED, "Scope", "Root", "Kind", "Input", "InputScope", "InputKind", "View")
-_SHARED += ("Made", "Nil", "Item", "Entry", "Integer", "Array", "Struct", "Text", "Type")
+_SHARED = frozenset(("Scope", "Root", "Kind", "Input", "InputScope", "InputKind", "View")).union(
+    _EMITTED, NESTED, ("Made", "Type")
+)
 """Many rules mention the same rows of these tables, so they do not show who asked for what."""
 
-
-@dataclass(eq=False)
-class _Match:
-    rule: Rule
-    premises: list[Row] = field(default_factory=list)
+_Match = tuple[Matches, int]
 
 
-@dataclass
-class _Equality:
+class _Equality(NamedTuple):
     match: _Match
-    sides: list[Row]
+    sides: list[Rows]
     """The sides that the rule spells out. A side that is a variable has no row."""
     stand_in: int | None
     """For a refinement, the class that may be used."""
-
-
-def evaluate(
-    expression: Expression, bindings: Bindings, snapshot: Snapshot, rows: list[Row]
-) -> Hashable:
-    """The value, or None where a primitive computes it. `rows` receives the rows on the way."""
-    if isinstance(expression, str):
-        if is_variable(expression):
-            return bindings.get(expression)
-        return int(expression) if expression.lstrip("-").isdecimal() else expression.strip('"')
-    name = head(expression)
-    arguments = tuple(
-        [
-            bindings[item]
-            if type(item) is str and item in bindings
-            else evaluate(item, bindings, snapshot, rows)
-            for item in expression[1:]
-        ]
-    )
-    if name not in snapshot.declarations or None in arguments:
-        return None
-    rows.append((name, arguments))
-    return snapshot.table(name).get(arguments)
 
 
 class Derivations:
@@ -72,22 +46,22 @@ class Derivations:
         self._numbers = live.classes()
         rulebook, matched = (ran := live.record()).rulebook, ran.matches
         fired = [r for r in rulebook.rules if r.phase != "load" and matched[r.name]]
-        found, self.snapshot = ask(live.engine, rulebook.declarations, fired)
-        self._lists = {out: row for row, out in self.snapshot.table("Cons").items()}
-        kinds = (self.snapshot.table(name).items() for name in ("Kind", "Made"))
+        found, self._snapshot = ask(live.engine, rulebook.declarations, fired)
+        self._lists = {out: row for row, out in self._snapshot.table("Cons").items()}
+        kinds = (self._snapshot.table(name).items() for name in ("Kind", "Made"))
         self._kinds = {out: row for rows in kinds for row, out in rows}
         self._producers: dict[Row, list[_Match]] = defaultdict(list)
         self._equalities: dict[int, list[_Equality]] = defaultdict(list)
         self._builders: dict[int, list[tuple[_Match, Row]]] = defaultdict(list)
         self._credits: dict[_Match, str | None] = {}
         for rule, matches in zip(fired, found, strict=True):
-            for bindings in matches:
-                self._replay(rule, bindings)
+            self._index(Matches(rule, matches, self._snapshot))
 
-    def rules_by_op(self, choice: Choice) -> dict[Key, list[str]]:
+    def rules_by_op(self, function: LoweredFunction, choice: Choice) -> dict[Key, list[str]]:
         """For each op of the input, the rules that made the nodes which stand for it."""
         graph = self._graph
-        constants = {n[0].owner: n[0] for n in graph.nodes if n and n[0].tag is Tag.CONST}
+        classes = sorted({graph.class_of[term.id] for term in function.input_terms})
+        constants = {c: n[0] for c in classes if (n := graph.nodes[c]) and n[0].tag is Tag.CONST}
         origins = self._origins(choice)
         rules: dict[Key, list[str]] = defaultdict(list)
         known_inside: dict[Key, list[str]] = defaultdict(list)
@@ -97,7 +71,7 @@ class Derivations:
             if node.kind and not made and not any(term.tag is node.tag for term in terms):
                 built = self._builders.get(eclass, ())
                 made = self._names([match for match, row in built if self._is_node(row, node)])
-            merges = [e for e in equalities if e.stand_in is None and not _emitted(e.sides)]
+            merges = list(filter(_is_merge, equalities))
             merged = self._names([e.match for e in [e for e in merges if not e.sides] or merges])
             own = origins.get(eclass)
             if own is not None:
@@ -131,50 +105,60 @@ class Derivations:
                     users.append(child)
         return origins
 
-    def _replay(self, rule: Rule, bindings: Bindings) -> None:
-        match, numbers = _Match(rule), self._numbers
-        concluded: list[Row] = []
-        for fact in rule.query:
-            evaluate(fact, bindings, self.snapshot, match.premises)
-        for action in rule.actions:
-            keyword = head(action)
-            if keyword == "let":
-                bindings[show(action[1])] = evaluate(action[2], bindings, self.snapshot, concluded)
-            elif keyword in ("union", "may-use"):
-                values, sides = [], []
-                for side in action[1:]:
-                    rows: list[Row] = []
-                    values.append(evaluate(side, bindings, self.snapshot, rows))
-                    sides += rows[-1:]
-                    concluded += rows
-                owner, other = (numbers.get(value) for value in values)
-                stand_in = (other or 0) if keyword == "may-use" else None
-                self._equalities[owner or other or 0].append(_Equality(match, sides, stand_in))
+    def _index(self, matches: Matches) -> None:
+        concluded: list[Rows] = []
+        for action in matches.rule.actions:
+            if head(action) == "let":
+                matches.let(action[1], action[2], concluded)
+            elif head(action) in ("union", "may-use"):
+                self._index_equalities(matches, action, concluded)
             else:
-                evaluate(action, bindings, self.snapshot, concluded)
-        for row in concluded:
-            if row[0] not in _SHARED:
-                self._producers[row].append(match)
-            elif row[0] in ("Op", "Nest"):
-                eclass = numbers.get(self.snapshot.table(row[0]).get(row[1]), 0)
-                self._builders[eclass].append((match, row))
+                matches.evaluate(action, concluded)
+        for table, rows in concluded:
+            if table not in _SHARED:
+                for number, row in enumerate(rows):
+                    if is_known(row):
+                        self._producers[table, row].append((matches, number))
+            elif table in ("Op", "Nest"):
+                classes = map(self._numbers.get, map(self._snapshot.table(table).get, rows))
+                for number, (eclass, row) in enumerate(zip(classes, rows, strict=True)):
+                    self._builders[eclass or 0].append(((matches, number), (table, row)))
+
+    def _index_equalities(
+        self, matches: Matches, action: Expression, concluded: list[Rows]
+    ) -> None:
+        classes, sides = [], []
+        for side in action[1:]:
+            classes.append(map(self._numbers.get, matches.evaluate(side, concluded)))
+            if head(side) in self._snapshot.declarations:
+                sides.append(concluded[-1])
+        is_refinement = head(action) == "may-use"
+        for number, (owner, other) in enumerate(zip(*classes, strict=True)):
+            stand_in = (other or 0) if is_refinement else None
+            equality = _Equality((matches, number), sides, stand_in)
+            self._equalities[owner or other or 0].append(equality)
 
     def _makes(self, equality: _Equality, node: Node) -> bool:
         if equality.stand_in is not None:
             return node.tag is Tag.USE and node.operands[0] == equality.stand_in
-        return any(self._is_node(row, node) for row in _emitted(equality.sides))
+        number = equality.match[1]
+        return any(self._is_node((table, rows[number]), node) for table, rows in equality.sides)
 
     def _is_node(self, row: Row, node: Node) -> bool:
         table, arguments = row
-        if _EMITTED[table] is not node.tag:
+        if _EMITTED.get(table) is not node.tag:
             return False
         children: list[int | None] = []
-        for sort, value in zip(self.snapshot.declarations[table].columns, arguments, strict=True):
+        for sort, value in zip(self._snapshot.declarations[table].columns, arguments, strict=True):
+            if value is None:
+                continue
             if sort == "OpKind" and node.kind and self._kinds[value][0] != node.kind.name:
                 return False
             if sort == "Term":
                 children += map(self._numbers.get, self._items(value))
-        return tuple(filter(None, children)) == node.children
+        known = tuple(filter(None, children))
+        # The rule may compute a constant, which leaves open which operand that is.
+        return known == node.children if is_known(arguments) else {*known} <= {*node.children}
 
     def _items(self, value: Hashable) -> Iterator[Hashable]:
         while value in self._lists:
@@ -191,18 +175,19 @@ class Derivations:
     def _credit(self, start: _Match) -> str | None:
         """Core rules and helper rules work for the rule that asked them to."""
         helper: Rule | None = None
-        matches, seen = [start], {start}
-        for match in matches:
-            rule = match.rule
+        queue, seen = [start], {start}
+        for matches, number in queue:
+            rule = matches.rule
             if rule.family != CORE:
                 helper = helper or rule
-                is_related = start.rule.family in (CORE, rule.family)
+                is_related = start[0].rule.family in (CORE, rule.family)
                 if is_related and (rule.guards or is_transformation(rule)):
                     return rule.name
-            for earlier in (m for row in match.premises for m in self._producers.get(row, ())):
-                if earlier not in seen and len(seen) < MAX_TRACED:
-                    seen.add(earlier)
-                    matches.append(earlier)
+            for row in matches.premises(number) if len(seen) < MAX_TRACED else ():
+                for earlier in self._producers.get(row, ()):
+                    if earlier not in seen and len(seen) < MAX_TRACED:
+                        seen.add(earlier)
+                        queue.append(earlier)
         return helper.name if helper else None
 
 
@@ -210,5 +195,6 @@ def _name(kind: Kind | None) -> str | None:
     return None if kind is None else kind.name
 
 
-def _emitted(rows: list[Row]) -> list[Row]:
-    return [row for row in rows if row[0] in _EMITTED]
+def _is_merge(equality: _Equality) -> bool:
+    """Whether it joins two classes and spells out no node."""
+    return equality.stand_in is None and not any(table in _EMITTED for table, _ in equality.sides)

@@ -11,20 +11,14 @@ from egsink._driver.jobs import Task
 from egsink._driver.obstacles import has_closed_body
 from egsink._driver.setup import Setup
 from egsink._driver.subject import weights_of
-from egsink._explain import near_misses
 from egsink._explain.census import Key, Site, describe_change, fate_of, key_of, take_census
 from egsink._explain.history import History, Trip
-from egsink._explain.inputs import Inputs
 from egsink._explain.model import FunctionNotes, OpNote, Reason, Writer
 from egsink._explain.naming import name_op
-from egsink._explain.probes import probe_rules
-from egsink._explain.reading import Reading
-from egsink._explain.refusals import Refusals
-from egsink._explain.regions import Regions
+from egsink._explain.replay import Setbacks
 from egsink._explain.trials import Trials
-from egsink._explain.writers import Writers
+from egsink._lowering.lowered import LoweredFunction
 from egsink._saturation.live import COPY
-from egsink._saturation.queries import Snapshot
 from egsink._terms.terms import Tag
 from egsink_mlir.ir import Op
 
@@ -33,10 +27,8 @@ _NO_RULE = Reason(kind="no-rule", text="no rule matched that would move or chang
 
 
 class FunctionExplainer:
-    def __init__(self, task: Task, history: History, setup: Setup, reading: Reading) -> None:
+    def __init__(self, task: Task, history: History, setup: Setup) -> None:
         self._history = history
-        self._reading = reading
-        self._setup = setup
         self._prices = setup.prices.within(task.environment)
         weights = weights_of(task.function, setup, task.counts)
         self.before = self.after = take_census(task.function, weights, self._prices)
@@ -90,7 +82,9 @@ class FunctionExplainer:
         old, new = (take_census(v.op, v.weights, self._prices) for v in (trip.before, trip.after))
         fates = {key: fate_of(sites, new.get(key, [])) for key, sites in old.items()}
         changed = [key for key, fate in fates.items() if fate != "stayed"]
-        rules = trip.derivations.rules_by_op(trip.choice) if changed else {}
+        rules = (
+            trip.replay.derivations.rules_by_op(trip.input.terms, trip.choice) if changed else {}
+        )
         for key in changed:
             site = old[key][0]
             self._rules[key] += rules.get(key, ())
@@ -120,16 +114,19 @@ class FunctionExplainer:
         return note
 
     def _reasons(self, key: Key, *, has_stayed: bool) -> list[Reason]:
-        reasons = [reason for refusals, _ in self._probed for reason in refusals.reasons(key)]
+        reasons = [
+            r for function, found in self._setbacks for r in found.refusals.reasons((function, key))
+        ]
         if not has_stayed:
             # That it may not go back to where it came from is no news.
             left = _surroundings(self.before[key]) - _surroundings(self.after[key])
             return [replace(r, minor=r.minor or left.issuperset(r.blame)) for r in reasons]
         if priced := next(filter(None, (trials.reason(key) for trials in self._trials)), None):
             reasons.insert(0, priced)
-        for miss in (miss for _, misses in self._probed for miss in misses.get(key, ())):
-            if not any(miss.rules[0] in reason.rules for reason in reasons):
-                reasons.append(miss)
+        for function, found in self._setbacks:
+            for miss in found.near_misses.get((function, key), ()):
+                if not any(miss.rules[0] in reason.rules for reason in reasons):
+                    reasons.append(miss)
         if closed := self._undescribed(self.before[key][0]):
             reasons.insert(0, closed)
         if all(reason.minor for reason in reasons):
@@ -159,32 +156,22 @@ class FunctionExplainer:
         return [Trials(trip, self._prices) for trip in self._history.last_looks]
 
     @cached_property
-    def _probed(self) -> list[tuple[Refusals, dict[Key, list[Reason]]]]:
-        """For each last round, the refusals and the near misses."""
+    def _setbacks(self) -> list[tuple[LoweredFunction, Setbacks]]:
+        """For each last round, the function as it went in, and what held the rules back."""
         if self._history.outcome.report.stopped not in ("saturated", *WORK_LIMITS):
             return []
-        probed = []
-        for trip in self._history.last_looks:
-            phases = trip.round.lowered.sort.phases
-            own = [rule for rule in self._setup.own_rules if rule.phase in phases]
-            asked = near_misses.questions(own, self._setup.dialects)
-            if found := probe_rules(trip, [question.rule for question in asked]):
-                inputs = Inputs(found.snapshot, trip.input.terms)
-                misses = near_misses.nearest(asked, found.answers, inputs)
-                probed.append((Refusals(found.refusals, inputs, self._reading), misses))
-        return probed
+        trips = self._history.last_looks
+        return [(trip.input.terms, found) for trip in trips if (found := trip.replay.setbacks)]
 
     def _add_analyses(self, first: Trip, notes: FunctionNotes, found: dict[Key, OpNote]) -> None:
         function = first.input.terms
-        snapshot = Snapshot(first.live.engine, first.round.saturation.rulebook.declarations)
-        inputs = Inputs(snapshot, function)
-        regions, writers = Regions(inputs), Writers(inputs)
+        regions, writers = first.replay.analyses
         notes.blocks = regions.further_blocks(function.op)
         for op in function.op.walk():
             if (note := found.get(key_of(op))) is None:
                 continue
             if op.regions:
-                note.entry_successors, note.regions = regions.of_op(op)
+                note.entry_successors, note.regions = regions.of_op(op, function)
             term = function.values.get(op.results[0]) if op.results else None
             load = term.children[0] if term is not None and term.tag is Tag.GET else term
             if load is not None and writers.is_load(load):

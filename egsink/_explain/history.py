@@ -1,41 +1,33 @@
-"""Optimizes one function as `egsink opt` does, and keeps every round."""
+"""Optimizes a batch of functions as `egsink opt` does, and keeps every round of each."""
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections import defaultdict
 
 from egsink._analysis.frequency import Weights
-from egsink._driver.jobs import Task, run_tasks
-from egsink._driver.round import Round
+from egsink._driver.jobs import Outcome, Task, run_tasks
+from egsink._driver.round import Change
 from egsink._driver.setup import Setup
-from egsink._explain.derivations import Derivations
-from egsink._saturation.live import LiveGraph
+from egsink._explain.census import Key, key_of
+from egsink._explain.reading import Reading
+from egsink._explain.replay import Replay
 
 
 class Trip:
-    """A round of one function that gave a result. Its e-graph is built again when asked about."""
+    """One function's part in a round that gave it a result."""
 
-    def __init__(self, round: Round) -> None:
-        (change,) = round.changes
+    def __init__(self, replay: Replay, change: Change) -> None:
         assert change.after is not None
-        self.round, self.graph, self.input = round, round.graph, change.input
-        self.before, self.choice, self.after = change.before, change.extraction.choice, change.after
-
-    @cached_property
-    def live(self) -> LiveGraph:
-        return LiveGraph(self.round.saturation)
-
-    @cached_property
-    def derivations(self) -> Derivations:
-        return Derivations(self.live, self.graph)
+        self.replay, self.round, self.graph = replay, replay.round, replay.round.graph
+        self.input, self.choice = change.input, change.extraction.choice
+        self.before, self.after = change.before, change.after
 
 
 class History:
-    def __init__(self, task: Task, setup: Setup) -> None:
-        done = run_tasks([task], setup, keeps_rounds=True)
-        (self.outcome,) = done.outcomes
-        self._changes = [round.changes[0] for round in done.rounds]
-        self.trips = [Trip(round) for round in done.rounds if round.changes[0].after]
+    def __init__(self, outcome: Outcome, rounds: list[tuple[Replay, Change]]) -> None:
+        self.outcome = outcome
+        self._changes = [change for _, change in rounds]
+        self.trips = [Trip(replay, change) for replay, change in rounds if change.after]
 
     @property
     def weights(self) -> Weights:
@@ -55,3 +47,16 @@ class History:
         """The latest round of each sort that started from the output, or led to it."""
         trips = self.trips[: len(self.kept) + 1]
         return list({trip.round.lowered.sort: trip for trip in trips}.values())
+
+
+def histories_of(batch: list[Task], setup: Setup, reading: Reading) -> list[History]:
+    done = run_tasks(batch, setup, keeps_rounds=True)
+    rounds: dict[Key, list[tuple[Replay, Change]]] = defaultdict(list)
+    for round in done.rounds:
+        replay = Replay(round, reading)
+        for change in round.changes:
+            rounds[key_of(change.before.op)].append((replay, change))
+    return [
+        History(outcome, rounds[key_of(task.function)])
+        for task, outcome in zip(batch, done.outcomes, strict=True)
+    ]

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
+from egsink._explain.census import Key
 from egsink._lowering.lowered import LoweredFunction
 from egsink._saturation.queries import Snapshot
 from egsink._terms.terms import Scope, Tag, Term, outermost
 
+Located = tuple[LoweredFunction, Key]
+"""An op of one function. Inlining gives several functions an op of the same key."""
+
 
 class Inputs:
-    def __init__(self, snapshot: Snapshot, function: LoweredFunction) -> None:
+    def __init__(self, snapshot: Snapshot, functions: Sequence[LoweredFunction]) -> None:
         self.snapshot = snapshot
-        self.function = function
+        self.functions = functions
+        self.terms = functions[0].terms
+        self._owners = {function.root: function for function in functions}
+        for scope in self.terms.scopes:
+            if scope.parent is not None:
+                self._owners[scope] = self._owners[scope.parent]
         self._terms: dict[Hashable, list[Term]] = defaultdict(list)
-        for term in function.terms.all:
+        for term in self.terms.all:
             self._terms[self.class_of(term)].append(term)
         views = snapshot.table("In").items()
         self._inward = {outer: inner for (_, outer), inner in views}
@@ -25,6 +34,9 @@ class Inputs:
         self._scopes = {
             out: row[-1] for name in ("Root", "Scope") for row, out in snapshot.table(name).items()
         }
+
+    def function_of(self, scope: Scope) -> LoweredFunction:
+        return self._owners[scope]
 
     def class_of(self, term: Term) -> Hashable:
         return self.snapshot.table("Input").get((term.id,))
@@ -39,7 +51,7 @@ class Inputs:
         return min(terms, key=lambda term: (term.tag is not Tag.CONST, term.id), default=None)
 
     def scope(self, value: Hashable) -> Scope | None:
-        number, scopes = self._scopes.get(value), self.function.terms.scopes
+        number, scopes = self._scopes.get(value), self.terms.scopes
         return scopes[number] if isinstance(number, int) and 0 < number < len(scopes) else None
 
     def identity(self, value: Hashable) -> Hashable:

@@ -10,11 +10,11 @@ from egsink._api.egraph import nothing_to_do
 from egsink._base.depth import deep_recursion
 from egsink._base.plugins import plugin_errors
 from egsink._driver.bodies import leaves_first, renew_body
-from egsink._driver.module import find_tasks
+from egsink._driver.module import batches_of, find_tasks
 from egsink._driver.setup import Setup
 from egsink._explain.census import Census, Key, tell_apart
 from egsink._explain.function import FunctionExplainer
-from egsink._explain.history import History
+from egsink._explain.history import histories_of
 from egsink._explain.model import Explanation, FunctionNotes, Listing, OpNote
 from egsink._explain.reading import Reading
 from egsink._options import Options
@@ -42,18 +42,19 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
         reading = Reading(setup.rulebook)
         input = Listing(text=text)
         placed: list[tuple[Op, dict[Key, OpNote], Census]] = []
-        waves = leaves_first(tasks, setup)
-        for task in (task for wave in waves for task in wave):
-            tell_apart(task.function)
-            history = History(task, setup)
-            functions.append(notes := _notes(history.outcome.report))
-            if history.outcome.fault is None:
-                explainer = FunctionExplainer(task, history, setup, reading)
-                placed.append((task.function, explainer.add_notes(notes, line), explainer.after))
-                _list(input, task.function, explainer.before, lambda op: op.line)
-            if history.outcome.optimized is not None:
-                task.function.regions = history.outcome.optimized.regions
-            if len(waves) > 1 and any(task is leaf for leaf in waves[0]):
+        tell_apart(task.function for task in tasks)
+        for wave in (waves := leaves_first(tasks, setup)):
+            for batch in batches_of(wave):
+                for task, history in zip(batch, histories_of(batch, setup, reading), strict=True):
+                    functions.append(notes := _notes(history.outcome.report))
+                    if history.outcome.fault is None:
+                        explainer = FunctionExplainer(task, history, setup)
+                        found = explainer.add_notes(notes, line)
+                        placed.append((task.function, found, explainer.after))
+                        _list(input, task.function, explainer.before, lambda op: op.line)
+                    if history.outcome.optimized is not None:
+                        task.function.regions = history.outcome.optimized.regions
+            for task in wave if wave is not waves[-1] else ():
                 renew_body(task, setup)
     printed, line_of = print_module_with_lines(module)
     output = Listing(text=printed)

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from egsink._dialects.registry import Dialects
-from egsink._explain.census import Key, key_of
-from egsink._explain.inputs import Inputs
+from egsink._explain.census import key_of
+from egsink._explain.inputs import Inputs, Located
 from egsink._explain.model import Reason
 from egsink._rulebook.files import Rule, read_rule
 from egsink._rulebook.format2.syntax import OPTIONS, is_construct
@@ -38,14 +38,14 @@ def questions(rules: Sequence[Rule], dialects: Dialects) -> list[Question]:
 
 def nearest(
     asked: Sequence[Question], answers: Sequence[list[Bindings]], inputs: Inputs
-) -> dict[Key, list[Reason]]:
-    found: dict[Key, dict[tuple[str, ...], Reason]] = {}
+) -> dict[Located, list[Reason]]:
+    found: dict[Located, dict[tuple[str, ...], Reason]] = {}
     for question, matches in zip(asked, answers, strict=True):
         for term in (inputs.term(match[question.subject]) for match in matches):
             if term is not None and term.op is not None and term.tag is not Tag.CONST:
-                by_rule = found.setdefault(key_of(term.op), {})
+                by_rule = found.setdefault((inputs.function_of(term.scope), key_of(term.op)), {})
                 by_rule.setdefault(question.reason.rules, question.reason)
-    return {key: list(by_rule.values()) for key, by_rule in found.items()}
+    return {op: list(by_rule.values()) for op, by_rule in found.items()}
 
 
 def _about(rule: Rule, dialects: Dialects) -> Iterator[Question]:

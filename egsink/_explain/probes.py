@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from egsink._explain.derivations import Row, evaluate
-from egsink._explain.history import Trip
+from egsink._explain.matches import Matches, Row, Rows, is_known
 from egsink._explain.reading import changes_program
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE
@@ -48,9 +47,8 @@ class Probed(NamedTuple):
     snapshot: Snapshot
 
 
-def probe_rules(trip: Trip, questions: Sequence[Rule]) -> Probed | None:
+def probe_rules(ran: Saturation, questions: Sequence[Rule]) -> Probed | None:
     """None if the rules do not finish: a guard may then only have lacked the time to hold."""
-    ran = trip.round.saturation
     rulebook, phases = ran.rulebook, ran.phases
     live = LiveGraph(Saturation(ran.facts, WholeRulebook(rulebook.files), phases))
     if live.run(Budget(MIN_ROWS + ROWS_PER_ROW * ran.steps[-1].rows)) is not Stop.SATURATED:
@@ -74,12 +72,11 @@ def probe_rules(trip: Trip, questions: Sequence[Rule]) -> Probed | None:
             sorts = recorded(probe, declarations)
             probe, passing = next(results)
             passed = {tuple(bindings[name] for name in sorts) for bindings in passing}
-            refused = (b for b in matches if tuple(b.values()) not in passed)
-            refusals += (
-                Refusal(rule, guard, b, sorts, _request(rule, b, snapshot)) for b in refused
-            )
+            refused = [b for b in matches if tuple(b.values()) not in passed]
+            for bindings, request in zip(refused, _requests(rule, refused, snapshot), strict=True):
+                refusals.append(Refusal(rule, guard, bindings, sorts, request))
             matches = passing
-        answered.update(_request(rule, bindings, snapshot) for bindings in matches)
+        answered.update(_requests(rule, matches, snapshot))
     answered.discard(None)
     refusals = [replace(r, is_answered=r.request in answered) for r in refusals]
     return Probed(refusals, found[len(probes) :], snapshot)
@@ -105,8 +102,11 @@ def _worth_probing(rules: Sequence[Rule], snapshot: Snapshot) -> list[Rule]:
     ]
 
 
-def _request(rule: Rule, bindings: Bindings, snapshot: Snapshot) -> Row | None:
-    """The row that a rule starts from, such as `(try-sink v)`."""
-    rows: list[Row] = []
-    evaluate(rule.pattern[0], bindings, snapshot, rows)
-    return rows[-1] if rows and rows[-1][0] == head(rule.pattern[0]) else None
+def _requests(rule: Rule, found: list[Bindings], snapshot: Snapshot) -> list[Row | None]:
+    """For each match, the row that it starts from, such as `(try-sink v)`."""
+    if head(rule.pattern[0]) not in snapshot.declarations:
+        return [None] * len(found)
+    seen: list[Rows] = []
+    Matches(rule, found, snapshot).evaluate(rule.pattern[0], seen)
+    table, rows = seen[-1]
+    return [(table, row) if is_known(row) else None for row in rows]

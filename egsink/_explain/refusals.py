@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 from egsink._analysis.effects import Effects
-from egsink._explain.census import Key, key_of
-from egsink._explain.inputs import Inputs
+from egsink._explain.census import key_of
+from egsink._explain.inputs import Inputs, Located
 from egsink._explain.model import Reason
 from egsink._explain.naming import line_of_scope, name_op, name_ops, name_scope
 from egsink._explain.probes import Refusal
@@ -63,21 +63,20 @@ class Refusals:
         self._reading = reading
         self._writers = Writers(inputs)
         self._refusals = refusals
-        self._by_op: dict[Key, list[tuple[Refusal, Term]]] = defaultdict(list)
+        self._by_table: dict[str, dict[Scope, list[tuple[Refusal, list[Scope]]]]] = {}
+        self._by_op: dict[Located, list[tuple[Refusal, Term]]] = defaultdict(list)
         for refusal in refusals:
             # A guard on an op's name alone is part of the pattern, in all but form.
             if _guard_sorts(refusal) == {"String"} or not reading.is_of_interest(refusal.rule):
                 continue
             if (term := self._subject(refusal)) is not None and term.op is not None:
-                self._by_op[key_of(term.op)].append((refusal, term))
+                self._by_op[inputs.function_of(term.scope), key_of(term.op)].append((refusal, term))
 
-    def reasons(self, key: Key) -> list[Reason]:
+    def reasons(self, op: Located) -> list[Reason]:
         """Of the refusals of one request, the first that points at the program is the reason."""
         told: set[object] = set()
         reasons: dict[object, Reason] = {}
-        for refusal, subject in sorted(
-            self._by_op.get(key, ()), key=lambda p: _is_about_kind(p[0])
-        ):
+        for refusal, subject in sorted(self._by_op.get(op, ()), key=lambda p: _is_about_kind(p[0])):
             reason, request = self._reason(refusal, subject), refusal.request or refusal
             if request in told or (told and _is_about_kind(refusal)):
                 reason = replace(reason, minor=True)
@@ -101,7 +100,7 @@ class Refusals:
 
     def _things(self, refusal: Refusal, facts: tuple[Expression, ...]) -> list[Term | Scope]:
         """The terms and scopes of the input that these facts name."""
-        numbers, terms = self._reading.term_numbers(refusal.rule), self._inputs.function.terms.all
+        numbers, terms = self._reading.term_numbers(refusal.rule), self._inputs.terms.all
         things: list[Term | Scope | None] = []
         for name in dict.fromkeys(name for fact in facts for name in variables(fact)):
             value: Hashable = refusal.bindings.get(name)
@@ -153,19 +152,30 @@ class Refusals:
         return (f"{failed} for {others}" if others else failed), lines
 
     def _culprit(self, guard: str, thing: Term | Scope) -> Op | None:
-        own = self._inputs.function.effects.own
+        own = self._inputs.function_of(
+            thing if isinstance(thing, Scope) else thing.scope
+        ).effects.own
         ops = [op for op in thing.op.walk() if op in own] if thing.op else []
         return next((op for op in ops if _CULPRITS[guard](own[op])), thing.op)
 
     def _deeper(self, refusal: Refusal, table: str, things: list[Term | Scope]) -> Refusal | None:
         """For a fact about scopes that other rules derive, the refusal on the way between them."""
         scopes = [thing for thing in things if isinstance(thing, Scope)]
-        for other in self._refusals if scopes else ():
-            if other.rule is not refusal.rule and table in map(head, other.rule.actions):
-                named = [t for t in self._things(other, other.rule.pattern) if isinstance(t, Scope)]
-                if named[:1] == scopes[:1] and all(scopes[-1].lies_in(s) for s in named):
-                    return other
+        for other, named in self._deriving(table).get(scopes[0], ()) if scopes else ():
+            if other.rule is not refusal.rule and all(map(scopes[-1].lies_in, named)):
+                return other
         return None
+
+    def _deriving(self, table: str) -> dict[Scope, list[tuple[Refusal, list[Scope]]]]:
+        """The refusals of rules that add to a table, with the scopes they name, by the first."""
+        if table not in self._by_table:
+            found = self._by_table[table] = defaultdict(list)
+            for refusal in self._refusals:
+                if table in map(head, refusal.rule.actions):
+                    things = self._things(refusal, refusal.rule.pattern)
+                    if named := [thing for thing in things if isinstance(thing, Scope)]:
+                        found[named[0]].append((refusal, named))
+        return self._by_table[table]
 
     def _memory_cause(self, refusal: Refusal, subject: Term) -> Cause:
         load = subject.children[0] if subject.tag is Tag.GET else subject
@@ -180,7 +190,7 @@ class Refusals:
         stop = min([*states, own or load], key=lambda state: state.id)
         if start is not None and own is not None and own.id < start.id:
             stop = own
-        function = self._inputs.function.op
+        function = self._inputs.function_of(load.scope).op
         ops = [op for op in self._writers.of(load, start, stop) if op is not function]
         if not ops:
             return "the rules could not show, within their reach, that its cell is unchanged", ()

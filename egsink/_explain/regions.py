@@ -6,6 +6,7 @@ from egsink._explain.inputs import Inputs
 from egsink._explain.model import RegionNote
 from egsink._explain.naming import block_label, region_label
 from egsink._forms import WhileLoop, body
+from egsink._lowering.lowered import LoweredFunction
 from egsink_mlir.ir import Block, Op
 
 PARENT = "parent"
@@ -14,11 +15,10 @@ Bounds = tuple[int, int | None]
 
 class Regions:
     def __init__(self, inputs: Inputs) -> None:
-        self._function = function = inputs.function
-        scopes = function.terms.scopes
+        scopes = inputs.terms.scopes
         self._bounds: dict[Block | None, Bounds] = {
             scopes[int(number)].block: (int(lower), None if int(upper) < 0 else int(upper))
-            for number, lower, upper in function.terms.rows.get("bounds", ())
+            for number, lower, upper in inputs.terms.rows.get("bounds", ())
         }
         self._never = {
             scope.block
@@ -26,10 +26,14 @@ class Regions:
             if (region, 0) in inputs.snapshot.table("settled") and (scope := inputs.scope(region))
         }
 
-    def of_op(self, op: Op) -> tuple[list[str], list[RegionNote]]:
+    def of_op(self, op: Op, function: LoweredFunction) -> tuple[list[str], list[RegionNote]]:
         """Where control goes on entering the op, and its regions with their further blocks."""
-        bounds = {k: self._of_region(op, k) for k, region in enumerate(op.regions) if region.blocks}
-        facts = self._function.effects.descriptions[op]
+        bounds = {
+            k: self._of_region(op, k, function)
+            for k, region in enumerate(op.regions)
+            if region.blocks
+        }
+        facts = function.effects.descriptions[op]
         labels = {k: region_label(op, k, facts) for k in bounds}
         running = [labels[k] for k in bounds if bounds[k][1] != 0]
         if isinstance(facts.form, WhileLoop):
@@ -64,12 +68,12 @@ class Regions:
             if block in self._bounds
         ]
 
-    def _of_region(self, op: Op, index: int) -> Bounds:
+    def _of_region(self, op: Op, index: int, function: LoweredFunction) -> Bounds:
         block = body(op, index)
         if block not in self._bounds:
-            described = self._function.effects.descriptions[op].regions[index : index + 1]
+            described = function.effects.descriptions[op].regions[index : index + 1]
             return (described[0].lower, described[0].upper) if described else (0, None)
         if block in self._never:
             return 0, 0
-        trips = self._function.defined_by.trips(op)
+        trips = function.defined_by.trips(op)
         return self._bounds[block] if trips is None else (trips, trips)

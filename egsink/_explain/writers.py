@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from egsink._analysis.effects import FunctionEffects
 from egsink._explain.inputs import Inputs
 from egsink._terms.terms import Scope, Tag, Term, items, outermost
 from egsink_mlir.ir import Block, Op
@@ -25,20 +26,19 @@ class _Cell:
 class Writers:
     def __init__(self, inputs: Inputs) -> None:
         self._inputs = inputs
-        self._function = function = inputs.function
-        self._terms = function.terms.all
+        self._terms, stated = inputs.terms.all, inputs.terms.rows
 
         def rows(name: str) -> dict[int, list[int]]:
-            return {int(r[0]): list(map(int, r[1:])) for r in function.terms.rows.get(name, ())}
+            return {int(r[0]): list(map(int, r[1:])) for r in stated.get(name, ())}
 
         self._steps, self._bounds = rows("step"), rows("bounds")
         self._loads, self._stores, self._indexed = rows("loads"), rows("stores"), rows("indexed")
         self._written_on_entry = {
-            first: written for _, first, _, written, *_ in function.terms.rows.get("enters", ())
+            first: written for _, first, _, written, *_ in stated.get("enters", ())
         }
         self._ends: dict[Op | None, list[Term]] = defaultdict(list)
         self._jumps: dict[Block | None, list[Term]] = defaultdict(list)
-        for term in function.input_terms:
+        for term in (term for function in inputs.functions for term in function.input_terms):
             if term.tag is Tag.EXIT and term.children[0].tag is not Tag.NONE:
                 targets = term.scope.block.ops[-1].successors if term.scope.block else []
                 for ends in [self._jumps[t] for t in targets] or [self._ends[term.scope.op]]:
@@ -73,6 +73,9 @@ class Writers:
                 pending += step(state, cell, is_same_cell, found)
         return sorted(found, key=lambda op: op.line)
 
+    def _effects(self, scope: Scope) -> FunctionEffects:
+        return self._inputs.function_of(scope).effects
+
     def _address(self, slots: tuple[Term, ...]) -> tuple[Hashable, ...]:
         if slots not in self._addresses:
             classes = map(self._inputs.class_of, slots)
@@ -97,7 +100,7 @@ class Writers:
                 (end.children[0], is_invariant if end.scope.id >= scope.id else is_same_cell)
                 for end in jumps
             ]
-        if self._function.effects.own[scope.op].writes:
+        if self._effects(scope).own[scope.op].writes:
             found[scope.op] = None
         ends = [end for end in self._ends[scope.op] if not _is_way_out(end.scope)]
         return earlier + [(end.children[0], is_invariant) for end in ends]
@@ -113,7 +116,7 @@ class Writers:
         elif state.tag is Tag.GAMMA:
             earlier = list(state.children[1:])
         elif site.tag is Tag.NEST:
-            if self._function.effects.own[state.op].writes:
+            if self._effects(state.scope).own[state.op].writes:
                 found[state.op] = None
             ends = self._ends[state.op]
             earlier = [e.children[0] for e in [e for e in ends if _is_way_out(e.scope)] or ends]
@@ -150,7 +153,9 @@ class Writers:
         assert statement.op is not None
         if self._stores_like(statement, cell):
             return self._address(statement.children[2:]) == cell.address
-        allocates = self._function.effects.descriptions[statement.op].effects == {"allocate"}
+        allocates = self._effects(statement.scope).descriptions[statement.op].effects == {
+            "allocate"
+        }
         return allocates and [base.op for base in cell.operands[:1]] == [statement.op]
 
 

@@ -20,7 +20,7 @@ from egsink_mlir.errors import Error
 from egsink_mlir.implied import complete
 from egsink_mlir.ir import Block, Op, Region, Value
 
-_NESTED = {
+NESTED = {
     "Nil": (),
     "Item": (1,),
     "Entry": (1, 2),
@@ -43,7 +43,7 @@ class Made:
         self._catalog = functions[0].catalog
         self._functions = {function.root: function for function in functions}
         self._rows: dict[int, Data] = {
-            row[-1]: (name, *row[:-1]) for name in _NESTED for row in tables.take(name)
+            row[-1]: (name, *row[:-1]) for name in NESTED for row in tables.take(name)
         }
         shaped = tables.take("Type")
         self.has_new_types = any(row[0] not in self._catalog.type_names for row in shaped)
@@ -63,7 +63,7 @@ class Made:
             return _UNKNOWN
         name, *columns = self._rows[eclass]
         parts = (
-            self._data(x, depth + 1) if k in _NESTED[name] else x for k, x in enumerate(columns)
+            self._data(x, depth + 1) if k in NESTED[name] else x for k, x in enumerate(columns)
         )
         return name, *parts
 
