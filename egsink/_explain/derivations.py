@@ -116,9 +116,9 @@ class Derivations:
                 matches.evaluate(action, concluded)
         for table, rows in concluded:
             if table not in _SHARED:
-                for number, row in enumerate(rows):
-                    if is_known(row):
-                        self._producers[table, row].append((matches, number))
+                # What a primitive computes is unknown in every match.
+                for number, row in enumerate(rows if rows and is_known(rows[0]) else ()):
+                    self._producers[table, row].append((matches, number))
             elif table in ("Op", "Nest"):
                 classes = map(self._numbers.get, map(self._snapshot.table(table).get, rows))
                 for number, (eclass, row) in enumerate(zip(classes, rows, strict=True)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -49,7 +50,7 @@ class Snapshot:
     ) -> dict[tuple[Hashable, ...], Hashable]:
         *columns, last = (self._decoders.get(sort, _same) for sort in (*sorts, output))
         return {
-            tuple([decode(v) for decode, v in zip(columns, row, strict=True)]): last(value)
+            tuple(map(operator.call, columns, row)): last(value)
             for row, value in self._tables.rows(name)
         }
 
