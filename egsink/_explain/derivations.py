@@ -16,7 +16,7 @@ from egsink._rulebook.rulebook import CORE
 from egsink._rulebook.sexp import Expression, head
 from egsink._saturation.live import LiveGraph
 from egsink._saturation.made import NESTED
-from egsink._saturation.queries import ask
+from egsink._saturation.queries import Declarations, ask_for_rows, recorded, variables
 from egsink._terms.graph import Choice, Graph, Node
 from egsink._terms.terms import Kind, Tag, outermost
 from egsink_mlir.ir import Op
@@ -46,7 +46,8 @@ class Derivations:
         self._numbers = live.classes()
         rulebook, matched = (ran := live.record()).rulebook, ran.matches
         fired = [r for r in rulebook.rules if r.phase != "load" and matched[r.name]]
-        found, self._snapshot = ask(live.engine, rulebook.declarations, fired)
+        asked = [(rule, _needed(rule, rulebook.declarations)) for rule in fired]
+        found, self._snapshot = ask_for_rows(live.engine, rulebook.declarations, asked)
         self._lists = {out: row for row, out in self._snapshot.table("Cons").items()}
         kinds = (self._snapshot.table(name).items() for name in ("Kind", "Made"))
         self._kinds = {out: row for rows in kinds for row, out in rows}
@@ -54,8 +55,8 @@ class Derivations:
         self._equalities: dict[int, list[_Equality]] = defaultdict(list)
         self._builders: dict[int, list[tuple[_Match, Row]]] = defaultdict(list)
         self._credits: dict[_Match, str | None] = {}
-        for rule, matches in zip(fired, found, strict=True):
-            self._index(Matches(rule, matches, self._snapshot))
+        for (rule, sorts), rows in zip(asked, found, strict=True):
+            self._index(Matches(rule, sorts, rows, self._snapshot))
 
     def rules_by_op(self, function: LoweredFunction, choice: Choice) -> dict[Key, list[str]]:
         """For each op of the input, the rules that made the nodes which stand for it."""
@@ -181,7 +182,7 @@ class Derivations:
             if rule.family != CORE:
                 helper = helper or rule
                 is_related = start[0].rule.family in (CORE, rule.family)
-                if is_related and (rule.guards or is_transformation(rule)):
+                if is_related and _takes_credit(rule):
                     return rule.name
             for row in matches.premises(number) if len(seen) < MAX_TRACED else ():
                 for earlier in self._producers.get(row, ()):
@@ -189,6 +190,17 @@ class Derivations:
                         seen.add(earlier)
                         queue.append(earlier)
         return helper.name if helper else None
+
+
+def _takes_credit(rule: Rule) -> bool:
+    return rule.family != CORE and (bool(rule.guards) or is_transformation(rule))
+
+
+def _needed(rule: Rule, declarations: Declarations) -> dict[str, str]:
+    """The variables to ask for. Where a trace ends, matches that conclude the same are one."""
+    sorts = recorded(rule, declarations)
+    acted_on = {name for action in rule.actions for name in variables(action)}
+    return {n: s for n, s in sorts.items() if n in acted_on} if _takes_credit(rule) else sorts
 
 
 def _name(kind: Kind | None) -> str | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import repeat
 
 from egsink._rulebook.files import Rule
 from egsink._rulebook.sexp import Expression, head, show
-from egsink._saturation.queries import Bindings, Snapshot, is_variable
+from egsink._saturation.queries import Snapshot, is_variable
 
 Row = tuple[str, tuple[Hashable, ...]]
 Rows = tuple[str, list[tuple[Hashable, ...]]]
@@ -15,11 +15,18 @@ Rows = tuple[str, list[tuple[Hashable, ...]]]
 
 
 class Matches:
-    def __init__(self, rule: Rule, found: Sequence[Bindings], snapshot: Snapshot) -> None:
+    def __init__(
+        self,
+        rule: Rule,
+        variables: Iterable[str],
+        found: Sequence[Iterable[Hashable]],
+        snapshot: Snapshot,
+    ) -> None:
+        """Each match has the values of the variables, in their order."""
         self.rule = rule
         self._snapshot = snapshot
         self._count = len(found)
-        self._values = {name: [b[name] for b in found] for name in (found[0] if found else ())}
+        self._values = dict(zip(variables, zip(*found, strict=True), strict=False))
         self._premises: list[Rows] | None = None
 
     def evaluate(self, expression: Expression, seen: list[Rows]) -> Sequence[Hashable]:
@@ -38,7 +45,7 @@ class Matches:
         return list(map(snapshot.table(name).get, arguments))
 
     def let(self, name: Expression, expression: Expression, seen: list[Rows]) -> None:
-        self._values[show(name)] = list(self.evaluate(expression, seen))
+        self._values[show(name)] = tuple(self.evaluate(expression, seen))
 
     def premises(self, number: int) -> list[Row]:
         """The rows that one match read."""

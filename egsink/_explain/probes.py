@@ -104,9 +104,9 @@ def _worth_probing(rules: Sequence[Rule], snapshot: Snapshot) -> list[Rule]:
 
 def _requests(rule: Rule, found: list[Bindings], snapshot: Snapshot) -> list[Row | None]:
     """For each match, the row that it starts from, such as `(try-sink v)`."""
-    if head(rule.pattern[0]) not in snapshot.declarations:
+    if not found or head(rule.pattern[0]) not in snapshot.declarations:
         return [None] * len(found)
     seen: list[Rows] = []
-    Matches(rule, found, snapshot).evaluate(rule.pattern[0], seen)
+    Matches(rule, found[0], [b.values() for b in found], snapshot).evaluate(rule.pattern[0], seen)
     table, rows = seen[-1]
     return [(table, row) if is_known(row) else None for row in rows]

@@ -59,21 +59,29 @@ def ask(
     engine: Engine, declarations: Declarations, questions: Sequence[Rule]
 ) -> tuple[list[list[Bindings]], Snapshot]:
     """The matches of each rule's query, and the tables. No rule's actions run."""
+    asked = [(rule, recorded(rule, declarations)) for rule in questions]
+    found, snapshot = ask_for_rows(engine, declarations, asked)
+    matches = [
+        [dict(zip(sorts, row, strict=True)) for row in rows]
+        for (_, sorts), rows in zip(asked, found, strict=True)
+    ]
+    return matches, snapshot
+
+
+def ask_for_rows(
+    engine: Engine, declarations: Declarations, questions: Sequence[tuple[Rule, dict[str, str]]]
+) -> tuple[Iterator[list[tuple[Hashable, ...]]], Snapshot]:
+    """Like `ask`, but only the distinct values of the variables whose sorts come with each rule."""
     ruleset = f"question-{next(_serial)}"
     lines, asked = [f"(ruleset {ruleset})"], []
-    for number, rule in enumerate(questions):
+    for number, (rule, sorts) in enumerate(questions):
         name, facts = f"{ruleset}-{number}", rule.query
-        sorts = recorded(rule, declarations)
         probe = replace(rule, name=name, pattern=facts, guards=(), actions=(form(name, *sorts),))
         lines += [f"(relation {name} ({' '.join(sorts.values())}))", probe.text(ruleset)]
         asked.append((name, sorts))
     engine.run("\n".join([*lines, f"(run {ruleset} 1)"]))
     snapshot = Snapshot(engine, declarations)
-    matches = [
-        [dict(zip(sorts, row, strict=True)) for row in snapshot.decoded(name, [*sorts.values()])]
-        for name, sorts in asked
-    ]
-    return matches, snapshot
+    return ([*snapshot.decoded(name, [*sorts.values()])] for name, sorts in asked), snapshot
 
 
 def is_variable(expression: Expression) -> bool:
