@@ -82,9 +82,11 @@ class FunctionExplainer:
         old, new = (take_census(v.op, v.weights, self._prices) for v in (trip.before, trip.after))
         fates = {key: fate_of(sites, new.get(key, [])) for key, sites in old.items()}
         changed = [key for key, fate in fates.items() if fate != "stayed"]
-        rules = (
-            trip.replay.derivations.rules_by_op(trip.input.terms, trip.choice) if changed else {}
-        )
+        rewired = [key for key in trip.given_other_operands() if fates.get(key) == "stayed"]
+        rules = trip.rules_by_op(trip.choice) if changed or rewired else {}
+        for key in filter(rules.get, rewired):
+            self._rules[key] += rules[key]
+            self._rewritten.add(key)
         for key in changed:
             site = old[key][0]
             self._rules[key] += rules.get(key, ())
@@ -104,7 +106,7 @@ class FunctionExplainer:
         note = OpNote(line=site.op.line, op=site.op.name, fate=fate_of([site], sites))
         note.cost_before, note.cost_after = site.cost, sum(copy.cost for copy in sites)
         if note.fate == "stayed" and key in self._rewritten:
-            # As a loop does whose peeled trip is gone, it only looks the same again.
+            # It only looks the same: it has other operands, or its peeled trip is gone.
             note.fate = "rewritten"
         if note.fate != "stayed":
             note.change = describe_change(site, sites)

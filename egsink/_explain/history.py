@@ -11,6 +11,10 @@ from egsink._driver.setup import Setup
 from egsink._explain.census import Key, key_of
 from egsink._explain.reading import Reading
 from egsink._explain.replay import Replay
+from egsink._extraction.choices import origin_of_node
+from egsink._terms.graph import Choice
+from egsink._terms.terms import Scope, items
+from egsink_mlir.ir import Op
 
 
 class Trip:
@@ -21,6 +25,24 @@ class Trip:
         self.replay, self.round, self.graph = replay, replay.round, replay.round.graph
         self.input, self.choice = change.input, change.extraction.choice
         self.before, self.after = change.before, change.after
+
+    def rules_by_op(self, choice: Choice) -> dict[Key, list[str]]:
+        return self.replay.derivations.rules_by_op(self.input.terms, choice)
+
+    def given_other_operands(self) -> set[Key]:
+        """The ops that are printed in their own scope, but read other classes than they did."""
+        graph = self.graph
+        read: dict[tuple[Op | None, Scope], list[list[int]]] = defaultdict(list)
+        for node in self.choice.values():
+            if node.kind is not None and node.place.is_input:
+                operands = [eclass for eclass in node.operands if eclass]
+                read[origin_of_node(graph, node), node.place.scope].append(operands)
+        return {
+            key_of(term.op)
+            for term in self.input.terms.input_terms
+            if term.kind and term.op and (now := read.get((term.op, term.scope)))
+            if [graph.class_of[t.id] for slot in term.children[1:] for t in items(slot)] not in now
+        }
 
 
 class History:

@@ -72,7 +72,7 @@ class FunctionNotes:
     stopped: str
     skipped: str | None
     growth: list[list[int]] = field(default_factory=list)
-    """For each round, the e-graph's rows at the start and after each iteration."""
+    """For each round, the rows of its batch's e-graph at the start and after each iteration."""
     blocks: list[RegionNote] = field(default_factory=list)
     """The basic blocks of its body but the first. Bounds count per run of the dominator."""
     ops: list[OpNote] = field(default_factory=list)

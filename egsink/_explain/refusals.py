@@ -33,6 +33,7 @@ _FAILURES = {
     "may-copy": "{} must not be copied",
     "unpinned": "{} is pinned",
     "without-alloca": "{} may allocate on the stack",
+    "never-faults": "a load of this cell may fault where the input has none",
     "never-wraps": "its counter may wrap around",
     "defined": "{} may be poison",
     "opposite": "{} is not the negation of the loop's condition",

@@ -55,9 +55,7 @@ class Trials:
         fate = fate_of(self._census[key], sites)
         if fate == "stayed":
             return None
-        rules = tuple(
-            trip.replay.derivations.rules_by_op(trip.input.terms, found.choice).get(key, ())
-        )
+        rules = tuple(trip.rules_by_op(found.choice).get(key, ()))
         if not rules:
             return None
         change = describe_change(self._census[key][0], sites)

@@ -63,6 +63,55 @@ def test_a_loop_with_another_range_has_its_rule(explain, test, change):
     assert "split-range" in loop["rules"]
 
 
+def test_a_loop_whose_bounds_absorb_a_scale_is_rewritten(explain):
+    text = """\
+func.func @f(%m: memref<?xi32>, %a: i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %n = arith.constant 100 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %j = arith.muli %i, %c3 : index
+    memref.store %a, %m[%j] : memref<?xi32>
+  }
+  return
+}
+"""
+    ops = explain(text)
+    assert (ops[6]["fate"], ops[6]["rules"]) == ("rewritten", ["fold-into-range"])
+    assert ops[8]["fate"] == "stayed"
+
+
+def test_other_operands_are_a_rewrite_and_equal_ones_are_not(explain):
+    text = """\
+func.func @f(%a: i32) -> i32 {
+  %c1 = arith.constant 1 : i32
+  %c3 = arith.constant 3 : i32
+  %x = arith.addi %a, %c1 : i32
+  %y = arith.addi %x, %c3 : i32
+  %same = arith.muli %y, %c1 : i32
+  %z = arith.divui %same, %a : i32
+  return %z : i32
+}
+"""
+    ops = explain(text)
+    assert ops[5]["change"] == "rewritten with other operands or flags"
+    assert ops[5]["rules"] == ["add-to-offset"]
+    assert [ops[line]["fate"] for line in (4, 6, 7)] == ["removed", "removed", "stayed"]
+
+
+def test_functions_that_share_an_egraph_are_explained_as_each_is_alone(command):
+    def notes(*flags):
+        functions = json.loads(command("explain", "--json", *flags, text=text).out)["functions"]
+        return [[op | {"output_lines": None} for op in each["ops"]] for each in functions]
+
+    bodies = programs.SINKABLE, programs.LOAD_BEFORE_STORE, programs.USED_IN_LOOP
+    text = "".join(body.replace("@f", f"@f{k}") for k, body in enumerate(bodies))
+    together = notes()
+    assert together == [notes("--function", f"f{k}")[0] for k in range(len(bodies))]
+    assert main_reasons(together[2][0])[0][:2] == ("guard", ["sink-op"])
+
+
 def test_a_load_blames_the_store_behind_it_and_lists_the_writers_before_it(explain):
     ops = explain(programs.LOAD_BEFORE_STORE)
     assert main_reasons(ops[4]) == [("guard", ["sink-load"], [5])]
