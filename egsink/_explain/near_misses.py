@@ -19,7 +19,9 @@ from egsink_mlir.errors import Error
 
 MAX_QUESTIONS = 400
 """A copy of a whole family has more variants than are worth the wait."""
-_ILL_TYPED = "its result would be ill typed, or a new op on vectors or tensors lacks its :type"
+_NOT_BUILT = (
+    "its result would be ill typed or overflow, or a new op on vectors or tensors lacks its :type"
+)
 _OUTER_SCOPE = "scope~outer"
 
 
@@ -55,7 +57,7 @@ def _about(rule: Rule, dialects: Dialects) -> Iterator[Question]:
         return
     text = "its result was no cheaper" + ", or cannot stand here" * (rule.source.format > 1)
     yield Question(rule, subject, Reason(kind="cost", text=text, rules=(rule.name,)))
-    for variant, text in [(query, _ILL_TYPED), *_variants(rule)]:
+    for variant, text in [(query, _NOT_BUILT), *_variants(rule)]:
         written = form("rule", variant, Form(), ":when", Form(rule.parts.guards))
         try:
             probe = read_rule(written, rule.family, rule.source, dialects)

@@ -271,7 +271,8 @@ MINE = """
 (rewrite (math.powf x (Float 2.0)) (arith.mulf x x) :name "b")
 (rewrite (arith.addi x x) (arith.muli x (Int 2)) :name "c")
 (rewrite (arith.divui x (Int 3)) (arith.extsi x :type i8) :name "d")
-(rewrite (arith.cmpi slt :from t (Int 3) x) (arith.cmpi sgt x (Int 3)) :name "e")"""
+(rewrite (arith.cmpi slt :from t (Int 3) x) (arith.cmpi sgt x (Int 3)) :name "e")
+(rewrite (arith.remui x (Int k)) (arith.addi x (Int (* k 9223372036854775807))) :name "f")"""
 NEARLY = """func.func @f(%x: i32, %y: i32, %z: i32, %f: f32, %c: i1) {{
   %three = arith.constant 3 : i32
   %two = arith.constant 2.0 : f32
@@ -300,6 +301,7 @@ NEARLY = """func.func @f(%x: i32, %y: i32, %z: i32, %f: f32, %c: i1) {{
         ("", "arith.addi %x, %x", "c", "would cost"),
         ("", "arith.divui %x, %three", "d", "ill typed"),
         ("", "arith.cmpi slt, %x, %three", "e", "other order"),
+        ("", "arith.remui %x, %three", "f", "overflow"),
     ],
 )
 def test_a_users_rule_has_its_nearest_miss(explain, command, before, op, rule, said):
@@ -327,6 +329,6 @@ def test_the_statistics_name_the_users_rules_that_never_matched(command):
     Path("mine.egg").write_text(MINE)
     text = NEARLY.format("", "arith.addi %x, %x", "i32", type="i32")
     assert (
-        "never matched: a, b, d, e\n"
+        "never matched: a, b, d, e, f\n"
         in command("opt", "--rules", "mine.egg", "--stats", text=text).err
     )
