@@ -50,7 +50,7 @@ def optimize(text: str, options: egsink.Options = STRICT) -> str:
 
 
 def with_profile(text: str) -> str | None:
-    if "tensor<" in text:  # The interpreter has no tensors.
+    if "tensor.pad" in text:  # The interpreter does not know it.
         return None
     with tempfile.TemporaryDirectory() as folder:
         profile = str(Path(folder, "profile.json"))

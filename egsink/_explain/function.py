@@ -9,6 +9,7 @@ from functools import cached_property
 from egsink._driver.batch import WORK_LIMITS
 from egsink._driver.jobs import Task
 from egsink._driver.obstacles import has_closed_body
+from egsink._driver.round import SPLICE
 from egsink._driver.setup import Setup
 from egsink._driver.subject import weights_of
 from egsink._explain.census import Key, Site, describe_change, fate_of, key_of, take_census
@@ -24,12 +25,14 @@ from egsink_mlir.ir import Op
 
 NORMALIZE = "normalize"
 _NO_RULE = Reason(kind="no-rule", text="no rule matched that would move or change it")
+_NOT_INLINED = Reason(kind="cost", text="inlining it promises too little for its callee's size")
 
 
 class FunctionExplainer:
     def __init__(self, task: Task, history: History, setup: Setup) -> None:
         self._history = history
         self._prices = setup.prices.within(task.environment)
+        self._inlinable = task.environment.bodies if setup.inlines else {}
         weights = weights_of(task.function, setup, task.counts)
         self.before = self.after = take_census(task.function, weights, self._prices)
         if (optimized := history.outcome.optimized) is not None:
@@ -148,10 +151,11 @@ class FunctionExplainer:
         stopped = self._history.outcome.report.stopped
         if stopped != "saturated":
             return Reason(kind="budget", text=f"the rules did not finish: {stopped}")
-        is_spent = any(trip.input.is_out_of_copies for trip in self._history.last_looks)
-        if is_spent and site.op.regions:
+        is_call = self._prices.dialects.describe(site.op).callee in self._inlinable
+        trips = (t for t in self._history.last_looks if (t.round.lowered.sort is SPLICE) == is_call)
+        if (is_call or site.op.regions) and any(trip.input.is_out_of_copies for trip in trips):
             return Reason(kind="budget", text="the function's allowance of copied ops is spent")
-        return None
+        return _NOT_INLINED if is_call else None
 
     @cached_property
     def _trials(self) -> list[Trials]:

@@ -40,9 +40,11 @@ def state_splices(function: LoweredFunction, limits: Limits, wanted: frozenset[s
             gain = _lazy_work(function, term.op, callee, eager, limits) / 2
             if not function.vocabulary.back_end:
                 gain += FOLDED_SHARE * _work_on_constants(function, term.op, callee)
-            if _is_cold_copy(function, term, callee) and grown + callee.size > MAX_COPIED_CALLEE:
+            if not _pays(function, term.op, callee, gain, limits):
                 continue
-            if _pays(function, term.op, callee, gain, limits) and limits.spend(callee.size):
+            if _is_cold_copy(function, term, callee) and grown + callee.size > MAX_COPIED_CALLEE:
+                limits.exhausted = True
+            elif limits.spend(callee.size):
                 grown += callee.size
                 describe_call(function, term, callee, gain)
                 function.terms.state("try-inline", term.id)

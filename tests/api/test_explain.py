@@ -332,3 +332,19 @@ def test_the_statistics_name_the_users_rules_that_never_matched(command):
         "never matched: a, b, d, e, f\n"
         in command("opt", "--rules", "mine.egg", "--stats", text=text).err
     )
+
+
+@pytest.mark.parametrize(
+    ("argument", "flags", "kind"),
+    [("%x", [], "cost"), ("%k", [], "budget"), ("%k", ["--disable", "inline"], "no-rule")],
+)
+def test_a_call_that_was_not_offered_for_inlining_says_why(explain, argument, flags, kind):
+    work = " ".join(f"%v{k + 1} = arith.muli %v{k}, %k : i32" for k in range(150))
+    text = f"""func.func @f(%x: i32) -> i32 {{
+      %k = arith.constant 3 : i32
+      %a = call @scale(%x, {argument}) : (i32, i32) -> i32
+      %b = call @scale(%a, {argument}) : (i32, i32) -> i32
+      return %b : i32
+    }}
+    func.func @scale(%v0: i32, %k: i32) -> i32 {{ {work} return %v150 : i32 }}"""
+    assert main_reasons(explain(text, *flags)[4]) == [(kind, [], [])]
