@@ -253,3 +253,30 @@ def test_every_loop_of_a_deep_nest_is_uplifted():
       return
     }}""").text
     assert (text.count("scf.for"), text.count("scf.while")) == (6, 0)
+
+
+@pytest.mark.parametrize(
+    ("value", "predicate", "bound"), [(-5, "ult", 7), (5, "ugt", -20), (-5, "ult", -20)]
+)
+def test_ifs_that_decide_each_other_by_unsigned_order_fold_in_one_round(value, predicate, bound):
+    ifs = "".join(
+        f"""
+        %k{n} = arith.constant {bound + n} : i32
+        %c{n} = arith.cmpi {predicate}, %r{n}, %k{n} : i32
+        %r{n + 1} = scf.if %c{n} -> i32 {{
+          %q = arith.divui %x, %r{n} : i32
+          scf.yield %q : i32
+        }} else {{
+          scf.yield %r{n} : i32
+        }}"""
+        for n in range(6)
+    )
+    result = optimize(f"""
+    func.func @f(%x: i32) -> i32 {{
+      %r0 = arith.constant {value} : i32
+      {ifs}
+      return %r6 : i32
+    }}""")
+    assert "scf.if" not in result.text
+    assert f"arith.constant {value} : i32" in result.text
+    assert result.functions[0].rounds == 2

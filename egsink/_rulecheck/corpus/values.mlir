@@ -162,7 +162,7 @@ func.func @order_of_two_masks(%x: i32, %y: i32) -> (i1, i1) {
 // -----
 
 // Below a natural number there are negative ones, which are huge as unsigned.
-// guards: natural-order
+// guards: natural-order negative-above-natural natural-below-negative
 func.func @unsigned_order_below_mask(%x: i32, %y: i32) {
   %c7_i32 = arith.constant 7 : i32
   %b = arith.andi %y, %c7_i32 : i32
@@ -172,6 +172,22 @@ func.func @unsigned_order_below_mask(%x: i32, %y: i32) {
     %above = arith.cmpi ugt, %b, %x : i32
     vector.print %below : i1
     vector.print %above : i1
+  }
+  return
+}
+
+// -----
+
+// Above a negative number there are both negative and natural ones.
+// guards: negative-order negative-above-natural natural-below-negative
+func.func @unsigned_order_above_negative(%x: i8) {
+  %c-100_i8 = arith.constant -100 : i8
+  %greater = arith.cmpi sgt, %x, %c-100_i8 : i8
+  scf.if %greater {
+    %above = arith.cmpi ugt, %x, %c-100_i8 : i8
+    %below = arith.cmpi ult, %c-100_i8, %x : i8
+    vector.print %above : i1
+    vector.print %below : i1
   }
   return
 }
