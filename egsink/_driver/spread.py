@@ -29,9 +29,15 @@ def spread(
     """The result of each batch, in order."""
     with ExitStack() as cleanup:
         dispatcher = _Dispatcher(setup, executor, cleanup)
-        started = [dispatcher.start(batch) for batch in batches]
-        for batch in batches:
-            yield dispatcher.finish(batch, started.pop(0))
+        # A large function takes the most rounds. If it started last, the others would wait for it.
+        order = sorted(range(len(batches)), key=lambda k: -_largest(batches[k]))
+        started = {k: dispatcher.start(batches[k]) for k in order}
+        for k, batch in enumerate(batches):
+            yield dispatcher.finish(batch, started.pop(k))
+
+
+def _largest(batch: list[Task]) -> int:
+    return max(sum(1 for _ in task.function.walk()) for task in batch)
 
 
 def _submit(executor: Executor, call: Callable[[], Any]) -> Future[Any]:

@@ -64,6 +64,20 @@ def test_processes_give_the_same_bytes(opt, sinkable, sunk):
     assert opt(text, "-j", "2") == serial
 
 
+def test_the_batch_with_the_largest_function_starts_first(sinkable):
+    started = []
+
+    class Recording(ThreadPoolExecutor):
+        def submit(self, job):
+            started.append([name for _, name, _ in job._tasks])
+            return super().submit(job)
+
+    with Recording(1) as executor:
+        api.optimize("".join(map(sinkable, "fgh")) + BLOCKS, executor=executor)
+    # @f is a small callee, and so is done before all others.
+    assert started == [["@f"], ["@blocks"], ["@g", "@h"]]
+
+
 def test_parts_give_the_same_bytes_and_messages(opt, sinkable, monkeypatch):
     monkeypatch.setattr(parts, "MAX_SHIPPED_CHARACTERS", 2 * len(sinkable()))
     text = "// -----\n".join([sinkable(), "oops\n", sinkable() + BLOCKS, "", "%bad\n"])
