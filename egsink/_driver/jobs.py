@@ -6,6 +6,7 @@ import copy
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from egsink._analysis.effects import Environment
@@ -35,6 +36,10 @@ class Task:
     name: str
     environment: Environment
     counts: dict[Block, int] | None
+
+    @cached_property
+    def op_count(self) -> int:
+        return sum(1 for _ in self.function.walk())
 
 
 @dataclass

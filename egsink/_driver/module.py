@@ -144,7 +144,7 @@ def batches_of(tasks: list[Task]) -> list[list[Task]]:
     batches: list[list[Task]] = []
     room = 0
     for task in tasks:
-        size = sum(1 for _ in task.function.walk())
+        size = task.op_count
         if size > room or task.environment.arithmetic != batches[-1][0].environment.arithmetic:
             batches.append([])
             room = BATCH_OPS

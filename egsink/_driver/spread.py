@@ -29,15 +29,11 @@ def spread(
     """The result of each batch, in order."""
     with ExitStack() as cleanup:
         dispatcher = _Dispatcher(setup, executor, cleanup)
-        # A large function takes the most rounds. If it started last, the others would wait for it.
-        order = sorted(range(len(batches)), key=lambda k: -_largest(batches[k]))
+        # A large function takes longest. If it started last, the other workers would stand idle.
+        order = sorted(range(len(batches)), key=lambda k: -max(t.op_count for t in batches[k]))
         started = {k: dispatcher.start(batches[k]) for k in order}
         for k, batch in enumerate(batches):
             yield dispatcher.finish(batch, started.pop(k))
-
-
-def _largest(batch: list[Task]) -> int:
-    return max(sum(1 for _ in task.function.walk()) for task in batch)
 
 
 def _submit(executor: Executor, call: Callable[[], Any]) -> Future[Any]:
