@@ -16,6 +16,7 @@ from egsink._interpreter.faults import Fault, TooLong
 from egsink._interpreter.machine import Machine
 from egsink._interpreter.profile import Profile
 from egsink._interpreter.symbols import has_body, result_types
+from egsink._jaxlib.machine import MachineWithXla
 from egsink_mlir import parse, verify
 from egsink_mlir.errors import Error, SourceError
 from egsink_mlir.ir import Op
@@ -59,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     file, text = read_mlir(arguments.file)
     module = parse(text, file)
     verify(module, text=text)
-    machine = Machine(module, sys.stdout.write, dialects)
+    machine = MachineWithXla(module, sys.stdout.write, dialects)
     function = _entry(machine, arguments.entry, file)
     index_width = machine.index_width(function)
     try:

@@ -6,6 +6,8 @@ import math
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from egsink._dialects.conditions import is_tensor
 from egsink._interpreter.faults import Undefined
 from egsink._interpreter.floats import FORMATS
@@ -80,6 +82,10 @@ def show_result(value: Datum, type: str, index_width: int) -> str:
         if value.data.size > MAX_SHOWN_CELLS:
             return f"a {type} of sizes {[*value.shape]}"
         return f"[{', '.join(show(item, value.element) for item in value.items())}]"
+    if isinstance(value, np.ndarray):  # XLA made it, of elements that no `Tensor` has.
+        return (
+            f"[{', '.join(map(str, value.flat))}]" if value.size <= MAX_SHOWN_CELLS else f"a {type}"
+        )
     if not isinstance(value, View):
         return show(value, type, index_width)
     if math.prod(value.sizes) > MAX_SHOWN_CELLS or is_memref(value.buffer.element):

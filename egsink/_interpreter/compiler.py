@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -26,6 +27,7 @@ from egsink._interpreter.fingerprint import outer_uses
 from egsink._interpreter.memory import View
 from egsink._interpreter.plain import is_plain, require_plain
 from egsink._interpreter.scalars import CONSTANTS, Meaning
+from egsink._interpreter.tensors.tensor import Tensor
 from egsink._interpreter.values import Datum, decimal, is_scalar, number, numbers, split, width_of
 from egsink_mlir import attributes
 from egsink_mlir.ir import Block, Op, Region, Value
@@ -88,9 +90,11 @@ def _branch(condition: int, then: Exit, otherwise: Exit) -> Exit:
 
 def _switch(selector: int, cases: dict[int, Exit], default: Exit) -> Exit:
     def switch(registers: Registers) -> Segment | None:
-        if registers[selector] is None:
+        value = registers[selector]
+        value = value.at(()) if isinstance(value, Tensor) else value
+        if value is None:
             raise Undefined("switch on poison")
-        return cases.get(registers[selector], default)(registers)
+        return cases.get(value, default)(registers)
 
     return switch
 
@@ -234,7 +238,9 @@ class _Compiler:
         return self.switch(op, [*map(int, values)], edges[1:], edges[0])
 
     def switch(self, op: Op, values: Sequence[int], ways: Sequence[Exit], default: Exit) -> Exit:
-        width, cases = self.width(op.operands[0], op), dict[int, Exit]()
+        # StableHLO switches on a tensor of rank 0.
+        selector = Value(re.sub(r"^tensor<(i\d+)>$", r"\1", op.operands[0].type))
+        width, cases = self.width(selector, op), dict[int, Exit]()
         for value, way in zip(values, ways, strict=True):
             cases.setdefault(value % (1 << width), way)
         return _switch(self.homes[op.operands[0]], cases, default)

@@ -1,1 +1,4 @@
-"""Reads, prints and runs StableHLO with jaxlib. Only `installed` works without JAX."""
+"""Reads, prints and runs StableHLO with jaxlib.
+
+`installed`, `job`, `machine` and `survey` can be imported without JAX.
+"""

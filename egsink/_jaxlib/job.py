@@ -1,18 +1,20 @@
-"""What passes between `--verify` and the worker that runs StableHLO. Only the worker needs JAX."""
+"""What passes between a check and the worker that runs StableHLO. Only the worker needs JAX."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
+
+TRIALS = 60
+FIRST_RECKLESS_TRIAL = 40
+"""Before it, a module with loops gets no huge integer, which might be a trip count."""
 
 
 class Job(NamedTuple):
     original: str
     optimized: str
     function: str
-    inputs: list[str]
-    """The types of its arguments."""
-    landmarks: list[float]
-    fast_math: bool
+    fast_math: frozenset[str]
+    seed: int
 
     def run(self, trials: range) -> Finding:
         from egsink._jaxlib.trials import run

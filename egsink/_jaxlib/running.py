@@ -12,6 +12,8 @@ import numpy as np
 from jax.extend.backend import get_backend, get_compile_options
 from jaxlib import xla_client
 
+from egsink._jaxlib.dtypes import is_inexact, limits
+
 Array = np.ndarray[Any, Any]
 RELATIVE_ERROR = 1e-3
 ABSOLUTE_ERROR = 1e-4
@@ -27,13 +29,19 @@ def _load_lapack() -> None:
 class Executable:
     """The function `@main` of a module that jaxlib has parsed."""
 
-    def __init__(self, module: Any, *, simplify: bool = True) -> None:
+    def __init__(self, module: Any, *, literally: bool = False, quickly: bool = False) -> None:
+        """`literally` keeps out XLA's own liberties, such as NaN * false = 0, which it takes only
+        where it sees a chance. `quickly` gives slow code, soon."""
         _load_lapack()
         backend = get_backend("cpu")
         self._device = backend.devices()[0]
         options = get_compile_options(1, 1)
-        if not simplify:
-            options.executable_build_options.debug_options.xla_disable_hlo_passes = "algsimp"
+        debug = options.executable_build_options.debug_options
+        if literally:
+            debug.xla_disable_hlo_passes = "algsimp"
+            options.env_option_overrides = [("xla_allow_excess_precision", False)]
+        if quickly:
+            debug.xla_backend_optimization_level = 0
         with module.context:
             devices = xla_client.DeviceList((self._device,))
             self._loaded = backend.compile_and_load(module, devices, options)
@@ -50,16 +58,12 @@ class Executable:
         return [np.array(result) for result in self(self.place(arguments))]
 
 
-def epsilon(dtype: Any) -> float:
-    return float(jnp.finfo(dtype).eps)  # type: ignore[no-untyped-call, unused-ignore]
-
-
-def mismatches(old: Array, new: Array, tolerance: float = 1) -> Array:
+def mismatches(old: Array, new: Array) -> Array:
     """Integers must be equal. Floats must be near, as XLA rounds by how it fuses."""
-    if not jnp.issubdtype(old.dtype, jnp.inexact):
+    if not is_inexact(old.dtype):
         return np.asarray(old != new)
-    rounding = 8 * epsilon(old.dtype)
-    relative, absolute = (tolerance * max(e, rounding) for e in (RELATIVE_ERROR, ABSOLUTE_ERROR))
+    rounding = 8 * float(limits(old.dtype).eps)
+    relative, absolute = (max(e, rounding) for e in (RELATIVE_ERROR, ABSOLUTE_ERROR))
     wide = np.complex128 if old.dtype.kind == "c" else np.float64
     with np.errstate(all="ignore"):
         near = np.isclose(new.astype(wide), old.astype(wide), relative, absolute, equal_nan=True)

@@ -75,7 +75,7 @@ class Program:
         arguments = [*self.arguments.values()]
         arrays = [tensor.data.astype(DTYPES[tensor.element]) for tensor in arguments]
         text = "\n".join([f"func.func @main({inputs}) -> ({listed}) {{", *self.lines, ending, "}"])
-        expected = Executable(syntax.parse(text), simplify=False).results(arrays)
+        expected = Executable(syntax.parse(text), literally=True).results(arrays)
         module = parse(text)
         results = Machine(module).call(module.ops[0], arguments, 100_000)
         for line, type, ours, theirs in zip(
