@@ -61,7 +61,10 @@ def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
         "--max-rows", metavar="N", type=positive, help="stop an e-graph at this many rows"
     )
     limits.add_argument(
-        "--timeout", metavar="SECONDS", type=_seconds, help="stop an e-graph after this long"
+        "--timeout",
+        metavar="SECONDS",
+        type=positive_seconds,
+        help="stop an e-graph after this long",
     )
 
 
@@ -96,7 +99,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def _seconds(text: str) -> float:
+def positive_seconds(text: str) -> float:
     try:
         seconds = float(text)
     except ValueError:

@@ -15,6 +15,7 @@ from egsink_mlir.errors import Error
 _COMMANDS = {
     "opt": "optimize MLIR text",
     "run": "interpret a function",
+    "jax": "run a Python script with its JAX programs optimized",
     "explain": "say what moved, what stayed, and why",
     "egraph": "export the saturated e-graph",
     "rules": "list the rules, or show a family's source",

@@ -12,10 +12,10 @@ from dataclasses import replace
 from egsink._api.text import Optimized, Part, optimize_part, prepare
 from egsink._base.errors import VerificationError
 from egsink._base.garbage import collect_rarely
+from egsink._base.progress import StatusLine
 from egsink._cli.flags import add_optimizer_flags, options_from, positive
 from egsink._cli.inputs import PART_MARKER
 from egsink._cli.main import exit_code
-from egsink._cli.progress import StatusLine
 from egsink._cli.statistics import describe
 from egsink._cli.streams import write_output
 from egsink._cli.via import add_via_flag, print_via, read_source

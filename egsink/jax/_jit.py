@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import functools
+import weakref
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, Protocol, cast, overload
 
 import jax
 
 from egsink._options import Options
-from egsink.jax._marking import Function, marked_once
-from egsink.jax._measuring import Measured
+from egsink.jax._installing import installed_hooks
 from egsink.jax._optimizer import Optimizer
 from egsink.jax._report import Report
-from egsink_mlir.errors import Error
+from egsink.jax._settings import Settings
+
+Function = Callable[..., Any]
+
+_NO_FUNCTION: Any = object()
+_optimizers: weakref.WeakKeyDictionary[Function, list[Optimizer]] = weakref.WeakKeyDictionary()
 
 
 class Jitted(Protocol):
@@ -37,7 +40,8 @@ def jit(
     options: Options | None = None,
     fast_math: Sequence[str] | None = None,
     new_branches: bool | None = None,
-    measure: bool = False,
+    measure: bool | float = False,
+    cache: bool = True,
     **keywords: Any,
 ) -> Jitted: ...
 @overload
@@ -46,51 +50,49 @@ def jit(
     options: Options | None = None,
     fast_math: Sequence[str] | None = None,
     new_branches: bool | None = None,
-    measure: bool = False,
+    measure: bool | float = False,
+    cache: bool = True,
     **keywords: Any,
 ) -> Callable[[Function], Jitted]: ...
 def jit(
-    function: Function | None = None,
+    function: Function = _NO_FUNCTION,
     /,
     *,
     options: Options | None = None,
     fast_math: Sequence[str] | None = None,
     new_branches: bool | None = None,
-    measure: bool = False,
+    measure: bool | float = False,
+    cache: bool = True,
     **keywords: Any,
 ) -> Jitted | Callable[[Function], Jitted]:
     """`jax.jit`, to which `keywords` go, with the function optimized before XLA compiles it.
 
     `fast_math` replaces that field of `options`. `new_branches` says whether a conditional may
-    be added, which by default it may on the CPU only. With `measure`, both versions are timed on
-    the first arguments of each shape, and the faster is kept.
+    be added, which by default it may on the CPU only. With `measure`, which may be a budget in
+    seconds, several versions are timed on the first arguments of each shape, and the fastest is
+    kept. `cache` says whether answers are kept on disk.
     """
-    if not isinstance(options, Options | None):
-        raise Error(f"error: options must be an egsink.Options, not {options!r}")
-    settings = options or Options()
-    if fast_math is not None:
-        settings = replace(settings, fast_math=fast_math)
-    statics = {key: value for key, value in keywords.items() if key.startswith("static_arg")}
+    settings = Settings.checked(options, fast_math, new_branches, measure, cache)
 
     def decorate(function: Function) -> Jitted:
-        if not callable(function):
-            raise TypeError(f"Expected a callable value, got {function!r}")
-        optimizer = Optimizer(_name_of(function), settings, new_branches)
-        if measure:
-            return Measured(function, optimizer, statics, keywords)
-        call, optimizer = marked_once(function, optimizer, statics)
-        # JAX's own object, so that a cached call runs no Python.
-        jitted = cast(Jitted, jax.jit(call, **keywords))
-        functools.update_wrapper(jitted, function, updated=())  # This keeps the function alive.
-        for name, value in getattr(function, "__dict__", {}).items():
-            vars(jitted).setdefault(name, value)
+        jitted = cast(Jitted, jax.jit(function, **keywords))
+        optimizer = _optimizer_for(function, settings)
+        if hooks := installed_hooks():
+            jitted = hooks.marked(jitted, optimizer)
         jitted.reports = optimizer.reports
         return jitted
 
-    return decorate if function is None else decorate(function)
+    return decorate if function is _NO_FUNCTION else decorate(function)
 
 
-def _name_of(function: Function) -> str:
-    while isinstance(function, functools.partial):
-        function = function.func
-    return str(getattr(function, "__name__", type(function).__name__))
+def _optimizer_for(function: Function, settings: Settings) -> Optimizer:
+    """Equal requests share one, so that `jit(f)(x)` in a loop compiles once, as JAX's does."""
+    try:
+        known = _optimizers.setdefault(function, [])
+    except TypeError:  # It allows no hash or no weak reference, so JAX cannot cache it either.
+        known = []
+    for optimizer in known:
+        if optimizer.settings == settings:
+            return optimizer
+    known.append(optimizer := Optimizer(settings))
+    return optimizer

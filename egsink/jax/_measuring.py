@@ -1,139 +1,142 @@
-"""Times both versions of a function on the first arguments of each shape, and keeps the faster."""
+"""Times the versions of a program on the arguments of its first call, and keeps the fastest."""
 
 from __future__ import annotations
 
-import functools
-import math
+import os
+import platform
 import time
-import types
-from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import jax
 
-from egsink.jax._marking import Function, marked
-from egsink.jax._optimizer import Optimizer
+from egsink._base import cache
+from egsink.jax._answers import Version
+from egsink.jax._optimizer import Outcome
+from egsink.jax._report import ORIGINAL
 
+Run = Callable[..., Any]
+
+_CALLS_IN_BUDGET = 16
+"""A call that the budget does not hold this often is never repeated."""
 _LEAST_ROUNDS = 3
-_SECONDS = 0.2
+_SECONDS_EACH = 0.2
+_HOPELESS = 2.0
+"""After the least rounds, a version that takes this many times the best time is out."""
 
-_wait_for: Function = jax.block_until_ready
-
-_choice: ContextVar[tuple[Measured, Function] | None] = ContextVar("choice", default=None)
-
-
-class _Unmeasured(Exception):
-    """Leaves a trace, which sees no values, for the caller, who has them."""
+_wait_for: Run = jax.block_until_ready
 
 
-class Measured:
-    """A jitted function whose cache holds, for each shape, the version that won.
+def key_of(outcome: Outcome, device: Any, compiler_options: object) -> str | None:
+    """Under which the times are kept on disk."""
+    machine = (device.device_kind, platform.machine(), os.cpu_count(), os.environ.get("XLA_FLAGS"))
+    return outcome.key and cache.digest(outcome.key, machine, compiler_options)
 
-    `lower`, `trace` and `eval_shape` run nothing, and so give the optimized version.
-    """
 
-    def __init__(
-        self,
-        function: Function,
-        optimizer: Optimizer,
-        statics: Mapping[str, Any],
-        keywords: Mapping[str, Any],
-    ) -> None:
-        @functools.wraps(function)
-        def chosen(*args: Any, **kwargs: Any) -> Any:
-            choice = _choice.get()
-            if choice is None or choice[0] is not self:
-                raise _Unmeasured
-            return choice[1](*args, **kwargs)
+def recall(outcome: Outcome, key: str | None) -> bool:
+    """Takes an earlier process's times, if they are for these very versions."""
+    versions = {_name(each): each for each in (None, *outcome.versions)}
+    stored = key and cache.load(key)
+    if not stored or not stored.keys() <= versions.keys():
+        return False
+    _decide(outcome, {versions[name]: seconds for name, seconds in stored.items()})
+    return True
 
-        functools.update_wrapper(self, function, updated=())
-        self.reports = optimizer.reports
-        self._function, self._optimizer = function, optimizer
-        self._statics, self._keywords = statics, keywords
-        self._dispatch: Any = jax.jit(chosen, **keywords)
-        self._optimized: Any = jax.jit(marked(function, optimizer, statics), **keywords)
-        self.lower, self.trace = self._optimized.lower, self._optimized.trace
-        self.eval_shape = self._optimized.eval_shape
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+def first_call(
+    outcome: Outcome,
+    runner: Callable[[Version | None], Run],
+    arguments: Sequence[Any],
+    donated: Collection[int],
+    key: str | None,
+) -> Any:
+    """Makes the user's call and, if it proves short, measures. `runner` compiles a version."""
+    budget = outcome.settings.budget
+    spare = _with_copies(arguments, donated)
+    results, seconds = _timed(runner(outcome.default), arguments)
+    if seconds * _CALLS_IN_BUDGET > budget:
+        why = f"a call takes {seconds:.2g} s, too long to repeat within {budget:g} s"
+        outcome.report.notes.append(f"not measured, because {why}")
+        return results
+    started = time.perf_counter()
+    with outcome.progress("measuring"):
+        runs = _compiled(outcome, runner, started + budget, seconds)
+        times = _least_times(runs, lambda: _with_copies(spare, donated), started + budget)
+    outcome.report.seconds_spent += time.perf_counter() - started
+    _decide(outcome, times)
+    if key:
+        cache.store(key, {_name(version): seconds for version, seconds in times.items()})
+    # Versions may round differently, and this call is to agree with the later ones.
+    return results if outcome.fastest is outcome.default else runs[outcome.fastest](*spare)
+
+
+def _compiled(
+    outcome: Outcome, runner: Callable[[Version | None], Run], deadline: float, call_seconds: float
+) -> dict[Version | None, Run]:
+    """The default and one rival, and more for as long as there is time left to run them."""
+    runs: dict[Version | None, Run] = {}
+    longest_compile = 0.0
+    for version in dict.fromkeys((outcome.default, None, *outcome.versions)):
+        started = time.perf_counter()
+        timing = (len(runs) + 1) * max(_SECONDS_EACH, _LEAST_ROUNDS * call_seconds)
+        if len(runs) >= 2 and started + longest_compile + timing > deadline:
+            outcome.report.notes.append(f"no time was left for {_label(version)}")
+            continue
         try:
-            return self._dispatch(*args, **kwargs)
-        except _Unmeasured:
-            # After an exception, JAX's table of fast calls would send these shapes through Python
-            # for good. Unlike `clear_cache`, this keeps what has been traced and compiled.
-            self._dispatch._clear_cache()  # noqa: SLF001
-        winner = self._winner(args, kwargs)
-        if winner is None:
-            return self._optimized(*args, **kwargs)
-        token = _choice.set((self, winner))
-        try:
-            return self._dispatch(*args, **kwargs)
-        finally:
-            _choice.reset(token)
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else types.MethodType(self, instance)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Measured, (self._function, self._optimizer, self._statics, self._keywords)
-
-    def clear_cache(self) -> None:
-        for jitted in (self._dispatch, self._optimized):
-            jitted.clear_cache()
-
-    def _winner(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Function | None:
-        """The version to keep for such arguments, or None to decide at a later call."""
-        if jax.config.values["jax_disable_jit"]:
-            return None
-        # A wrapper that JAX has not seen, so that lowering it is sure to add the report.
-        candidate = marked(self._function, self._optimizer.remembering(), self._statics)
-        optimized = jax.jit(candidate, **self._keywords)
-        program = jax.make_jaxpr(lambda: optimized(*args, **kwargs))()
-        # Under `jit` or `scan`, even an op on a constant is traced.
-        if any(isinstance(each, jax.core.Tracer) for each in (*program.consts, jax.lax.neg(0))):
-            self._cannot_measure("it is called under a transformation")
-            return None
-        if program.effects:
-            self._cannot_measure("its effects would be repeated")
-            return candidate
-        known = len(self.reports)
-        lowered = optimized.lower(*args, **kwargs)
-        if len(self.reports) == known or not self.reports[-1].optimized:
-            return self._function
-        report = self.reports[-1]
-        donates = any(each.donated for each in jax.tree.leaves(lowered.args_info))
-
-        def seconds(version: Function) -> float:
-            given, named = jax.tree.map(_copy, (args, kwargs)) if donates else (args, kwargs)
-            _wait_for((given, named))
-            started = time.perf_counter()
-            _wait_for(version(*given, **named))
-            return time.perf_counter() - started
-
-        original = jax.jit(self._function, **self._keywords)
-        before, after = _least_times(seconds, [original, optimized])
-        report.seconds_before, report.seconds_after = before, after
-        if after < before:
-            return candidate
-        report.unused_because = "it was measured to be faster"
-        return self._function
-
-    def _cannot_measure(self, reason: str) -> None:
-        self._optimizer.warn_once(reason, f"is optimized but not measured, because {reason}")
+            runs[version] = runner(version)
+        except Exception as error:
+            outcome.report.notes.append(f"{_label(version)} was not timed: {error}")
+        longest_compile = max(longest_compile, time.perf_counter() - started)
+    return runs
 
 
-def _copy(leaf: Any) -> Any:
-    return leaf.copy() if isinstance(leaf, jax.Array) else leaf
-
-
-def _least_times(seconds: Callable[[Function], float], versions: list[Function]) -> list[float]:
+def _least_times(
+    runs: dict[Version | None, Run], arguments: Callable[[], Sequence[Any]], deadline: float
+) -> dict[Version | None, float]:
     """Takes turns, so that a busy moment of the machine does not count against one version."""
-    for version in versions:
-        seconds(version)  # Compiles it.
-    least = [math.inf] * len(versions)
-    deadline, rounds = time.perf_counter() + _SECONDS, 0
-    while rounds < _LEAST_ROUNDS or time.perf_counter() < deadline:
-        least = [min(best, seconds(each)) for best, each in zip(least, versions, strict=True)]
+    enough = time.perf_counter() + _SECONDS_EACH * len(runs)
+    least = {version: _timed(run, arguments())[1] for version, run in runs.items()}
+    rounds, rivals = 1, list(runs)
+    while len(rivals) > 1 and (now := time.perf_counter()) < deadline:
+        if rounds >= _LEAST_ROUNDS and now > enough:
+            break
+        for version in rivals:
+            least[version] = min(least[version], _timed(runs[version], arguments())[1])
         rounds += 1
+        if rounds >= _LEAST_ROUNDS:
+            rivals = [each for each in rivals if least[each] < _HOPELESS * min(least.values())]
     return least
+
+
+def _decide(outcome: Outcome, times: dict[Version | None, float]) -> None:
+    report, fastest = outcome.report, min(times, key=times.__getitem__)
+    outcome.keep_fastest(fastest)
+    report.timings = [(_label(version), seconds) for version, seconds in times.items()]
+    report.seconds_before = times.get(None)
+    if ours := [version for version in times if version is not None]:
+        best = min(ours, key=times.__getitem__)
+        report.seconds_after = times[best]
+        report.show(best.text, best.cost)
+        report.unused_because = None if fastest else "it was measured to be the fastest"
+
+
+def _timed(run: Run, arguments: Sequence[Any]) -> tuple[Any, float]:
+    _wait_for(arguments)
+    started = time.perf_counter()
+    results = _wait_for(run(*arguments))
+    return results, time.perf_counter() - started
+
+
+def _with_copies(arguments: Sequence[Any], donated: Collection[int]) -> list[Any]:
+    return [
+        each.copy() if index in donated and isinstance(each, jax.Array) else each
+        for index, each in enumerate(arguments)
+    ]
+
+
+def _label(version: Version | None) -> str:
+    return ORIGINAL if version is None else version.label
+
+
+def _name(version: Version | None) -> str:
+    return ORIGINAL if version is None else cache.digest(version.text)

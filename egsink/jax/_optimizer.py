@@ -1,106 +1,158 @@
-"""Runs egsink on the modules that one function lowers to, and keeps the reports."""
+"""Runs egsink on the modules that JAX lowers, and keeps the reports."""
 
 from __future__ import annotations
 
+import contextlib
+import sys
+import time
 import warnings
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from jax.extend.mlir import ir
 
-from egsink._api.api import optimize
 from egsink._base.errors import InternalError
-from egsink._options import Options
-from egsink.jax._report import FallbackWarning, Report
+from egsink._base.progress import StatusLine
+from egsink.jax import _answers
+from egsink.jax._answers import Version
+from egsink.jax._report import NO_GAIN, FallbackWarning, Report
+from egsink.jax._settings import Settings
+from egsink.jax._text import ModuleText
 
-_MOST_ELEMENTS_SHOWN = 16
+_INTERFACE = ("function_type", "arg_attrs", "res_attrs")
+"""The attributes of `main`, which hold its shardings, layouts and donations."""
 
 
-@dataclass
-class Optimizer:
-    """Equal to another that would do the same to a module."""
+@dataclass(frozen=True)
+class Program:
+    """What a module does not say about itself."""
 
     name: str
-    options: Options
-    new_branches: bool | None
-    """None allows them on the CPU only."""
-    reports: list[Report] = field(default_factory=list, compare=False)
-    _warned: set[str] = field(default_factory=set, compare=False)
-    _answers: dict[tuple[str, ...], str | None] | None = field(default=None, compare=False)
-    """By platforms and text, the cheaper text. None keeps none, as they hold the constants."""
+    platforms: tuple[str, ...]
+    is_symbolic: bool
+    is_tiny: bool = False
 
-    def remembering(self) -> Optimizer:
-        """A twin that reports in the same list, and optimizes and reports a module only once."""
-        return replace(self, _answers={})
 
-    def improve(self, module: Any, text: str, platforms: tuple[str, ...], symbolic: bool) -> Any:
-        """A cheaper module with the same `main`, or the given one. `text` is its generic form."""
-        answers = {} if self._answers is None else self._answers
-        key = (*platforms, text)
-        if key not in answers:
-            answers[key] = self._attempt(module, text, platforms, symbolic)
-        cheaper = answers[key]
-        return module if cheaper is None else ir.Module.parse(cheaper, module.context)
+class Optimizer:
+    """Works for one jitted function, or for one call of `enable`."""
 
-    def _attempt(
-        self, module: Any, text: str, platforms: tuple[str, ...], symbolic: bool
-    ) -> str | None:
-        shown = _shown(module)
-        report = Report(name=self.name, before=shown, after=shown)
-        self.reports.append(report)
-        if symbolic:
+    def __init__(self, settings: Settings, reports: list[Report] | None = None) -> None:
+        self.settings = settings
+        self.reports = [] if reports is None else reports
+        self._warned: set[tuple[str, str]] = set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Optimizer, (self.settings,)
+
+    def improve(self, module: Any, program: Program) -> Outcome:
+        started = time.perf_counter()
+        outcome = Outcome(self, module, program.name)
+        self.reports.append(outcome.report)
+        if program.is_symbolic or len(program.platforms) > 1:
             # JAX later folds the ops that compute sizes, which a new branch could prevent.
-            self._fall_back(report, "it is exported for symbolic shapes or several platforms")
-            return None
+            outcome.fall_back("it is exported for symbolic shapes or several platforms")
+        elif program.is_tiny:
+            outcome.report.unused_because = "it is too small to gain"
+        else:
+            with outcome.falling_back("egsink failed"):
+                outcome.ask(program.platforms[0])
+        outcome.report.seconds_spent = time.perf_counter() - started
+        return outcome
+
+    def warn_once(self, name: str, reason: str, message: str) -> None:
+        if (name, reason) not in self._warned:
+            self._warned.add((name, reason))
+            warnings.warn(f"'{name}' {message}", FallbackWarning, stacklevel=1)
+
+
+class Outcome:
+    """The versions of one module, where None is the original. It does not keep that one alive."""
+
+    def __init__(self, optimizer: Optimizer, module: Any, name: str) -> None:
+        self.settings = optimizer.settings
+        self.versions: list[Version] = []
+        self.default: Version | None = None
+        self.key: str | None = None
+        """That of the answer in the cache on disk."""
+        self.is_measured = False
+        self.fastest: Version | None = None
+        self._optimizer, self._interface = optimizer, _interface(module)
+        # `verify` runs the text, and so needs the data.
+        self._source = ModuleText(module, keep_constants=self.settings.options.verify)
+        self._modules: dict[Version, Any] = {}
+        self.report = Report(name=name, _before=self._source.text, _after=self._source.text)
+
+    def ask(self, platform: str) -> None:
+        report = self.report
+        question = (self._source.text, report.name, platform, self.settings)
+        self.key = _answers.key_of(*question)
+        answer = _answers.recalled(self.key)
+        report.cached = answer is not None
+        if answer is None:
+            with self.progress("optimizing"):
+                answer = _answers.computed(*question, self.key)
+        report.cost_before = report.cost_after = answer.cost_before
+        report.notes = list(answer.notes)
+        self.versions = answer.versions
+        if answer.gains:
+            self.default = answer.versions[0]
+            self.module_of(self.default)
+            report.show(self.default.text, self.default.cost)
+        elif answer.skipped:
+            self.fall_back("egsink skipped it", answer.skipped)
+        else:
+            report.unused_because = NO_GAIN
+
+    def module(self) -> Any | None:
+        """What runs unless another version is measured to be faster."""
+        return self.default and self.module_of(self.default)
+
+    def module_of(self, version: Version) -> Any:
+        if version not in self._modules:
+            module = self._source.restore(version.text)
+            if _interface(module) != self._interface:
+                raise InternalError("the optimized function has other arguments or results")
+            self._modules[version] = module
+        return self._modules[version]
+
+    def keep_fastest(self, version: Version | None) -> None:
+        self.is_measured, self.fastest = True, version
+        # JAX holds a module's machine code for as long as the module lives.
+        kept = (self.default, version)
+        self._modules = {each: module for each, module in self._modules.items() if each in kept}
+
+    def progress(self, doing: str) -> contextlib.AbstractContextManager[object]:
+        if sys.stderr is None:
+            return contextlib.nullcontext()
+        return StatusLine(sys.stderr, f"{doing} {self.report.name}")
+
+    @contextlib.contextmanager
+    def falling_back(self, reason: str) -> Iterator[None]:
+        """After an exception in the body, the original runs."""
         try:
-            return self._cheaper_text(module, text, platforms, report)
+            yield
         except FallbackWarning:
             raise  # The user has made it an error.
         except Exception as error:
-            if self.options.strict:
-                report.unused_because = f"egsink failed: {error}"
+            if self.settings.options.strict:
+                self.report.unused_because = f"{reason}: {error}"
                 raise
-            self._fall_back(report, "egsink failed", f"{type(error).__name__}: {error}")
-            return None
+            self.fall_back(reason, f"{type(error).__name__}: {error}")
 
-    def _cheaper_text(
-        self, module: Any, text: str, platforms: tuple[str, ...], report: Report
-    ) -> str | None:
-        branches = platforms == ("cpu",) if self.new_branches is None else self.new_branches
-        options = replace(
-            self.options,
-            new_branches=self.options.new_branches and branches,
-            generic=True,
-            strict=True,
-        )
-        result = optimize(text, options, file=self.name)
-        report.cost_before, report.cost_after = result.cost_before, result.cost_after
-        report.notes = result.warnings
-        if result.cost_after < result.cost_before or options.force:
-            cheaper = ir.Module.parse(result.text, module.context)
-            if _signature(cheaper) != _signature(module):
-                raise InternalError("the optimized function has another type")
-            report.after = _shown(cheaper)
-            return result.text
-        # The original is then better: it has the source locations, which profiles show.
-        report.unused_because = "nothing was gained"
-        if skipped := next((each for each in result.functions if each.skipped), None):
-            self._fall_back(report, "egsink skipped it", f"{skipped.name}: {skipped.skipped}")
-        return None
+    def fall_back(self, reason: str, detail: str = "") -> None:
+        self.versions, self.default, self.fastest = [], None, None
+        why = self.report.unused_because = f"{reason}: {detail}" if detail else reason
+        self._optimizer.warn_once(self.report.name, reason, f"runs as under jax.jit, because {why}")
 
-    def _fall_back(self, report: Report, reason: str, detail: str = "") -> None:
-        report.unused_because = f"{reason}: {detail}" if detail else reason
-        self.warn_once(reason, f"runs as under jax.jit, because {report.unused_because}")
-
-    def warn_once(self, reason: str, message: str) -> None:
-        if reason not in self._warned:
-            self._warned.add(reason)
-            warnings.warn(f"'{self.name}' {message}", FallbackWarning, stacklevel=1)
+    def cannot_measure(self, reason: str) -> None:
+        if self.settings.budget and self.versions:
+            self.report.notes.append(f"not measured, because {reason}")
+            self._optimizer.warn_once(
+                self.report.name, reason, f"is not measured, because {reason}"
+            )
 
 
-def _shown(module: Any) -> str:
-    return str(module.operation.get_asm(large_elements_limit=_MOST_ELEMENTS_SHOWN))
-
-
-def _signature(module: Any) -> Any:
-    return ir.SymbolTable(module.operation)["main"].attributes["function_type"]
+def _interface(module: Any) -> list[Any]:
+    attributes = ir.SymbolTable(module.operation)["main"].attributes
+    return [attributes[name] for name in _INTERFACE if name in attributes]

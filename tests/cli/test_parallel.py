@@ -11,7 +11,8 @@ import pytest
 
 import egsink as api
 from egsink._api.text import Part, prepare
-from egsink._cli import parts, progress
+from egsink._base import progress
+from egsink._cli import parts
 from egsink._driver import module
 from egsink._workers.packing import pack, unpack
 from egsink._workers.pool import Pool

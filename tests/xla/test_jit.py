@@ -2,79 +2,35 @@
 
 import functools
 import gc
-import importlib.util
-import os
 import re
-import subprocess
-import sys
-import time
-import warnings
 import weakref
 
 import cloudpickle
 import pytest
 
 import egsink
+import xla.needs_jax  # noqa: F401
 
-if importlib.util.find_spec("jax") is None:
-    if os.environ.get("CI"):
-        pytest.fail("JAX is not installed")
-    pytest.skip("JAX is not installed", allow_module_level=True)
-
+# isort: split
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jax.experimental import checkify, io_callback
 
-from egsink.jax import FallbackWarning, _measuring, _optimizer, jit
+from egsink.jax import FallbackWarning, jit
 from optimizing import ROOT
+from xla.standin import (
+    X,
+    assert_same,
+    has_conditional,
+    python_frames,
+    rarely_costly,
+    run_python,
+    tan,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::egsink.jax.FallbackWarning")
-
-X = np.array([0.5, 1.0, 2.0], np.float32)
-
-
-@pytest.fixture
-def asked(monkeypatch):
-    """Puts a visible change, tan to tanh, in the optimizer's place. Lists the options it got."""
-    calls = []
-
-    def optimize(text, options, *, file):
-        calls.append(options)
-        gain = egsink.FunctionReport(name="main", line=1, cost_before=2, cost_after=1)
-        return egsink.Result(text=text.replace('.tan"', '.tanh"'), functions=[gain])
-
-    monkeypatch.setattr(_optimizer, "optimize", optimize)
-    return calls
-
-
-def tan():
-    """A new function each time, since equal requests share their cache."""
-    return lambda x: lax.tan(x)
-
-
-def assert_same(got, expected):
-    assert jax.tree.structure(got) == jax.tree.structure(expected)
-    for ours, theirs in zip(jax.tree.leaves(got), jax.tree.leaves(expected), strict=True):
-        assert jax.typeof(ours) == jax.typeof(theirs)
-        if jnp.issubdtype(ours.dtype, jax.dtypes.prng_key):
-            ours, theirs = jax.random.key_data(ours), jax.random.key_data(theirs)
-        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5)
-
-
-def rarely_costly():
-    def step(flag, x):
-        y = x
-        for _ in range(4):
-            y = jnp.tanh(y @ x)
-        return jnp.where(flag, y, x)
-
-    return step, np.linspace(-0.1, 0.1, 128 * 128, dtype=np.float32).reshape(128, 128)
-
-
-def has_conditional(text):
-    return "stablehlo.if" in text or "stablehlo.case" in text
 
 
 def test_a_where_over_costly_work_becomes_a_conditional():
@@ -104,9 +60,11 @@ def test_a_derivative_gets_a_conditional_and_keeps_its_values():
 
 
 def test_where_nothing_is_gained_the_original_runs_without_a_warning():
-    ours = jit(tan())
+    ours, x = jit(tan()), np.tile(X, 10_000)
+    assert_same(ours(x), lax.tan(x))
     assert_same(ours(X), lax.tan(X))
-    assert str(ours.reports[0]).startswith("<lambda>: the original runs: nothing was gained")
+    reasons = [report.unused_because for report in ours.reports]
+    assert reasons == ["nothing was gained", "it is too small to gain"]
 
 
 def test_arguments_and_results_are_those_of_jax_jit(asked):
@@ -122,6 +80,147 @@ def test_arguments_and_results_are_those_of_jax_jit(asked):
         args = ({"a": X, "b": None}, count, X, jax.random.key(0))
         assert_same(ours(*args, scale=1.5, mode=mode), theirs(*args, scale=1.5, mode=mode))
     assert len(asked) == 2
+
+
+def outcome(action):
+    try:
+        return repr(action())
+    except (TypeError, ValueError) as error:
+        return re.sub("0x[0-9a-f]+", "", f"{type(error)} {error}")
+
+
+def picks(x, n, m=0):
+    return x + isinstance(n, int)
+
+
+def yields(x):
+    yield x
+
+
+def with_names_changed_later(wrap):
+    names = ["n"]
+    jitted = wrap(picks, static_argnames=names)
+    names.clear()
+    return jitted(1, n=3)
+
+
+def traces_of_a_bound_method(wrap):
+    seen = []
+    model = type("Model", (), {"apply": lambda self, x: seen.append(x)})()
+    for jitted in [wrap(model.apply) for _ in range(3)]:
+        jitted(1.0)
+    return len(seen)
+
+
+def wrapped_again(wrap):
+    jitted = functools.wraps(picks)(wrap(lambda x: 2 * x))
+    gc.collect()
+    return jitted(1.0), jitted.__name__
+
+
+USES = {
+    "iterator": lambda wrap: wrap(picks, static_argnames=iter(["n"]))(1, n=3),
+    "array": lambda wrap: [wrap(picks, static_argnums=np.array([1, 2]))(1, 3, 0) for _ in "ab"],
+    "names changed later": with_names_changed_later,
+    "bound method": traces_of_a_bound_method,
+    "wraps": wrapped_again,
+    "text argument": lambda wrap: wrap(picks)("text", 1),
+    "missing argument": lambda wrap: wrap(picks)(1),
+    "unknown static name": lambda wrap: wrap(picks, static_argnames="other"),
+    "unhashable static": lambda wrap: wrap(picks, static_argnums=1)(1, []),
+    "branch on a tracer": lambda wrap: wrap(lambda x: 1 if x else 2)(1),
+    "generator": lambda wrap: wrap(yields),
+    "staticmethod": lambda wrap: wrap(staticmethod(picks)),
+    "jaxpr": lambda wrap: jax.make_jaxpr(wrap(picks))(1, 2),
+    "inlined": lambda wrap: jax.jit(lambda x: wrap(picks, inline=True)(x, 2)).lower(1).as_text(),
+    "attributes": lambda wrap: sorted({*vars(wrap(picks)), "reports"}),
+    "compiler options": lambda wrap: outcome_of_options(wrap),
+}
+
+
+def outcome_of_options(wrap):
+    with pytest.raises(jax.errors.JaxRuntimeError, match="no_such_option"):
+        wrap(tan(), compiler_options={"no_such_option": 1})(X)
+    return wrap(picks, compiler_options={"xla_embed_ir_in_executable": True})(1, 2)
+
+
+@pytest.mark.parametrize("measure", [False, True])
+@pytest.mark.parametrize("name", USES)
+def test_results_and_errors_are_those_of_jax_jit(name, measure):
+    ours = functools.partial(jit, measure=measure, options=egsink.Options(strict=True))
+    assert outcome(lambda: USES[name](ours)) == outcome(lambda: USES[name](jax.jit))
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_named_scopes_and_lines_reach_xla(is_nested):
+    step, x = rarely_costly()
+    ours = jit(jax.named_scope("attention")(step))
+    lowered = (jax.jit(lambda *args: ours(*args)) if is_nested else ours).lower(True, x)
+    assert ours.reports[0].optimized
+    assert "attention/tanh" in lowered.compile().as_text()
+    line = step.__code__.co_firstlineno + 3
+    assert f'standin.py":{line}:' in lowered.as_text(debug_info=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64, np.int16])
+def test_large_constants_stay_out_of_the_text_and_may_be_copied_or_dropped(asked, dtype):
+    first, second, third = (np.arange(5000, dtype=dtype) * k for k in (1, 2, 3))
+
+    def second_for_third(text):
+        _, copied, dropped = sorted(set(re.findall(r"dense_resource<\w+>", text)))
+        return text.replace(dropped, copied)
+
+    asked.rewrite = second_for_third
+    for _ in range(2):  # MLIR renames resources that a context has seen.
+        ours = jit(lambda x: (x + first, x + second, x + third), cache=False)
+        # Exporting makes constants of them on every JAX.
+        exported = jax.export.export(ours)(dtype(1))
+        assert_same(exported.call(dtype(1)), tuple(map(jnp.array, (first + 1, *[second + 1] * 2))))
+    assert asked.texts[0] == asked.texts[1]
+    assert len(asked.texts[0]) < 10_000
+
+
+def test_the_optimizer_tells_large_constants_apart():
+    step, x = rarely_costly()
+    first, second = x.T.copy(), x[::-1].copy()
+
+    def both(flag, x):
+        return step(flag, x @ first), step(flag, x @ second)
+
+    ours = jit(both)
+    exported = jax.export.export(ours)(True, x)
+    assert ours.reports[0].optimized
+    assert_same(exported.call(True, x), jax.jit(both)(True, x))
+
+
+def test_functions_that_the_optimizer_adds_merge_into_the_caller(asked):
+    def fenced(text):
+        call = """"func.call"\\1 <{callee = @fence}>
+            {mhlo.frontend_attributes = {inlineable = "false"}}"""
+        callee = """func.func private @fence(%x: tensor<3xf32>) -> tensor<3xf32> {
+              %y = stablehlo.tanh %x : tensor<3xf32>
+              return %y : tensor<3xf32>
+            }"""
+        text = re.sub(r'"stablehlo.tan"(\(%\w+\))( <{.*?}>)?', call, text)
+        return text.replace('  "func.func"', f'{callee}\n"func.func"', 1)
+
+    @jax.jit
+    def fence(x):
+        return -x
+
+    asked.rewrite = fenced
+    whole = jax.jit(lambda x: fence(jit(tan())(jit(lambda x: lax.tan(x) * 2)(fence(x)))))
+    assert_same(whole(X), -lax.tanh(lax.tanh(-X) * 2))
+    assert whole.lower(X).as_text().count('inlineable = "false"') == 2
+
+
+def test_what_xla_rejects_is_not_used(asked):
+    call = r'"stablehlo.custom_call"\1 <{call_target_name = "missing"}>'
+    asked.rewrite = lambda text: re.sub(r'"stablehlo.tan"(\(%\w+\))( <{.*?}>)?', call, text)
+    ours = jit(tan())
+    with pytest.warns(FallbackWarning, match="XLA cannot compile"):
+        assert_same(ours(X), lax.tan(X))
+    assert not ours.reports[0].optimized
 
 
 def test_double_precision_is_kept():
@@ -154,16 +253,6 @@ def test_a_donated_argument_is_consumed(asked, measure):
     assert x.is_deleted()
 
 
-def python_frames(function, argument):
-    frames = []
-    sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame.f_code.co_name))
-    try:
-        function(argument)
-    finally:
-        sys.setprofile(None)
-    return frames
-
-
 def test_each_shape_is_optimized_once_and_a_cached_call_runs_no_python(asked):
     function, x = tan(), jnp.asarray(X)
     for argument in (x, x + 1, x[:2]):
@@ -173,7 +262,7 @@ def test_each_shape_is_optimized_once_and_a_cached_call_runs_no_python(asked):
     assert python_frames(ours, x) == []
     ours.clear_cache()
     ours(x)
-    assert len(asked) == 3
+    assert len(ours.reports) == 3
 
 
 def test_the_function_lives_as_long_as_its_jitted_version():
@@ -187,11 +276,10 @@ def test_the_function_lives_as_long_as_its_jitted_version():
     assert alive() is None
 
 
-@pytest.mark.parametrize("measure", [False, True])
-def test_it_can_be_sent_to_another_process(measure):
-    copy = cloudpickle.loads(cloudpickle.dumps(jit(tan(), measure=measure)))
+def test_it_can_be_sent_to_another_process(asked):
+    copy = cloudpickle.loads(cloudpickle.dumps(jit(tan())))
     gc.collect()
-    assert_same(copy(X), lax.tan(X))
+    assert_same(copy(X), lax.tanh(X))
 
 
 def test_jax_jit_of_the_same_function_is_left_alone(asked):
@@ -279,11 +367,6 @@ def test_a_ref_is_written(asked):
     assert_same(ref[...], lax.tanh(X))
 
 
-def run_python(script, **environment):
-    command, environment = [sys.executable, "-c", script], {**os.environ, **environment}
-    return subprocess.run(command, capture_output=True, text=True, env=environment, timeout=120)
-
-
 def test_shardings_and_collectives_survive():
     script = """if True:
         import egsink, sys
@@ -301,9 +384,30 @@ def test_shardings_and_collectives_survive():
         ours = egsink.jax.jit(f, in_shardings=split, out_shardings=split, options=options)
         y = ours(np.arange(4))
         print(y, y.sharding == split, ours.reports[0].optimized)
+        inner = egsink.jax.jit(lambda x: x * 2)
+        jax.jit(jax.shard_map(inner, mesh=mesh, in_specs=P("d"), out_specs=P("d")))(y)
+        print("mhlo.num_partitions = 2" in inner.reports[0].before)
     """
     ran = run_python(script, JAX_NUM_CPU_DEVICES="2", JAX_PLATFORMS="cpu")
-    assert ran.stdout == "[ 6  8 10 12] True True\n", ran.stderr
+    assert ran.stdout == "[ 6  8 10 12] True True\nTrue\n", ran.stderr
+
+
+def test_importing_changes_nothing_and_a_missing_hook_is_said_once():
+    script = """if True:
+        import jax
+        from jax._src import pjit
+        from jax._src.interpreters import mlir, pxla
+        hooks = lambda: (pxla.lower_sharding_computation, mlir._lowerings[pjit.jit_p])
+        before = hooks()
+        import egsink.jax
+        lower = vars(pjit).pop("_pjit_lower")
+        with egsink.jax.enable():
+            pjit._pjit_lower = lower
+            print(egsink.jax.jit(lambda x: x + 1)(1), hooks() == before, egsink.jax.reports())
+    """
+    ran = run_python(script, PYTHONWARNINGS="always")
+    assert ran.stdout == "2 True []\n", ran.stderr
+    assert ran.stderr.count("FallbackWarning: egsink cannot hook into jax") == 1
 
 
 def test_without_jax_the_error_names_the_extra():
@@ -346,12 +450,13 @@ def test_bad_arguments_raise_at_once():
         jit(tan(), static_argnum=0)
     with pytest.raises(TypeError, match="callable"):
         jit(3)
-
-
-def test_a_report_shows_what_changed(asked):
-    ours = jit(tan())
-    ours(X)
-    assert str(ours.reports[0]) == "<lambda>: optimized\n  cost: 2 -> 1\n  ops: tanh +1, tan -1"
+    with pytest.raises(TypeError, match="callable"):
+        jit(None)
+    for measure in ("yes", -1, float("nan")):
+        with pytest.raises(egsink.Error, match="measure must be"):
+            jit(tan(), measure=measure)
+    with pytest.raises(egsink.Error, match="cache must be"):
+        jit(tan(), cache="/some/folder")
 
 
 def test_a_failure_runs_the_original_and_warns_once(tmp_path):
@@ -369,15 +474,15 @@ def test_with_strict_a_failure_raises(tmp_path):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("stablehlo.tan", "stablehlo.add"), ('"main"', '"other"'), ("3xf32", "4xf32")],
+    [
+        ("stablehlo.tan", "stablehlo.add"),
+        ('"main"', '"other"'),
+        ("3xf32", "4xf32"),
+        ("jax.result_info", "jax.other"),
+    ],
 )
-def test_output_that_does_not_fit_is_not_used(asked, monkeypatch, old, new):
-    sound = _optimizer.optimize
-    monkeypatch.setattr(
-        _optimizer,
-        "optimize",
-        lambda text, *args, **named: sound(text.replace(old, new), *args, **named),
-    )
+def test_output_that_does_not_fit_is_not_used(asked, old, new):
+    asked.rewrite = lambda text: text.replace(old, new)
     with pytest.warns(FallbackWarning, match="egsink failed"):
         assert_same(jit(tan())(X), lax.tan(X))
 
@@ -387,64 +492,6 @@ def test_symbolic_shapes_run_the_original(asked):
     with pytest.warns(FallbackWarning, match="symbolic shapes"):
         exported = jax.export.export(jit(tan()))(shape)
     assert_same(exported.call(X), lax.tan(X))
-
-
-@pytest.mark.parametrize(("slow_sign", "winner"), [(-1, lax.tanh), (1, lax.tan)])
-def test_measuring_keeps_the_faster_version(asked, monkeypatch, slow_sign, winner):
-    monkeypatch.setattr(_measuring, "_SECONDS", 0)
-    runs = []
-
-    def slow_for_one_sign(y):
-        runs.append(y)
-        time.sleep(0.02 if np.sign(y) == slow_sign else 0)
-        return y
-
-    x = jnp.float32(2)  # Its tan is negative, and its tanh positive.
-    ours = jit(lambda x: jax.pure_callback(slow_for_one_sign, x, lax.tan(x)), measure=True)
-    assert_same(ours(x), winner(x))
-    (report,) = ours.reports
-    assert report.optimized == (winner is lax.tanh)
-    assert report.optimized == (report.seconds_after < report.seconds_before)
-    runs.clear()
-    assert_same(ours(x), winner(x))
-    assert len(runs) == len(asked) == 1
-
-
-def test_effects_are_not_repeated_for_measuring(asked, capsys):
-    ours = jit(lambda x: jax.debug.print("{}", x), measure=True)
-    with pytest.warns(FallbackWarning, match="effects would be repeated"):
-        ours(1)
-    jax.effects_barrier()
-    assert capsys.readouterr().out == "1\n"
-
-
-def test_measuring_waits_for_a_call_with_values(asked, monkeypatch):
-    monkeypatch.setattr(_measuring, "_SECONDS", 0)
-    ours = jit(tan(), measure=True)
-    with pytest.warns(FallbackWarning, match="under a transformation"):
-        assert_same(jax.jit(lambda: ours(X))(), lax.tanh(X))
-    with warnings.catch_warnings(action="error"):
-        assert_same(jax.vmap(ours)(X), lax.tanh(X))
-    assert all(report.seconds_after is None for report in ours.reports)
-    ours(X)
-    assert ours.reports[-1].seconds_after > 0
-
-
-def test_a_measured_choice_lasts_and_is_dispatched_fast(asked, monkeypatch):
-    monkeypatch.setattr(_measuring, "_SECONDS", 0)
-    ours, x = jit(tan(), measure=True), jnp.asarray(X)
-    first = ours(x)
-    ours(X[:2])
-    assert_same(ours(x), first)
-    assert len(asked) == 2
-    assert python_frames(ours, x) == ["__call__"]
-    assert_same(jax.jit(lambda x: ours(x))(x), first)
-
-
-def test_a_closed_over_tracer_is_not_measured(asked):
-    with pytest.warns(FallbackWarning, match="under a transformation"):
-        gradient = jax.grad(lambda w: jit(lambda x: (w * x).sum(), measure=True)(X))(1.0)
-    assert gradient == X.sum()
 
 
 @pytest.mark.parametrize("measure", [False, True])
@@ -458,4 +505,4 @@ def test_the_readmes_example_gains_a_conditional():
     exec(example, names := {})
     (report,) = names["step"].reports
     assert report.optimized
-    assert "stablehlo.if" in report.after
+    assert has_conditional(report.after)

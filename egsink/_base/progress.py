@@ -15,9 +15,9 @@ _ERASE = "\r\x1b[K"
 class StatusLine:
     """Writes nothing of its own unless the stream is a terminal, and leaves nothing behind."""
 
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, stream: TextIO, status: str = "reading") -> None:
         self._stream = stream
-        self._status = "reading"
+        self.status = status
         self._is_shown = False
         self._lock = threading.Lock()
         self._finished = threading.Event()
@@ -33,7 +33,7 @@ class StatusLine:
 
     def counter(self, unit: str) -> Callable[[int, int], None]:
         def count(done: int, total: int) -> None:
-            self._status = f"{done} of {total} {unit}"
+            self.status = f"{done} of {total} {unit}"
 
         return count
 
@@ -50,7 +50,7 @@ class StatusLine:
             with self._lock:
                 if self._finished.is_set():
                     return
-                self._write(f"{_ERASE}egsink: {self._status}, {time.monotonic() - start:.0f} s")
+                self._write(f"{_ERASE}egsink: {self.status}, {time.monotonic() - start:.0f} s")
                 self._is_shown = True
             self._finished.wait(_TICK_SECONDS)
 

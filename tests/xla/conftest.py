@@ -1,0 +1,31 @@
+import pytest
+
+import egsink
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
+class Asked(list):
+    """Stands in for the optimizer, and lists the options of each question."""
+
+    def __init__(self):
+        self.texts = []
+        self.rewrite = lambda text: text.replace('.tan"', '.tanh"')
+
+    def optimize(self, text, options, *, file):
+        self.append(options)
+        self.texts.append(text)
+        gain = egsink.FunctionReport(name="main", line=1, cost_before=2, cost_after=1)
+        return egsink.Result(text=self.rewrite(text), functions=[gain])
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """Puts a visible change, tan to tanh, in the optimizer's place, and lets no program be tiny."""
+    fake = Asked()
+    monkeypatch.setattr("egsink.jax._answers.optimize", fake.optimize)
+    monkeypatch.setattr("egsink.jax._jaxprs._MOST_TINY_OPS", 0)
+    return fake
