@@ -6,6 +6,8 @@ from importlib.util import resolve_name
 from optimizing import ROOT
 
 PACKAGES = {"egsink": ROOT / "egsink", "egsink_mlir": ROOT / "frontend" / "egsink_mlir"}
+# JAX has no public hook. Only `_installing` imports these, and it runs JAX plainly if that fails.
+HOOKS = {"egsink.jax._hooks", "egsink.jax._computation", "egsink.jax._jaxprs"}
 
 
 def private_imports(source, package, modules):
@@ -37,5 +39,6 @@ def test_the_source_imports_no_private_names():
         f"{module}: {name}"
         for module, file in files.items()
         for name in private_imports(file.read_text("utf-8"), module.rpartition(".")[0], modules)
+        if not (module in HOOKS and name.startswith("jax._src."))
     ]
     assert found == []
