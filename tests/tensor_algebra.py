@@ -1,4 +1,4 @@
-"""Writes products, transposes, broadcasts and elementwise ops, in linalg or in StableHLO."""
+"""Writes products, transposes, broadcasts, converts and elementwise ops, in linalg or StableHLO."""
 
 from typing import NamedTuple
 
@@ -16,6 +16,14 @@ class _Code:
 
     def _type(self, shape):
         return f"tensor<{''.join(f'{size}x' for size in shape)}{self.element}>"
+
+    def converted(self, x):
+        """There and back, which loses bits if the other type is narrower."""
+        own = self.element
+        for target in ({"i8": "i32", "i32": "i8", "f32": "f16"}[own], own):
+            self.element = target
+            x = self._conversion(x)
+        return x
 
     def _number(self, number):
         return float(number) if self.element[0] == "f" else number
@@ -71,6 +79,10 @@ class Linalg(_Code):
     def binary(self, name, a, b):
         return self._op(name, [a, b], a.shape)
 
+    def _conversion(self, x):
+        """A copy casts its elements."""
+        return self._op("copy", [x], x.shape)
+
 
 class StableHlo(_Code):
     def _op(self, name, inputs, shape, properties=""):
@@ -104,6 +116,9 @@ class StableHlo(_Code):
     def binary(self, name, a, b):
         return self._op({"sub": "subtract", "mul": "multiply"}.get(name, name), [a, b], a.shape)
 
+    def _conversion(self, x):
+        return self._op("convert", [x], x.shape)
+
 
 def _array(numbers):
     return f"array<i64{': ' * bool(numbers)}{', '.join(map(str, numbers))}>"
@@ -136,6 +151,8 @@ def random_function(dialect, choices):
         if way == "broadcast" and shape:
             kept = sorted(choices.sample(range(len(shape)), len(shape) - 1))
             return code.broadcast(tensor(tuple(shape[k] for k in kept), depth), shape, kept)
+        if choices.random() < 0.3:
+            return code.converted(tensor(shape, depth))
         if choices.random() < 0.3:
             return code.unary(tensor(shape, depth))
         other = code.filled(3, shape) if choices.random() < 0.4 else tensor(shape, depth)

@@ -11,3 +11,4 @@ if importlib.util.find_spec("jax") is None:
         pytest.fail(_REASON)
     pytest.skip(_REASON, allow_module_level=True)
 os.environ.setdefault("JAX_PLATFORMS", "cpu")
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "4")

@@ -5,6 +5,7 @@ python tests/xla/test_generated.py --count 2000 --seed 0
 
 import argparse
 import copy
+import random
 import sys
 from collections import Counter
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
@@ -20,25 +21,43 @@ import xla.needs_jax  # noqa: F401
 
 # isort: split
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax.extend.mlir import ir
 from jax.interpreters.mlir import make_ir_context
 
+from egsink._checking.stablehlo import compare_under_xla
 from egsink._interpreter.fingerprint import fingerprint
 from egsink_mlir import parse, print_op
-from optimizing import optimize, optimize_at_random
+from optimizing import optimize
 from xla import programs
 
 COSTS = ("real", "random")
 INPUTS = 8
-PROGRAMS_IN_CI = 6
-BATCH = 50
-"""Programs are optimized together, since loading the rules takes longer than a small program."""
-QUICK_COMPILATION = {"xla_backend_optimization_level": 0, "xla_llvm_disable_expensive_passes": True}
+PROGRAMS_IN_CI = 2 * len(programs.THEMES)
+BATCH = 25
+"""So many programs share a process."""
+COMPILER_OPTIONS = {
+    "xla_backend_optimization_level": 0,
+    "xla_llvm_disable_expensive_passes": True,
+    # Otherwise XLA skips the rounding to 16 bits wherever it happens to fuse.
+    "xla_allow_excess_precision": False,
+}
 if jax.__version_info__ < (0, 11):
     # This halves the time, and later versions lack it.
-    QUICK_COMPILATION["xla_cpu_use_fusion_emitters"] = False
+    COMPILER_OPTIONS["xla_cpu_use_fusion_emitters"] = False
+
+
+class RandomCosts:
+    """Any op may be all but free, or very dear."""
+
+    def __init__(self, seed):
+        self.seed = seed
+
+    def cost(self, op, default):
+        types = [value.type for value in (*op.operands, *op.results)]
+        return (default + 1) * 2 ** random.Random(f"{self.seed} {op.name} {types}").uniform(-10, 10)
 
 
 class Program:
@@ -49,26 +68,26 @@ class Program:
         self.observed = []
         names = {"observe": lambda *seen: self.observed.extend(map(np.array, seen))}
         exec(self.source, names)
-        self.lowered = jax.jit(names["program"]).lower(*self.inputs[0])
-        module = self.lowered.compiler_ir()
-        text = module.operation.get_asm(print_generic_op_form=True)
-        self.text = text.replace('"jit_program"', f'"seed{seed}"')
+        placement = {"in_shardings": programs.shardings(seed)} if programs.is_sharded(seed) else {}
+        self.lowered = jax.jit(names["program"], **placement).lower(*self.inputs[0])
+        self.text = self.lowered.compiler_ir().operation.get_asm(print_generic_op_form=True)
 
     def outcomes(self, text):
-        """For each input, the results and then what the effects saw, in order."""
+        """The results' shardings. And for each input, the results and then what the effects saw."""
         # JAX's own lowering knows the host callbacks and the tokens that the module expects.
         lowered = copy.copy(self.lowered)
         lowered._lowering = copy.copy(lowered._lowering)
         with make_ir_context():
             lowered._lowering._hlo = ir.Module.parse(text)
-        compiled = lowered.compile(QUICK_COMPILATION)
+        compiled = lowered.compile(COMPILER_OPTIONS)
         outcomes = []
         for arguments in self.inputs:
             self.observed.clear()
-            results = list(map(np.array, compiled(*arguments)))
+            results = compiled(*arguments)
+            values = list(map(np.array, results))
             jax.effects_barrier()
-            outcomes.append(results + self.observed)
-        return outcomes
+            outcomes.append(values + self.observed)
+        return [each.sharding.devices_indices_map(each.shape) for each in results], outcomes
 
     @cached_property
     def expected(self):
@@ -79,86 +98,98 @@ class Program:
             return None
 
     def difference(self, text):
-        for n, (old, new) in enumerate(zip(self.expected, self.outcomes(text), strict=True)):
+        (old_places, expected), (new_places, found) = self.expected, self.outcomes(text)
+        for n, (old, new) in enumerate(zip(expected, found, strict=True)):
             if len(old) != len(new) or not all(map(agree, old, new)):
                 return f"on programs.arguments({INPUTS * self.seed + n}):\n{old}\nbecame\n{new}"
+        if old_places != new_places:
+            return f"the results' shardings\n{old_places}\nbecame\n{new_places}"
         return None
 
 
 def agree(old, new):
     if (old.dtype, old.shape) != (new.dtype, new.shape):
         return False
-    if old.dtype.kind == "f":
-        return np.allclose(old, new, rtol=0, atol=1e-4, equal_nan=True)
-    return np.array_equal(old, new)
+    if not jnp.issubdtype(old.dtype, jnp.floating):
+        return np.array_equal(old, new)
+    old, new = old.astype(np.float64), new.astype(np.float64)
+    # An element of a derivative may be what is left of terms as large as its neighbours.
+    scale = np.max(abs(old), initial=1, where=abs(old) < 1e4)
+    return np.allclose(new, old, rtol=1e-5, atol=1e-4 * scale, equal_nan=True)
 
 
-def optimized(batch, costs, options):
-    """Each program's module after optimizing."""
-    text = "\n".join(program.text for program in batch)
-    if costs == "real":
-        return parse(optimize(text, **options).text).ops
-    return parse(optimize_at_random(text, batch[0].seed, **options).text).ops
-
-
-def failures(batch, costs, tally, **options):
-    """Yields a report for each program that fails, and counts in `tally` those that changed."""
-    heading = f"seed {{}}, in the batch of {len(batch)} from {batch[0].seed}, {costs} costs"
+def failure(program, costs, tally, *, on_edges=False, **options):
+    """What goes wrong, if anything does. `tally` counts the programs that changed."""
+    heading = f"seed {program.seed}, {costs} costs"
     try:
-        modules = optimized(batch, costs, options)
+        model = RandomCosts(program.seed) if costs == "random" else None
+        result = optimize(program.text, cost_model=model, generic=True, **options)
     except Exception as error:
-        alone = batch if len(batch) > 1 else []
-        reports = [r for program in alone for r in failures([program], costs, tally, **options)]
-        sources = "".join(program.source for program in batch)
-        yield from reports or [f"{heading.format(batch[0].seed)}: {error!r}\n{sources}"]
-        return
-    for program, module in zip(batch, modules, strict=True):
-        if fingerprint(module) == fingerprint(parse(program.text).ops[0]):
-            continue
-        if program.expected is None:
-            tally["unrunnable"] += 1
-            continue
-        tally[costs] += 1
-        text = print_op(module)
-        try:
-            problem = program.difference(text)
-        except (ir.MLIRError, jax.errors.JaxRuntimeError) as error:
-            problem = str(error)
-        if problem:
-            yield "\n".join(
-                [f"{heading.format(program.seed)}: {problem}", program.source, program.text, text]
-            )
+        return f"{heading}: {error!r}\n{program.source}"
+    for function in result.functions:
+        if function.stopped in ("iteration limit", "row limit"):
+            return f"{heading}: {function.name} stopped at its {function.stopped}\n{program.source}"
+    if fingerprint(parse(result.text).ops[0]) == fingerprint(parse(program.text).ops[0]):
+        return None
+    if program.expected is None:
+        tally["unrunnable"] += 1
+        return None
+    tally[costs] += 1
+    try:
+        problem = program.difference(result.text)
+    except (ir.MLIRError, jax.errors.JaxRuntimeError) as error:
+        problem = str(error)
+    if on_edges and not problem:
+        verdict = compare_under_xla(program.text, result.text)
+        problem = verdict.report if verdict.status == "differs" else None
+    return problem and "\n".join(
+        [f"{heading}: {problem}", program.source, program.text, result.text]
+    )
 
 
-@pytest.fixture(scope="module")
-def batch():
-    return [Program(seed) for seed in range(PROGRAMS_IN_CI)]
-
-
-@pytest.mark.parametrize("costs", COSTS)
-def test_results_and_effects_stay_the_same(batch, costs):
+@pytest.mark.parametrize(
+    "seeds", [range(k, PROGRAMS_IN_CI, 2) for k in (0, 1)], ids=["even", "odd"]
+)
+def test_results_effects_and_shardings_stay_the_same(seeds):
     tally = Counter()
-    assert not list(failures(batch, costs, tally))
-    assert tally[costs] >= len(batch) // 2
+    for program in map(Program, seeds):
+        for costs in COSTS:
+            assert not (report := failure(program, costs, tally)), report
+    assert tally["real"] and tally["random"] and not tally["unrunnable"]
 
 
-def test_a_select_with_its_sides_swapped_is_noticed(batch):
-    def swapped(program):
-        (module,) = parse(program.text).ops
-        for op in module.walk():
-            if op.name == "stablehlo.select":
-                op.operands[1:] = op.operands[:0:-1]
-        return print_op(module)
-
-    assert any(program.difference(swapped(program)) for program in batch)
+def altered(program, name, alter):
+    (module,) = parse(program.text).ops
+    for op in module.walk():
+        if op.name == name:
+            alter(op)
+    return program.difference(print_op(module))
 
 
-def tally_of(seeds, all_costs, finite_loops):
-    batch, tally = [Program(seed) for seed in seeds], Counter()
-    for costs in all_costs:
-        for report in failures(batch, costs, tally, finite_loops=finite_loops):
-            tally["failed"] += 1
-            print(f"FAILED {report}", flush=True)
+def test_a_select_with_its_sides_swapped_is_noticed():
+    def swap(op):
+        op.operands[1:] = op.operands[:0:-1]
+
+    assert any(altered(Program(seed), "stablehlo.select", swap) for seed in range(5))
+
+
+def test_a_result_that_loses_its_sharding_is_noticed():
+    def replicate(op):
+        if op.get("sym_name") == '"main"':
+            ranks = [value.type.count("4x") for value in op.regions[0].blocks[0].ops[-1].operands]
+            whole = (f"#sdy.sharding<@mesh, [{', '.join(['{}'] * rank)}]>" for rank in ranks)
+            op.properties["res_attrs"] = f"[{', '.join(f'{{sdy.sharding = {s}}}' for s in whole)}]"
+
+    assert "shardings" in altered(Program(programs.THEMES.index("devices")), "func.func", replicate)
+
+
+def tally_of(seeds, all_costs, options):
+    tally = Counter()
+    for program in map(Program, seeds):
+        for costs in all_costs:
+            if report := failure(program, costs, tally, **options):
+                tally["failed"] += 1
+                print(f"FAILED {report}", flush=True)
     return tally
 
 
@@ -189,12 +220,16 @@ def main():
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
     parser.add_argument("--costs", action="append", choices=COSTS, help="default: both")
     parser.add_argument("--finite-loops", action="store_true")
+    parser.add_argument(
+        "--edges", action="store_true", help="also compare as `opt --verify` does, bit for bit"
+    )
     arguments = parser.parse_args()
+    options = {"finite_loops": arguments.finite_loops, "on_edges": arguments.edges}
     seeds = range(arguments.seed, arguments.seed + arguments.count)
     tally = Counter()
     for start in range(0, len(seeds), BATCH):
         batch = seeds[start : start + BATCH]
-        tally += survived(batch, arguments.costs or COSTS, arguments.finite_loops)
+        tally += survived(batch, arguments.costs or COSTS, options)
         print(
             f"{start + len(batch)} programs: "
             f"{tally['real']} changed under real costs, {tally['random']} under random costs, "
