@@ -8,7 +8,6 @@ import egsink
 from egsink._analysis import frequency
 from egsink._api.text import Part, optimize_part
 from egsink._checking.arbitrary import Arbitrary, Landmarks
-from egsink._checking.random_hazards import CONVERGENT_CALLEES
 from egsink._checking.refinement import STEPS_PER_RUN, check_modules
 from egsink._checking.sandbox import Sandbox
 from egsink._dialects.marks import is_private
@@ -18,6 +17,7 @@ from egsink._driver.setup import Pass, Setup
 from egsink._driver.subject import Subject
 from egsink._extraction.pricing import at_random
 from egsink._hints.offer import offer_hints
+from egsink._rulecheck.generation.random_hazards import CONVERGENT_CALLEES
 from egsink_mlir import parse, verify
 
 ROOT = Path(__file__).parent.parent

@@ -8,7 +8,6 @@ from functools import partial
 from importlib.util import find_spec
 
 from egsink._base.errors import InternalError
-from egsink._checking.shrink import shrink
 from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
 from egsink._rulebook.files import Rule
@@ -17,6 +16,7 @@ from egsink._rulecheck import programs
 from egsink._rulecheck.findings import Counterexample, Evidence, Proof
 from egsink._rulecheck.instances import is_value_rule
 from egsink._rulecheck.programs import Program
+from egsink._rulecheck.shrink import shrink
 from egsink._rulecheck.trial import QUICK, THOROUGH, Effort, Trial, run_trial
 from egsink._rulecheck.values import check_values, confirm
 

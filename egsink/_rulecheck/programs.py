@@ -9,8 +9,8 @@ from random import Random
 from typing import NamedTuple
 
 from egsink._analysis.symbols import symbol, symbol_tables
-from egsink._checking.generator import FUNCTION, generate
 from egsink._dialects.registry import Dialects
+from egsink._rulecheck.generation.generator import FUNCTION, generate
 from egsink_mlir import parse, verify
 
 CORPUS = Path(__file__).with_name("corpus")

@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 
 import egsink
-from egsink._checking.generator import generate
 from egsink._explain import model
+from egsink._rulecheck.generation.generator import generate
 from optimizing import ROOT, differences
 
 EXAMPLES = ROOT / "examples" / "python"

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 import egsink
-from egsink._checking.generator import generate
 from egsink._engine import Tables
+from egsink._rulecheck.generation.generator import generate
 from optimizing import ROOT, optimize
 
 TIED = (ROOT / "benchmarks/programs/lifted-gcd.mlir").read_text()

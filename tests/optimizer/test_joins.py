@@ -6,8 +6,8 @@ import pytest
 
 import egsink
 from egsink._base.clock import Clock
-from egsink._checking.generator import generate
 from egsink._engine import Engine
+from egsink._rulecheck.generation.generator import generate
 from egsink._saturation.joins import HELPER
 from egsink._saturation.live import Budget, LiveGraph
 from egsink._saturation.saturate import keeping_rules, saturate

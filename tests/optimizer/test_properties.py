@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import egsink
-from egsink._checking.generator import generate
-from egsink._checking.shrink import shrink
 from egsink._dialects.marks import is_private
 from egsink._rulebook.rulebook import FAMILIES
+from egsink._rulecheck.generation.generator import generate
+from egsink._rulecheck.shrink import shrink
 from egsink_mlir import parse
 from optimizing import (
     FORCED,

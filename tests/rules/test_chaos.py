@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import chaos
 from chaos import hints_everywhere
-from egsink._checking.generator import generate
 from egsink._rulebook.rulebook import Rulebook
+from egsink._rulecheck.generation.generator import generate
 from egsink._rulecheck.programs import DIALECT, corpus
 from optimizing import differences, optimize, optimize_at_random
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from egsink._checking import random_ops as ops
-from egsink._checking.builder import INTEGERS, Builder, Memory, Name
+from egsink._rulecheck.generation import random_ops as ops
+from egsink._rulecheck.generation.builder import INTEGERS, Builder, Memory, Name
 
 CONVERGENT_CALLEES = ("converge", "converge_inside", "barrier_inside")
 """No call to one of these may be copied."""

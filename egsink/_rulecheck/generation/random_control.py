@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from egsink._checking import random_hazards as hazards
-from egsink._checking import random_ops as ops
-from egsink._checking.builder import (
+from egsink._rulecheck.generation import random_hazards as hazards
+from egsink._rulecheck.generation import random_ops as ops
+from egsink._rulecheck.generation.builder import (
     INTEGERS,
     SCALARS,
     Builder,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from egsink._checking import random_ops as ops
-from egsink._checking.builder import Builder, Name, names
-from egsink._checking.random_control import (
+from egsink._rulecheck.generation import random_ops as ops
+from egsink._rulecheck.generation.builder import Builder, Name, names
+from egsink._rulecheck.generation.random_control import (
     Counting,
     assignments,
     bound,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from egsink._checking.builder import INTEGERS, SCALARS, Builder, Memory, Name, names
 from egsink._interpreter.integer_ops import DIVISIONS, PREDICATES
+from egsink._rulecheck.generation.builder import INTEGERS, SCALARS, Builder, Memory, Name, names
 
 CELLS = "memref<4xi32>"
 _BINARY = (

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from random import Random
 
-from egsink._checking.builder import Builder, Memory, Name, declared, names, typed
-from egsink._checking.random_bodies import BODIES, RUNNABLE_BODIES
-from egsink._checking.random_control import statement
-from egsink._checking.random_hazards import CALLEES, through_index
-from egsink._checking.random_idioms import IDIOM_CALLEES, IDIOMS
-from egsink._checking.random_ops import CELLS
+from egsink._rulecheck.generation.builder import Builder, Memory, Name, declared, names, typed
+from egsink._rulecheck.generation.random_bodies import BODIES, RUNNABLE_BODIES
+from egsink._rulecheck.generation.random_control import statement
+from egsink._rulecheck.generation.random_hazards import CALLEES, through_index
+from egsink._rulecheck.generation.random_idioms import IDIOM_CALLEES, IDIOMS
+from egsink._rulecheck.generation.random_ops import CELLS
 
 FUNCTION = "subject"
 """The symbol of the function under test."""

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from egsink._checking import random_ops as ops
-from egsink._checking.builder import Builder, Name, declared, names, typed
-from egsink._checking.random_control import statements
+from egsink._rulecheck.generation import random_ops as ops
+from egsink._rulecheck.generation.builder import Builder, Name, declared, names, typed
+from egsink._rulecheck.generation.random_control import statements
 
 _TENSOR = "tensor<4xi32>"
 _MAPS = ("affine_map<(d0) -> (d0)>", "affine_map<(d0) -> (3 - d0)>", "affine_map<(d0) -> (0)>")

@@ -6,13 +6,13 @@ from random import Random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from egsink._checking.generator import FUNCTION, generate
 from egsink._checking.refinement import check_function
-from egsink._checking.shrink import shrink
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.faults import TooLong, Undefined
 from egsink._interpreter.fingerprint import fingerprint
 from egsink._interpreter.machine import Machine
+from egsink._rulecheck.generation.generator import FUNCTION, generate
+from egsink._rulecheck.shrink import shrink
 from egsink_mlir import parse, print_module, verify
 from llvm_tools import tool
 from translating import TO_LLVM, piped

@@ -1,0 +1,1 @@
+"""Writes random scalar programs with branches, loops, memory and calls."""
