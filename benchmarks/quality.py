@@ -25,6 +25,7 @@ from egsink._rulebook.rulebook import FAMILIES
 PROGRAMS = Path(__file__).with_name("programs")
 
 DEEPER = ["--sccp", "--canonicalize", "--test-scf-uplift-while-to-for", "--int-range-optimizations"]
+IN_ORDER = (*FAMILIES, "inline")
 WHOLE = ["--inline", "--symbol-dce", "--sroa", "--mem2reg", "--affine-scalrep"]
 # Some leave sinking out, because mlir-opt also sinks into conditionals inside loops.
 PEER_PIPELINES = [
@@ -60,7 +61,7 @@ def with_profile(text: str) -> str | None:
 
 def in_turn(text: str, *, times: int = 1, forced: bool = False) -> str:
     """Each family sees only the one program that the family before it chose."""
-    for family in FAMILIES * times:
+    for family in IN_ORDER * times:
         if forced and family in FORCED:
             text = optimize(text, replace(STRICT, force=(FORCED[family],)))
         else:
@@ -72,7 +73,7 @@ VARIANTS: dict[str, dict[str, Variant]] = {
     "programs": {PROFILED: with_profile},
     "families": {
         f"without `{family}`": partial(optimize, options=replace(STRICT, disable=(family,)))
-        for family in FAMILIES
+        for family in IN_ORDER
     },
     "greedy": {
         "one family after another": in_turn,

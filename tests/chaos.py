@@ -4,7 +4,6 @@ import random
 from itertools import product
 
 from egsink._lowering.recounting import may_recount, set_body_aside, set_halves_aside
-from egsink._lowering.splices import describe_call, describe_loop, describe_tail_call
 from egsink._terms.terms import TOKEN, TUPLE, Role, Tag
 
 MAX_ROWS = 60
@@ -38,14 +37,6 @@ def all_hints(function, choices, wanted):
         function.describe_nesting(inner, outer)
     for term in function.tokens:
         function.set_branch_aside([term], 0.5)
-    for term in ops if "try-inline" in wanted else ():
-        facts = function.effects.descriptions.get(term.op)
-        if callee := facts and function.effects.environment.bodies.get(facts.callee):
-            describe_call(function, term, callee, 0.0)
-            if term.op in function.tail_calls:
-                describe_tail_call(function, term, callee)
-        elif facts:
-            describe_loop(function, term, 1)
     for loop in nests:
         inside = [t for t in terms if t.scope in loop.regions and t.type not in (TOKEN, TUPLE)]
         for term in inside if may_recount(function, loop) else ():
@@ -88,8 +79,5 @@ def all_hints(function, choices, wanted):
         "try-drop-store": product(terms),
         "try-regroup": product(ops),
         "try-narrow": product(ops),
-        "try-inline": product(ops),
-        "try-loop": product(ops),
         "try-shifts": product(ops),
-        "try-unroll": product(ops),
     }

@@ -13,7 +13,7 @@ from egsink._checking.sandbox import Sandbox
 from egsink._dialects.marks import is_private
 from egsink._dialects.registry import Dialects
 from egsink._driver.module import find_tasks
-from egsink._driver.setup import Pass, Setup
+from egsink._driver.setup import Plan, Setup
 from egsink._driver.subject import Subject
 from egsink._extraction.pricing import at_random
 from egsink._hints.offer import offer_hints
@@ -36,7 +36,7 @@ def optimize_at_random(text, seed, hints=offer_hints, rounds=3, **options):
     """Extracts under random costs, and keeps the result however bad it is."""
     options = egsink.Options(strict=True, **options)
     setup = Setup(options)
-    setup.passes = [Pass(setup.passes[0].rulebook, at_random(seed), hints, rounds)]
+    setup.plans = [Plan(setup.plans[0].rulebook, at_random(seed), hints, rounds)]
     return optimize_part(Part(text, "<string>"), options, setup).result
 
 

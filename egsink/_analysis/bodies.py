@@ -23,11 +23,12 @@ class Body:
     is_last_use: bool
     """It is private and has one use, so that inlining it adds nothing to the module."""
     is_pure: bool
-    smooth_size: int | None
-    """The ops that a call runs, if all of them fuse into one plain loop over elements."""
     ends_recursion: bool
     """Every cycle of calls has a function for which this is false."""
     is_portable: bool
     """None of its ops depends on being in this function, and no other."""
     has_affine_ops: bool
     has_loop: bool
+    depth: int
+    """Of its regions, its own among them."""
+    call_site_depth: int

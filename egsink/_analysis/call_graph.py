@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
-from egsink._analysis.symbols import SymbolTable
+from egsink._analysis.symbols import SymbolTable, symbol
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
 from egsink_mlir.ir import Op
@@ -18,10 +19,7 @@ class CallGraph:
     def __init__(self, table: SymbolTable, dialects: Dialects, named: Collection[str] = ()) -> None:
         """The `named` symbols count as called."""
         self._named = named
-        self.ops = {
-            name: {op: dialects.describe(op) for op in symbol.walk()}
-            for name, symbol in table.symbols.items()
-        }
+        self.ops = {name: _ops_in(holder, dialects) for name, holder in table.symbols.items()}
         self.callees = {
             name: [callee for facts in ops.values() if (callee := facts.callee or "") in self.ops]
             for name, ops in self.ops.items()
@@ -57,6 +55,15 @@ class CallGraph:
                 entered.add(name)
                 pending += [(name, True), *((c, False) for c in self.callees[name])]
         return order
+
+
+def _ops_in(holder: Op, dialects: Dialects) -> dict[Op, Description]:
+    """A call to a name that is also defined inside may mean that one, in a table of its own."""
+    ops = {op: dialects.describe(op) for op in holder.walk()}
+    inner = {symbol(op) for op in ops if op is not holder and op.get("sym_name")}
+    for op in [op for op, facts in ops.items() if facts.callee in inner] if inner else ():
+        ops[op] = replace(ops[op], callee=None)
+    return ops
 
 
 def closure(start: set[T], edges: Mapping[T, list[T]]) -> set[T]:

@@ -88,6 +88,10 @@ class Environment:
     unknown_call: Effects = EXTERNAL_CALL
     """The effects of calling anything else."""
     index_width: int = DEFAULT_INDEX_WIDTH
+    depth: int = 0
+    """How many regions lie around the function."""
+    may_be_deallocated: bool = False
+    """The module has buffers or tensors, and no loop of jumps, which deallocation would refuse."""
     own_dialects: tuple[str, ...] = ()
     """Those of the function as it came, the most used first, and then those of its callees."""
     module_dialects: frozenset[str] = frozenset()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from egsink._analysis.blocks import FlowGraph
 from egsink._analysis.bodies import Body
 from egsink._analysis.call_graph import CallGraph
 from egsink._analysis.callees import with_callees
@@ -33,11 +34,13 @@ def defined_functions(
 ) -> Iterator[Functions]:
     """Without `summarize`, a call is only held back by its callee, and never set free."""
     bare = replace(bare, module_dialects=frozenset(_dialects_in(module)))
+    bare = replace(bare, may_be_deallocated=_may_be_deallocated(module))
     widths = index_widths(module)
     for table in symbol_tables(module, bare.dialects):
         calls, bodies = CallGraph(table, bare.dialects, bare.named), dict[str, Body]()
         own = _dialects_with_callees(table, calls)
-        shared = replace(bare, index_width=widths[table.functions[0]], bodies=bodies)
+        width = widths[table.functions[0]]
+        shared = replace(bare, index_width=width, bodies=bodies, depth=table.depth)
         if with_constants:
             shared = replace(shared, constants=find_constants(module, table, calls, bare.named))
         known = with_callees(shared, table, calls, own, summarize=summarize)
@@ -55,6 +58,17 @@ def defined_functions(
             if function.regions[0].blocks
         }
         yield Functions(table, calls, environments, bodies)
+
+
+def _may_be_deallocated(module: Module) -> bool:
+    types: set[str] = set()
+    for op in module.walk():
+        types.update(value.type for value in op.results)
+        for region in op.regions:
+            if len(region.blocks) > 1 and FlowGraph(region).has_cycle():
+                return False
+            types.update(value.type for block in region.blocks for value in block.arguments)
+    return any(type.startswith(("memref<", "tensor<")) for type in types)
 
 
 def _dialects_with_callees(table: SymbolTable, calls: CallGraph) -> dict[Op, tuple[str, ...]]:

@@ -18,6 +18,8 @@ class SymbolTable:
     """The functions, and all else that a call may name."""
     on_device: bool
     """It is compiled for a GPU as a whole."""
+    depth: int
+    """How many regions lie around it."""
 
 
 def symbol_tables(module: Module, dialects: Dialects) -> Iterator[SymbolTable]:
@@ -26,21 +28,20 @@ def symbol_tables(module: Module, dialects: Dialects) -> Iterator[SymbolTable]:
     def is_device(op: Op) -> bool:
         return dialects.describe(op).device or (bool(op.regions) and targets_device(op))
 
-    pending = [(module.ops, False)]
+    pending = [(module.ops, False, 0)]
     while pending:
-        ops, on_device = pending.pop()
+        ops, on_device, depth = pending.pop()
         functions = []
         for op in ops:
             if op.regions and dialects.describe(op).function:
                 functions.append(op)
             elif op.regions:
                 inside = on_device or is_device(op)
-                pending += ((b.ops, inside) for region in op.regions for b in region.blocks)
+                pending += ((b.ops, inside, depth + 1) for each in op.regions for b in each.blocks)
         if functions:
             on_device = on_device or any(map(is_device, functions))
-            yield SymbolTable(
-                functions, {symbol(op): op for op in ops if op.get("sym_name")}, on_device
-            )
+            symbols = {symbol(op): op for op in ops if op.get("sym_name")}
+            yield SymbolTable(functions, symbols, on_device, depth)
 
 
 def symbol(op: Op) -> str:

@@ -35,19 +35,6 @@ def surely_ends(loop: Op, form: WhileLoop, defined_by: Definitions) -> bool:
     return False
 
 
-def exact_trips(loop: Op, form: WhileLoop, defined_by: Definitions) -> int | None:
-    """How often the body runs, if the only test counts up between constants."""
-    counter = _counter(loop, form, form.condition(loop), defined_by)
-    if counter is None or counter.predicate != "slt" or counter.step < 0:
-        return None
-    start, bound = defined_by.integer(counter.start), defined_by.integer(counter.bound)
-    if start is None or bound is None:
-        return None
-    trips = max(0, -((start - bound) // counter.step))
-    last = start + trips * counter.step
-    return trips if last == signed(last, defined_by.width(counter.start.type) or 1) else None
-
-
 def _counter(loop: Op, form: WhileLoop, tested: Value, defined_by: Definitions) -> _Counter | None:
     before, after = body(loop), body(loop, 1)
     test = defined_by.computing(tested, "compare")

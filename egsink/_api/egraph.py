@@ -48,9 +48,9 @@ class EGraph:
                 raise nothing_to_do(module.file, options, work)
             self._tasks = work.tasks
             subjects = [Subject(t.function, t.environment, setup, t.counts) for t in work.tasks]
-            rulebook = setup.passes[0].rulebook.select([] if options.no_rules else None)
-            pass_ = replace(setup.passes[0], rulebook=WholeRulebook(rulebook.files))
-            self._lowered = lower_all(subjects, setup, pass_, MAIN)
+            rulebook = setup.plans[0].rulebook.select([] if options.no_rules else None)
+            plan = replace(setup.plans[0], rulebook=WholeRulebook(rulebook.files))
+            self._lowered = lower_all(subjects, setup, plan, MAIN)
         self._become(self._lowered.start)
 
     def _become(self, state: LiveGraph | Saturation, tables: CanonicalTables | None = None) -> None:
@@ -99,7 +99,7 @@ class EGraph:
     def query(self, facts: str) -> list[dict[str, str | int]]:
         """The matches of facts written as in a rule. A term is given as the id of its class."""
         rule = self._question(facts)
-        declarations = self._lowered.pass_.rulebook.declarations
+        declarations = self._lowered.plan.rulebook.declarations
         numbers = self._classes = self._classes or self._live().classes()
         try:
             (matches,), _ = ask(self._live().engine, declarations, [rule])
@@ -172,7 +172,7 @@ class EGraph:
         source = Source("<query>", f"(rule ({written}) ())")
         try:
             (rule,) = read_rule_file("query", source, self._setup.dialects).rules
-            check_rule(rule, self._lowered.pass_.rulebook.declarations, self._setup.dialects)
+            check_rule(rule, self._lowered.plan.rulebook.declarations, self._setup.dialects)
         except SourceError as error:
             raise Error(f"<query>: error: {error.cause}") from None
         return rule

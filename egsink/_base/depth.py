@@ -2,24 +2,11 @@
 
 from __future__ import annotations
 
-import sys
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 
-_LIMIT = 1 << 30
-_lock = threading.Lock()
-_saved_limits: list[int] = []
+from egsink_mlir.stack import extra_frames
 
+_FRAMES = 1 << 24
 
-@contextmanager
-def deep_recursion() -> Iterator[None]:
-    """Calls between Python functions use no C stack, so only Python's own limit is in the way."""
-    with _lock:
-        _saved_limits.append(sys.getrecursionlimit())
-        sys.setrecursionlimit(_LIMIT)
-    try:
-        yield
-    finally:
-        with _lock:
-            sys.setrecursionlimit(_saved_limits.pop())
+deep_recursion = partial(extra_frames, _FRAMES)
+"""Holds for the calling thread alone."""

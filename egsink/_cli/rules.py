@@ -1,4 +1,4 @@
-"""`egsink rules`: list the rules, or print a family's source."""
+"""`egsink rules`: list the rules and passes, or print a family's source."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import argparse
 import sys
 
 from egsink._dialects.registry import Dialects
+from egsink._passes.registry import PASS_FAMILIES, PASSES
 from egsink._rulebook.equations import equation_of
 from egsink._rulebook.rulebook import CORE, Rulebook
 
@@ -30,6 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
         _list(rulebook)
     elif family is None:
         arguments.usage_error(f"show needs a family: {', '.join([*rulebook.families, CORE])}")
+    elif family in PASS_FAMILIES and family not in rulebook.families:
+        arguments.usage_error(f"'{family}' is a pass, and has no rules to show")
     else:
         rulebook.select([] if family == CORE else [family])  # Refuses an unknown name.
         sys.stdout.write("\n".join(f.source.text for f in rulebook.files if f.family == family))
@@ -37,8 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _list(rulebook: Rulebook) -> None:
-    rules = [rule for rule in rulebook.rules if rule.family != CORE]
-    families = max((len(rule.family) for rule in rules), default=0)
-    names = max((len(rule.name) for rule in rules), default=0)
-    for rule in rules:
-        print(f"{rule.family:{families}}  {rule.name:{names}}  {equation_of(rule)}")
+    rows = [(r.family, r.name, equation_of(r)) for r in rulebook.rules if r.family != CORE]
+    rows += [(each.family, each.name, f"a pass: {each.summary}") for each in PASSES]
+    families, names = (max(len(row[column]) for row in rows) for column in (0, 1))
+    for family, name, text in rows:
+        print(f"{family:{families}}  {name:{names}}  {text}")

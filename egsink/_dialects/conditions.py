@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from egsink_mlir.ir import Op
-from egsink_mlir.types import shaped
+from egsink_mlir.types import integer_width, is_float, shaped
 
 CONDITION_PROPERTIES = ("map", "indexing_maps", "permutation_map", "in_bounds")
 """The only properties that conditions read."""
@@ -30,6 +30,11 @@ def words(text: str) -> list[str]:
     """The keywords or numbers in the value of a flag set, an enum, a number or an array."""
     inside = _CONTENT.fullmatch(text)
     return _WORD.findall(inside[1] if inside else text.partition(" : ")[0])
+
+
+def is_selectable(type: str) -> bool:
+    """Whether its values live in registers."""
+    return bool(integer_width(type)) or is_float(type) or type.startswith("vector<")
 
 
 def is_tensor(type: str) -> bool:

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from egsink._base.clock import Clock
-from egsink._driver.round import ALONE, MAIN, PAYLOADS, SPLICE, Change, Round, Sort, run_round
-from egsink._driver.setup import Pass, Setup
-from egsink._driver.subject import Subject, has_payloads, may_splice
+from egsink._driver.round import ALONE, MAIN, PAYLOADS, Change, Round, Sort, run_round
+from egsink._driver.setup import Plan, Setup
+from egsink._driver.subject import COST_NOISE, Subject, has_payloads
 from egsink._saturation.record import Stop
 from egsink._saturation.saturate import keeping_rules
 
@@ -20,8 +20,6 @@ OPS_IN_ALL_ROUNDS = 20_000
 """A function gets fewer rounds as it grows, down to `MIN_ROUNDS`."""
 OPS_LIKE_A_ROUND = 100
 """Setting up a round takes about as long as this many ops do."""
-MAX_INLINED_DEPTH = 16
-COST_NOISE = 1e-9
 COLLECT_ABOVE_OPS = 20_000
 """The last round's terms form cycles, and would otherwise double the peak memory."""
 
@@ -37,45 +35,34 @@ class Batch:
 
     def optimize(self, subjects: Sequence[Subject], setup: Setup) -> None:
         with keeping_rules(self._clock):
-            self._run_passes(subjects, setup)
+            self._run_plans(subjects, setup)
 
-    def _run_passes(self, subjects: Sequence[Subject], setup: Setup) -> None:
+    def _run_plans(self, subjects: Sequence[Subject], setup: Setup) -> None:
         """The one place that decides which round comes next."""
-        for pass_ in setup.passes:
-            drops_stores = any(rule.phase == "alone" for rule in pass_.rulebook.rules)
-            if any(rule.phase == "splice" for rule in pass_.rulebook.rules):
-                self._splice(subjects, setup, pass_)
+        for plan in setup.plans:
+            drops_stores = any(rule.phase == "alone" for rule in plan.rulebook.rules)
             active = list(subjects)
             number = 0
             while active:
                 number += 1
-                changed, stores = self._round(active, setup, pass_, MAIN)
-                spent = {s for s in active if number >= _rounds_for(s, pass_)}
+                changed, stores = self._round(active, setup, plan, MAIN)
+                spent = {s for s in active if number >= _rounds_for(s, plan)}
                 settled = [s for s in active if s not in changed or s in spent]
                 if drops_stores and (due := [s for s in settled if s in stores]):
-                    changed += self._round(due, setup, pass_, ALONE)[0]
+                    changed += self._round(due, setup, plan, ALONE)[0]
                 if due := [s for s in settled if has_payloads(s.current)]:
-                    changed += self._round(due, setup, pass_, PAYLOADS)[0]
+                    changed += self._round(due, setup, plan, PAYLOADS)[0]
                 for subject in spent.intersection(changed):
                     subject.note_limit(ROUND_LIMIT)
                 active = [s for s in active if s in changed and s not in spent]
 
-    def _splice(self, subjects: Sequence[Subject], setup: Setup, pass_: Pass) -> None:
-        """Each round inlines one level of calls. It may cost more until later rounds have run."""
-        for _ in range(MAX_INLINED_DEPTH):
-            subjects = [subject for subject in subjects if may_splice(subject.current)]
-            if subjects:
-                subjects = self._round(list(subjects), setup, pass_, SPLICE)[0]
-            for subject in subjects:
-                subject.size = max(subject.size, subject.current.size)
-
     def _round(
-        self, subjects: list[Subject], setup: Setup, pass_: Pass, sort: Sort
+        self, subjects: list[Subject], setup: Setup, plan: Plan, sort: Sort
     ) -> tuple[list[Subject], list[Subject]]:
         """The functions that changed, and those that store to one address twice."""
         if any(subject.rounds and subject.size_before > COLLECT_ABOVE_OPS for subject in subjects):
             gc.collect()
-        round = run_round(subjects, setup, pass_, sort, self._clock)
+        round = run_round(subjects, setup, plan, sort, self._clock)
         self.matches += round.saturation.matches
         if self._keeps_rounds:
             self.rounds.append(round)
@@ -86,7 +73,7 @@ class Batch:
 
 def _advance(subject: Subject, change: Change, round: Round) -> bool:
     """Takes over what the round made of the function. True if another round may gain more."""
-    stop, policy = round.saturation.stop, round.lowered.pass_.policy
+    stop, policy = round.saturation.stop, round.lowered.plan.policy
     found, before, after = change.extraction, change.before, change.after
     subject.rounds += 1
     subject.correct(before)
@@ -97,14 +84,7 @@ def _advance(subject: Subject, change: Change, round: Round) -> bool:
     if after is None:
         subject.stopped = f"no legal extraction ({found.refusal})"
         return False
-    subject.current = after
-    subject.sure_saving += change.saved_by_moves
-    if policy or after.cost <= subject.best.cost * (1 + COST_NOISE):
-        subject.best = after
-        subject.shared += len(after.removals.shared)
-        subject.dropped += len(after.removals.dropped)
-    if round.lowered.sort is SPLICE:
-        return bool(found.moves)
+    subject.offer(after, is_forced=policy is not None)
     gained = after.cost < before.cost * (1 - COST_NOISE)
     simpler = after.operands < before.operands and after.cost <= before.cost * (1 + COST_NOISE)
     if (gained or (found.moves and (simpler or policy))) and stop is Stop.SATURATED:
@@ -114,6 +94,6 @@ def _advance(subject: Subject, change: Change, round: Round) -> bool:
     return False
 
 
-def _rounds_for(subject: Subject, pass_: Pass) -> int:
+def _rounds_for(subject: Subject, plan: Plan) -> int:
     affordable = OPS_IN_ALL_ROUNDS // (subject.size + OPS_LIKE_A_ROUND)
-    return max(MIN_ROUNDS, min(pass_.max_rounds, affordable))
+    return max(MIN_ROUNDS, min(plan.max_rounds, affordable))

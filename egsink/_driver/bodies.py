@@ -11,21 +11,18 @@ from egsink._analysis.definitions import Definitions
 from egsink._analysis.environments import Functions
 from egsink._analysis.frequency import Weights, absolute
 from egsink._analysis.laziness import eager_values
+from egsink._analysis.nesting import call_site_depth, region_depth
 from egsink._analysis.references import mentions
-from egsink._analysis.unrolling import smooth_size
 from egsink._dialects import marks
 from egsink._dialects.description import Description
-from egsink._driver.jobs import Task
 from egsink._driver.setup import Setup
 from egsink._driver.subject import reason_to_skip, weights_of
-from egsink._emission.ops import copy_op
 from egsink._extraction.pricing import Prices
 from egsink._forms import body
 from egsink_mlir.ir import Block, Op
 
 MAX_CALL_COST = 1e15
 """Keeps costs finite under a deep tree of calls."""
-MAX_LEAF_OPS = 16
 
 
 def add_bodies(
@@ -49,7 +46,7 @@ def add_bodies(
         defined_by = Definitions(ops, environment.index_width)
         eager = eager_values(function, defined_by, bodies)
         prices = setup.prices.within(environment)
-        cost, size = prices.of_callee(function, weights, defined_by)
+        cost, size = prices.of_callee(function, weights, ops)
         inner = (bodies.get(callee) for callee in calls.callees[name])
         effects = environment.callees[name]
         bodies[name] = Body(
@@ -63,36 +60,12 @@ def add_bodies(
             work_on=_work_on_arguments(function, ops, weights, prices),
             is_last_use=setup.drops_functions and marks.is_private(function) and uses[name] == 1,
             is_pure=not effects.ordered,
-            smooth_size=smooth_size(function, defined_by, bodies, unrolls=setup.unrolls),
             ends_recursion=ends_recursion,
             is_portable=not effects.pinned and _is_portable(function, ops),
             has_affine_ops=any(facts.affine_operands for facts in ops.values()),
             has_loop=max(weights.values()) > 1,
-        )
-
-
-def leaves_first(tasks: list[Task], setup: Setup) -> list[list[Task]]:
-    """Small callees that call nothing go first, so that what is inlined is their better code."""
-
-    def is_leaf(task: Task) -> bool:
-        environment, describe = task.environment, setup.dialects.describe
-        own = environment.bodies.get(task.name)
-        if own is None or own.size > MAX_LEAF_OPS or task.counts or environment.vocabulary.back_end:
-            return False
-        return not any(describe(op).is_call for op in task.function.walk())
-
-    leaves = {task.function for task in tasks if setup.inlines and is_leaf(task)}
-    waves = ([task for task in tasks if (task.function in leaves) is k] for k in (True, False))
-    return [wave for wave in waves if wave]
-
-
-def renew_body(task: Task, setup: Setup) -> None:
-    """Gives its callers the function's code as it now is. A call keeps its price."""
-    bodies = task.environment.bodies
-    if task.name in bodies:
-        code = copy_op(task.function)
-        bodies[task.name] = replace(
-            bodies[task.name], function=code, weights=weights_of(code, setup)
+            depth=region_depth(function),
+            call_site_depth=call_site_depth(function),
         )
 
 

@@ -4,30 +4,30 @@ from __future__ import annotations
 
 import copy
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from egsink._analysis.effects import Environment
+from egsink._analysis.nesting import region_depth
 from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
 from egsink._base.errors import InternalError
 from egsink._base.plugins import CarriedError
-from egsink._driver.batch import COST_NOISE, Batch
+from egsink._driver.batch import Batch
 from egsink._driver.round import Round
 from egsink._driver.setup import Setup
-from egsink._driver.subject import Subject
+from egsink._driver.subject import COST_NOISE, Subject
+from egsink._passes.draft import Draft, Refusal
 from egsink._result import FunctionReport
 from egsink._saturation.record import Stop
 from egsink._terms.terms import TooLargeError
-from egsink_mlir import verify
+from egsink_mlir import MAX_NESTING, verify
 from egsink_mlir.errors import Error, SourceError
 from egsink_mlir.ir import Block, Op
 
 SIZE_LIMITS = frozenset(stop.value for stop in (Stop.ROWS, Stop.ITERATIONS, Stop.MEMORY))
-MAX_PREDICTABLE_OPS = 32
-"""So short a function is tidied even where its back end would do the same."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,14 @@ class Task:
     name: str
     environment: Environment
     counts: dict[Block, int] | None
+    draft: Draft | None = None
+    """What passes made of it, if they changed it."""
+    refused: Mapping[Op, Refusal] = field(default_factory=dict)
+    """The calls that passes left, in a copy of the function."""
 
     @cached_property
     def op_count(self) -> int:
-        return sum(1 for _ in self.function.walk())
+        return sum(1 for _ in (self.draft or self).function.walk())
 
 
 @dataclass
@@ -92,6 +96,9 @@ def _run_together(tasks: Sequence[Task], setup: Setup, batch: Batch, clock: Cloc
     """Nothing if their e-graph outgrew its limits, for which only some of them may be to blame."""
     with clock.timing("analyze"):
         subjects = [Subject(t.function, t.environment, setup, t.counts) for t in tasks]
+        for task, subject in zip(tasks, subjects, strict=True):
+            if draft := task.draft:
+                subject.start_from(draft, setup.prices)
     batch.optimize(subjects, setup)
     if len(tasks) > 1 and any(subject.stopped in SIZE_LIMITS for subject in subjects):
         return []
@@ -106,9 +113,9 @@ def _without_own_rules(setup: Setup) -> Setup:
     own = [file.family for file in setup.rulebook.files if file.is_given]
     tame = copy.copy(setup)
     tame.options = replace(setup.options, rules=())
-    tame.passes = [
+    tame.plans = [
         replace(each, rulebook=each.rulebook.select(set(each.rulebook.families).difference(own)))
-        for each in setup.passes
+        for each in setup.plans
     ]
     return tame
 
@@ -146,9 +153,11 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
         stopped=subject.stopped,
         profiled=task.counts is not None,
     )
-    is_forced = setup.passes[-1].policy is not None
-    if not is_forced and (best.cost > cost * (1 + COST_NOISE) or _is_doubtful(subject, setup)):
+    is_forced = setup.plans[-1].policy is not None
+    if not is_forced and (best.cost > cost * (1 + COST_NOISE) or _is_doubtful(subject)):
         return Outcome(report, mistakes=tuple(subject.mistakes))
+    if task.environment.depth + region_depth(best.op) > MAX_NESTING:
+        return Outcome(report, mistakes=tuple(subject.mistakes))  # It could not be read again.
     try:
         verify(best.op)
     except SourceError as error:
@@ -158,13 +167,7 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
     return Outcome(report, best.op, mistakes=tuple(subject.mistakes))
 
 
-def _is_doubtful(subject: Subject, setup: Setup) -> bool:
+def _is_doubtful(subject: Subject) -> bool:
     """Whether the gain is too small to risk that a back end fuses the new code worse."""
-    best, options = subject.best, setup.options
-    back_end = best.environment.vocabulary.back_end
-    if back_end is None or options.rules or options.only is not None:
-        return False
-    gain = subject.cost_before - best.cost
-    if best.size > MAX_PREDICTABLE_OPS:
-        gain = min(gain, subject.sure_saving)
-    return gain <= back_end.margin * subject.cost_before
+    back_end, before = subject.best.environment.vocabulary.back_end, subject.cost_before
+    return back_end is not None and before - subject.best.cost <= back_end.margin * before

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,15 +10,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from egsink._analysis.environments import defined_functions
 from egsink._analysis.symbols import symbol
 from egsink._base.clock import Clock
+from egsink._base.depth import deep_recursion
 from egsink._base.errors import InternalError
 from egsink._driver.batch import WORK_LIMITS
-from egsink._driver.bodies import add_bodies, leaves_first, renew_body
+from egsink._driver.bodies import add_bodies
 from egsink._driver.jobs import SIZE_LIMITS, Done, Task, run_tasks
 from egsink._driver.obstacles import Obstacles, find_obstacles
 from egsink._driver.orphans import Orphans
 from egsink._driver.setup import Setup
-from egsink._driver.signatures import trim_signatures
 from egsink._driver.subject import reason_to_skip
+from egsink._driver.waves import waves_of
+from egsink._passes.registry import TRIM
+from egsink._passes.signatures import trim_signatures
 from egsink._result import FunctionReport, Result
 from egsink._saturation.saturate import RULE
 from egsink_mlir.errors import Error
@@ -55,7 +59,7 @@ def optimize_module(
     result.functions += skipped
     orphans = Orphans(module, setup.dialects) if setup.drops_functions else None
     finished = 0
-    for wave in (waves := leaves_first(tasks, setup)):
+    for wave in waves_of(module, tasks, setup, orphans, clock):
         batches = batches_of(wave)
         with closing(_results(batches, setup, executor)) as results:
             for batch in batches:
@@ -65,13 +69,14 @@ def optimize_module(
                 _add_times(done.clock, clock, result)
                 _apply(batch, done, module, setup, result)
                 finished += len(batch)
-        for task in wave if wave is not waves[-1] else ():
-            renew_body(task, setup)
     if orphans is not None:
         orphans.drop()
-    if setup.crosses_calls and setup.options.function is None:
-        with clock.timing("analyze"):
-            trim_signatures(module, setup)
+    if TRIM in setup.passes and setup.options.function is None:
+        with clock.timing("passes"), deep_recursion():
+            trimmed = trim_signatures(
+                module, setup.environment(), lambda op: not reason_to_skip(op, setup.dialects)
+            )
+        result.matches += Counter({TRIM.name: trimmed})
     result.functions.sort(key=lambda report: report.line)
     return obstacles
 
@@ -161,6 +166,10 @@ def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: 
         result.functions.append(report)
         if outcome.optimized is not None:
             function.regions = outcome.optimized.regions
+            if draft := task.draft:
+                result.matches.update(each.name for each in draft.applied.values())
+                report.shared += len(draft.removals.shared)
+                report.dropped += len(draft.removals.dropped)
         result.warnings += (
             f"{where}: warning: in {task.name}, {each}" for each in outcome.mistakes
         )

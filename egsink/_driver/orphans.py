@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from egsink._analysis.call_graph import closure
-from egsink._analysis.references import mentions, mentions_in
+from egsink._analysis.references import mentions, mentions_in, texts_of
 from egsink._analysis.symbols import symbol
 from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
@@ -20,11 +19,15 @@ class Orphans:
         self._module = module
         self._dialects = dialects
         self._kept: set[Op] = set()
-        self._kept = {op for ops in self._tables(module.ops) for op in self._unused(ops)}
+        self._kept = self.unused()
+
+    def unused(self, code_of: Callable[[Op], Op] = lambda op: op) -> set[Op]:
+        """`code_of` gives what an op will become. It is asked only about those that are in use."""
+        return {op for ops in self._tables(self._module.ops) for op in self._unused(ops, code_of)}
 
     def drop(self) -> None:
+        unused = self.unused()
         for ops in list(self._tables(self._module.ops)):
-            unused = self._unused(ops)
             ops[:] = [op for op in ops if op not in unused]
 
     def _tables(self, ops: list[Op]) -> Iterator[list[Op]]:
@@ -34,15 +37,16 @@ class Orphans:
             holders = filter(self._is_holder, ops)
             pending += (b.ops for op in holders for region in op.regions for b in region.blocks)
 
-    def _unused(self, ops: list[Op]) -> set[Op]:
+    def _unused(self, ops: list[Op], code_of: Callable[[Op], Op]) -> set[Op]:
         private = {symbol(op): op for op in ops if op not in self._kept and self._is_private(op)}
         if not private:
             return set()
-        others = [op for op in ops if private.get(symbol(op)) is not op]
-        roots = {name for op in others for name in mentions(op)} | self._named_from_outside
-        edges = {name: [*mentions(op).keys() & private] for name, op in private.items()}
-        used = closure(roots & private.keys(), edges)
-        return {op for name, op in private.items() if name not in used}
+        pending = [op for op in ops if private.get(symbol(op)) is not op]
+        pending += (private.pop(name) for name in self._named_from_outside & private.keys())
+        while pending:
+            named = mentions(code_of(pending.pop()))
+            pending += (private.pop(name) for name in named if name in private)
+        return set(private.values())
 
     def _is_private(self, op: Op) -> bool:
         is_defined = bool(op.regions and op.regions[0].blocks)
@@ -54,8 +58,7 @@ class Orphans:
         texts = [*self._module.aliases.values()]
         for op in self._module.walk():
             is_holder = self._is_holder(op)
-            for holder in (op.properties, op.attributes):
-                texts += (text for text in holder.values() if is_holder or "::" in text)
+            texts += (text for text in texts_of(op) if is_holder or "::" in text)
         named = set(mentions_in(texts))
         # A transform script lies in a module of its own, and names the functions of its payload.
         for ops in self._tables(self._module.ops):

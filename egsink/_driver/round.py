@@ -8,14 +8,13 @@ from functools import partial
 
 from egsink._base.clock import Clock
 from egsink._base.plugins import carried
-from egsink._driver.setup import Pass, Setup
+from egsink._driver.setup import Plan, Setup
 from egsink._driver.subject import Subject, Version, corrected, version_of
 from egsink._emission.spelling import splits_fixed_switch
 from egsink._extraction.answers import Answers
 from egsink._extraction.choices import Extraction, searched
 from egsink._extraction.filtering import drop_forbidden, drop_fresh_branches
-from egsink._extraction.pricing import Prices, expand_everything
-from egsink._extraction.savings import saved_by_moves
+from egsink._extraction.pricing import expand_everything
 from egsink._extraction.timeline import Alternatives, find_alternatives
 from egsink._extraction.view import Graph as PublicGraph
 from egsink._hints.limits import Limits
@@ -31,14 +30,12 @@ from egsink._saturation.record import Saturation
 from egsink._saturation.saturate import saturate
 from egsink._terms.graph import Graph, Place
 from egsink._terms.terms import Terms
-from egsink_mlir.ir import Block, Op
+from egsink_mlir.ir import Block
 
 MIN_COPIES = 2000
 """Rules may be asked to copy this many ops of a function, and as many more as it has."""
 GROWTH, MIN_GROWTH = 1.75, 16
 FORCED_GROWTH, MIN_FORCED_GROWTH = 4, 64
-MIN_SPLICED = 4000
-"""Inlining and unrolling may add this many ops to a function, and as many more as it had."""
 MAX_CHECKED_CLASSES = 5000
 UNPRINTABLE_FACTOR = 1000
 
@@ -55,7 +52,6 @@ class Sort:
 MAIN = Sort(("early", "main"))
 PAYLOADS = Sort(MAIN.phases, enters_payloads=True)
 ALONE = Sort(("alone",))
-SPLICE = Sort(("splice",))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +68,7 @@ class Input:
 @dataclass(frozen=True, eq=False)
 class Lowered:
     setup: Setup
-    pass_: Pass
+    plan: Plan
     sort: Sort
     terms: Terms
     catalog: Catalog
@@ -91,8 +87,6 @@ class Change:
     extraction: Extraction
     after: Version | None
     """None if the extraction was refused."""
-    saved_by_moves: float
-    """Only counted under a back end."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,10 +98,10 @@ class Round:
 
 
 def run_round(
-    subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort, clock: Clock
+    subjects: Sequence[Subject], setup: Setup, plan: Plan, sort: Sort, clock: Clock
 ) -> Round:
     with clock.timing("lower"):
-        lowered = lower_all(subjects, setup, pass_, sort)
+        lowered = lower_all(subjects, setup, plan, sort)
     saturation, tables = saturate(lowered.start, setup.budget, clock)
     with clock.timing("read back"):
         graph = graph_of(lowered, tables)
@@ -116,8 +110,8 @@ def run_round(
         return extract_all(lowered, saturation, graph)
 
 
-def lower_all(subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort) -> Lowered:
-    wanted, forced = pass_.rulebook.read_in(sort.phases), pass_.policy is expand_everything
+def lower_all(subjects: Sequence[Subject], setup: Setup, plan: Plan, sort: Sort) -> Lowered:
+    wanted, forced = plan.rulebook.read_in(sort.phases), plan.policy is expand_everything
     if any("spelled" in rule.reads for rule in setup.own_rules):
         wanted |= {EVERY_OP}
     versions = [subject.current for subject in subjects]
@@ -128,27 +122,18 @@ def lower_all(subjects: Sequence[Subject], setup: Setup, pass_: Pass, sort: Sort
         enters_payloads=sort.enters_payloads,
     )
     terms, catalog = functions[0].terms, functions[0].catalog
-    growth, slack = (FORCED_GROWTH, MIN_FORCED_GROWTH) if pass_.policy else (GROWTH, MIN_GROWTH)
+    growth, slack = (FORCED_GROWTH, MIN_FORCED_GROWTH) if plan.policy else (GROWTH, MIN_GROWTH)
     inputs = []
     for subject, version, function in zip(subjects, versions, functions, strict=True):
         copies, max_size = MIN_COPIES + version.size, growth * subject.size + slack
-        grown = version.size - subject.size_before
-        if sort is SPLICE:
-            copies = MIN_SPLICED + subject.size_before - grown
-        cost = partial(_whole_cost, setup.prices.within(version.environment), version)
-        limits = Limits(copies, cost, setup.may_move, forced, setup.options.new_branches, grown)
-        pass_.offer_hints(function, limits, wanted)
+        prices, known = setup.prices.within(version.environment), version.effects.descriptions
+        cost = partial(prices.whole_cost, weights=version.weights, known=known)
+        limits = Limits(copies, cost, setup.may_move, forced, setup.options.new_branches)
+        plan.offer_hints(function, limits, wanted)
         repeats = bool(repeated_stores(function))
         inputs.append(Input(version, function, max_size, limits.exhausted, repeats))
-    start = Saturation(terms.rows, pass_.rulebook, sort.phases)
-    return Lowered(setup, pass_, sort, terms, catalog, tuple(inputs), start)
-
-
-def _whole_cost(prices: Prices, version: Version, op: Op) -> float:
-    """Of one run of the op, with all that its regions hold."""
-    known = version.effects.descriptions
-    inside = prices.of_function(op, version.weights, known)[0] if known[op].is_open else 0.0
-    return prices.op_cost(op, known[op]) + inside
+    start = Saturation(terms.rows, plan.rulebook, sort.phases)
+    return Lowered(setup, plan, sort, terms, catalog, tuple(inputs), start)
 
 
 def graph_of(lowered: Lowered, tables: CanonicalTables) -> Graph:
@@ -164,10 +149,9 @@ def graph_of(lowered: Lowered, tables: CanonicalTables) -> Graph:
 def priced(lowered: Lowered, input: Input, graph: Graph, *, cycles: bool) -> Alternatives:
     """The function's nodes that can be emitted, with prices. Users' extractors get no `cycles`."""
     alternatives = find_alternatives(graph, input.terms, cycles=cycles)
-    policy, version = lowered.pass_.policy, input.version
+    policy, version = lowered.plan.policy, input.version
     prices = lowered.setup.prices.within(version.environment)
-    is_fused = not policy and lowered.sort is not SPLICE
-    fusion = prices.fusion(version.op, version.effects.descriptions) if is_fused else None
+    fusion = None if policy else prices.fusion(version.op, version.effects.descriptions)
     for nodes in alternatives.nodes.values():
         for node in nodes:
             node.cost = policy(node) if policy else prices.of_node(node, graph, input.terms)
@@ -198,9 +182,7 @@ def _change(lowered: Lowered, input: Input, graph: Graph, cycles: bool) -> Chang
         found = _asked(setup.options.extractor, Answers(graph, [alternatives]))
     found = replace(found, mistake=found.mistake or graph.mistakes.get(input.terms.op))
     after = version_of(*found.emitted, before.environment, setup.prices) if found.emitted else None
-    has_back_end = input.terms.vocabulary.back_end is not None
-    saved = saved_by_moves(graph, alternatives, found.choice) if has_back_end else 0.0
-    return Change(input, before, found, after, saved)
+    return Change(input, before, found, after)
 
 
 def _asked(extractor: Extractor, answers: Answers) -> Extraction:

@@ -16,6 +16,7 @@ from egsink._hints import offer
 from egsink._hints.limits import Limits
 from egsink._lowering.lowered import LoweredFunction
 from egsink._options import CostModel, Options
+from egsink._passes.registry import INLINE, PASS_FAMILIES, PASSES
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._saturation.live import Budget
@@ -34,7 +35,7 @@ _FORCED: dict[str, tuple[str, pricing.Policy]] = {
 
 
 @dataclass(frozen=True)
-class Pass:
+class Plan:
     """Rules, and what chooses among their results. Without a policy, the cost model does."""
 
     rulebook: Rulebook
@@ -52,27 +53,27 @@ class Setup:
         self.costs = Costs() if options.costs is None else load_costs(options.costs)
         self.dialects = Dialects(options.dialects, costs=self.costs.ops)
         self.rulebook = Rulebook.load(options.rules, self.dialects)
-        self.passes = self._passes()
-        self.unrolls = self._runs("unroll")
-        self.inlines = self._runs("inline")
-        self.drops_functions = self.inlines and options.function is None
+        self.plans = self._plans()
+        self.passes = frozenset(each for each in PASSES if self._is_chosen(each.family))
+        self.drops_functions = INLINE in self.passes and options.function is None
         self.crosses_calls = self._runs("calls")
-        self.uses_summaries = any(map(self._runs, ("memory", "inline", "calls")))
+        self.uses_summaries = INLINE in self.passes or self.crosses_calls or self._runs("memory")
         size_price = self.costs.size_price
-        self.prices = pricing.Prices(self._op_cost, size_price, self.dialects, self.unrolls)
+        self.prices = pricing.Prices(self._op_cost, size_price, self.dialects)
 
-    def _passes(self) -> list[Pass]:
+    def _plans(self) -> list[Plan]:
         options = self.options
-        selected = self.rulebook.select(options.only, options.disable)
+        select = partial(self.rulebook.select, disable=options.disable, others=PASS_FAMILIES)
+        selected = select(options.only)
         for name in options.force:
             if name not in _FORCED:
                 raise Error(f"error: cannot force '{name}'; expected one of {', '.join(_FORCED)}")
         forced = [_FORCED[name] for name in options.force]
-        passes = [
-            Pass(self.rulebook.select([f], options.disable), policy, max_rounds=MAX_FORCED_ROUNDS)
-            for f, policy in forced
+        plans = [
+            Plan(select([family]), policy, max_rounds=MAX_FORCED_ROUNDS)
+            for family, policy in forced
         ]
-        return passes or [Pass(selected)]
+        return plans or [Plan(selected)]
 
     @property
     def budget(self) -> Budget:
@@ -83,7 +84,7 @@ class Setup:
     @property
     def own_rules(self) -> list[Rule]:
         """Those of the user's files that run."""
-        return list({rule: None for each in self.passes for rule in each.rulebook.own_rules})
+        return list({rule: None for each in self.plans for rule in each.rulebook.own_rules})
 
     def environment(self) -> Environment:
         """What is known of a function before any module is seen."""
@@ -96,8 +97,13 @@ class Setup:
             named=self.rulebook.symbols,
         )
 
+    def _is_chosen(self, family: str) -> bool:
+        options = self.options
+        is_listed = options.only is None or family in options.only
+        return is_listed and family not in options.disable and not options.force
+
     def _runs(self, family: str) -> bool:
-        return any(family in each.rulebook.families for each in self.passes)
+        return any(family in each.rulebook.families for each in self.plans)
 
     def _op_cost(self, op: Op, default: float) -> float:
         model = self.options.cost_model

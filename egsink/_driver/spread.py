@@ -13,13 +13,13 @@ from egsink._analysis.bodies import Body
 from egsink._analysis.effects import Environment
 from egsink._driver.jobs import Done, Task, failed, is_callers, run_tasks
 from egsink._driver.setup import Setup
+from egsink._passes.draft import Draft
 from egsink._workers.packing import Packed, pack, unpack
 from egsink._workers.parcel import Parcel
 from egsink._workers.pool import Pool
 from egsink_mlir.errors import Error
-from egsink_mlir.ir import Op
 
-_PackedTask = tuple[Packed, str, dict[str, Any]]
+_PackedTask = tuple[Packed, str, dict[str, Any], Packed | None]
 _PackedDone = tuple[Done, list[Packed | None]]
 
 
@@ -106,34 +106,30 @@ class _Job:
 
 
 def _pack_task(task: Task) -> _PackedTask:
-    environment = task.environment
-    describe, known = environment.dialects.describe, environment.callees
-    callees, bodies, pending = {}, {}, [task.function]
-    while pending:
-        ops = (op for op in pending.pop().walk() if op.properties or op.attributes)
-        for name in (*environment.signatures, *(describe(op).callee or "" for op in ops)):
-            if name in known and name not in callees:
-                callees[name] = known[name]
-                if body := environment.bodies.get(name):
-                    pending.append(body.function)
-                    bodies[name] = pack(body.function, body.weights), _bare(body)
-    names = (name for name in (task.name, *callees) if name in environment.constants)
-    constants = {name: environment.constants[name] for name in names}
-    fields = vars(environment) | {"callees": callees, "bodies": bodies, "constants": constants}
+    environment, draft = task.environment, task.draft
+    describe = environment.dialects.describe
+    codes = (task.function, draft.function) if draft else (task.function,)
+    ops = (op for code in codes for op in code.walk() if op.properties or op.attributes)
+    names = dict.fromkeys(
+        (task.name, *environment.signatures, *(describe(op).callee for op in ops))
+    )
+    fields = vars(environment).copy()
+    for table in ("callees", "bodies", "constants"):
+        fields[table] = {name: fields[table][name] for name in names if name in fields[table]}
+    fields["bodies"] = {name: _without_code(body) for name, body in fields["bodies"].items()}
     del fields["dialects"]  # They travel with the setup.
-    return pack(task.function, task.counts), task.name, fields
+    drafted = pack(draft.function, draft.weights) if draft else None
+    return pack(task.function, task.counts), task.name, fields, drafted
 
 
-def _bare(body: Body) -> Body:
-    return replace(body, function=Op(""), weights={})
+def _without_code(body: Body) -> Body:
+    """Only passes read it, and they have run."""
+    return replace(body, function=replace(body.function, regions=[]), weights={})
 
 
 def _unpack_task(task: _PackedTask, setup: Setup) -> Task:
-    packed, name, fields = task
+    packed, name, fields, drafted = task
     function, counts = unpack(packed)
-    bodies = {}
-    for symbol, (code, body) in fields["bodies"].items():
-        callee, weights = unpack(code)
-        bodies[symbol] = replace(body, function=callee, weights=weights)
-    environment = replace(Environment(setup.dialects, **fields), bodies=bodies)
-    return Task(function, name, environment, counts)
+    code, weights = unpack(drafted) if drafted else (None, None)
+    draft = Draft(code, weights or {}) if code else None
+    return Task(function, name, Environment(setup.dialects, **fields), counts, draft)

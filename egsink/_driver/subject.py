@@ -12,11 +12,13 @@ from egsink._analysis.identity import captured_values
 from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
-from egsink._emission.ops import copy_op
+from egsink._emission.ops import copy_weighted
 from egsink._extraction.pricing import Prices
-from egsink._lowering.functions import unrollable_loops
-from egsink._normalize.stage import Removals, normalize
+from egsink._passes.draft import Draft
+from egsink._passes.normalize import Removals, normalize
 from egsink_mlir.ir import Block, Op
+
+COST_NOISE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,27 +51,10 @@ def has_payloads(version: Version) -> bool:
     )
 
 
-def may_splice(version: Version) -> bool:
-    """Whether it has a call that could be inlined, or a loop that could be unrolled."""
-    bodies, described = version.environment.bodies, version.effects.descriptions.values()
-    return any(facts.callee in bodies for facts in described) or bool(
-        unrollable_loops(version.effects)
-    )
-
-
 def corrected(version: Version, proved: Weights, prices: Prices) -> Version:
     weights = version.weights | proved
     known, prices = version.effects.descriptions, prices.within(version.environment)
     return replace(version, weights=weights, cost=prices.of_function(version.op, weights, known)[0])
-
-
-def _saved_in_loops(version: Version, prices: Prices) -> float:
-    """The work of unused loop variables. XLA keeps those that feed each other."""
-    if not version.removals.dropped or not version.environment.vocabulary.back_end:
-        return 0.0
-    runs, cost = frequency.absolute(version.op, version.weights), prices.within(version.environment)
-    dropped = version.removals.dropped.items()
-    return sum(runs[block] * cost.op_cost(op) for op, block in dropped if runs.get(block, 0) > 1)
 
 
 def weights_of(op: Op, setup: Setup, counts: dict[Block, int] | None = None) -> Weights:
@@ -87,20 +72,30 @@ class Subject:
         self.cost_before, self.size_before = setup.prices.within(environment).of_function(
             op, weights
         )
-        copies: dict[Block, Block] = {}
-        copy = copy_op(op, copies)
-        weights = {copies[block]: weight for block, weight in weights.items()}
-        self.current = self.best = version_of(copy, weights, environment, setup.prices)
+        self.current = self.best = version_of(
+            *copy_weighted(op, weights), environment, setup.prices
+        )
         removals = self.current.removals
         self.shared, self.dropped = len(removals.shared), len(removals.dropped)
         self.size = self.size_before
         """What limits are measured by: its size once calls are inlined."""
-        self.sure_saving = _saved_in_loops(self.current, setup.prices)
-        """What a back end would not have saved by itself."""
         self.rounds = 0
         self.stopped = "saturated"
         self.mistakes: dict[str, None] = {}
         """What rules got wrong, for which their results were left out."""
+
+    def start_from(self, draft: Draft, prices: Prices) -> None:
+        """Takes what passes made of it. That may cost more until rules have run."""
+        self.offer(version_of(draft.function, draft.weights, self.current.environment, prices))
+        self.size = max(self.size, self.current.size)
+
+    def offer(self, version: Version, *, is_forced: bool = False) -> None:
+        """Goes on from this version, and keeps it unless an earlier one is cheaper."""
+        self.current = version
+        if is_forced or version.cost <= self.best.cost * (1 + COST_NOISE):
+            self.best = version
+            self.shared += len(version.removals.shared)
+            self.dropped += len(version.removals.dropped)
 
     def note_limit(self, limit: str) -> None:
         if self.stopped == "saturated":

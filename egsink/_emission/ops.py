@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from egsink._analysis.frequency import Weights
 from egsink._analysis.identity import all_operands, captured_values
 from egsink._base.flags import flags_in
 from egsink._dialects.conditions import element_of
@@ -96,11 +97,10 @@ def copy_op(op: Op, blocks: dict[Block, Block] | None = None) -> Op:
     return _Copier({}, op, {} if blocks is None else blocks).op(op)
 
 
-def copy_blocks(region: Region) -> dict[Block, Block]:
-    """The copy of each block in the region, at any depth. It reads the same outer values."""
-    blocks: dict[Block, Block] = {}
-    copy_op(Op("", regions=[region]), blocks)
-    return blocks
+def copy_weighted(function: Op, weights: Weights) -> tuple[Op, Weights]:
+    copies: dict[Block, Block] = {}
+    copy = copy_op(function, copies)
+    return copy, {copies[block]: weight for block, weight in weights.items() if block in copies}
 
 
 class _Copier:

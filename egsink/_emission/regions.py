@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from egsink._analysis.frequency import Weights
 from egsink._emission import ops, variables
 from egsink._emission.spelling import branch_op
-from egsink._emission.splices import write_out
 from egsink._emission.values import Values
 from egsink._forms import Arms, Branch, CountedLoop, Jump, Switch, WhileLoop, body, end_of
 from egsink._lowering.catalog import YIELD
@@ -42,8 +41,6 @@ class _Emitter:
         for branch, (form, arms) in self._unfilled.items():
             if not form.fill(branch, arms):
                 raise IllegalChoiceError(f"'{branch.name}' cannot have these cases")
-        if self._values.splices:
-            write_out(op, self._values.splices, self._function.vocabulary, self._weights)
         return op, self._weights
 
     def _region_op(self, node: Node) -> None:

@@ -14,7 +14,7 @@ from egsink._emission import ops
 from egsink._emission.layout import Layout
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Choice, Graph, IllegalChoiceError, Node, Place
-from egsink._terms.terms import STATE, TOKEN, Role, Splice, Tag
+from egsink._terms.terms import STATE, TOKEN, Role, Tag
 from egsink_mlir.ir import Block, Op, Value
 
 State = object
@@ -48,7 +48,6 @@ class Values:
         self.constants: dict[Place, dict[object, Op]] = defaultdict(dict)
         """Those of the function, and of each closed region."""
         self.weights: Weights = {}
-        self.splices: dict[Op, Splice] = {}
         self._homes: dict[Place, Place] = {}
         self._started: set[int] = set()
         self._user: Op | None = None
@@ -174,8 +173,6 @@ class Values:
             (copy, kind.weights[block]) for block, copy in copies.items() if block in kind.weights
         )
         ops.inherit(op, origin)
-        if kind.splice is not None:
-            self.splices[op] = kind.splice
         if term is None:
             for result in op.results:
                 result.name = None

@@ -9,9 +9,8 @@ from functools import cached_property
 from egsink._driver.batch import WORK_LIMITS
 from egsink._driver.jobs import Task
 from egsink._driver.obstacles import has_closed_body
-from egsink._driver.round import SPLICE
 from egsink._driver.setup import Setup
-from egsink._driver.subject import weights_of
+from egsink._driver.subject import Subject, weights_of
 from egsink._explain.census import Key, Site, describe_change, fate_of, key_of, take_census
 from egsink._explain.history import History, Trip
 from egsink._explain.model import FunctionNotes, OpNote, Reason, Writer
@@ -25,25 +24,32 @@ from egsink_mlir.ir import Op
 
 NORMALIZE = "normalize"
 _NO_RULE = Reason(kind="no-rule", text="no rule matched that would move or change it")
-_NOT_INLINED = Reason(kind="cost", text="inlining it promises too little for its callee's size")
 
 
 class FunctionExplainer:
     def __init__(self, task: Task, history: History, setup: Setup) -> None:
         self._history = history
         self._prices = setup.prices.within(task.environment)
-        self._inlinable = task.environment.bodies if setup.inlines else {}
+        self._refused = {key_of(call): refusal for call, refusal in task.refused.items()}
         weights = weights_of(task.function, setup, task.counts)
         self.before = self.after = take_census(task.function, weights, self._prices)
+        start = Subject(task.function, task.environment, setup, task.counts).current
         if (optimized := history.outcome.optimized) is not None:
-            self.after = take_census(optimized, history.weights, self._prices)
+            # No round has seen the input if it stays because the passes only made it worse.
+            output = (optimized, history.weights) if history.weights else (start.op, start.weights)
+            self.after = take_census(*output, self._prices)
         self._rules: dict[Key, list[str]] = defaultdict(list)
         self._removals: dict[Key, str] = {}
         self._rewritten: set[Key] = set()
         for trip in history.kept:
             self._follow(trip)
-        for version in [*(t.before for t in history.trips[:1]), *(t.after for t in history.kept)]:
-            shared, dropped = version.removals
+        removals = [start.removals]
+        if task.draft is not None:
+            removals.append(task.draft.removals)
+            for call, applied in task.draft.applied.items():
+                self._rules[key_of(call)].insert(0, applied.name)
+                self._removals[key_of(call)] = ""
+        for shared, dropped in (*removals, *(trip.after.removals for trip in history.kept)):
             causes = {op: f"{name_op(twin)} has the same value" for op, twin in shared.items()}
             for op, cause in (dict.fromkeys(dropped, "nothing needs it") | causes).items():
                 self._removals[key_of(op)] = cause
@@ -132,6 +138,9 @@ class FunctionExplainer:
             for miss in found.near_misses.get((function, key), ()):
                 if not any(miss.rules[0] in reason.rules for reason in reasons):
                     reasons.append(miss)
+        if refusal := self._refused.get(key):
+            names = (refusal.by.name,) if refusal.kind == "guard" else ()
+            reasons.insert(0, Reason(kind=refusal.kind, text=refusal.text, rules=names))
         if closed := self._undescribed(self.before[key][0]):
             reasons.insert(0, closed)
         if all(reason.minor for reason in reasons):
@@ -151,11 +160,9 @@ class FunctionExplainer:
         stopped = self._history.outcome.report.stopped
         if stopped != "saturated":
             return Reason(kind="budget", text=f"the rules did not finish: {stopped}")
-        is_call = self._prices.dialects.describe(site.op).callee in self._inlinable
-        trips = (t for t in self._history.last_looks if (t.round.lowered.sort is SPLICE) == is_call)
-        if (is_call or site.op.regions) and any(trip.input.is_out_of_copies for trip in trips):
+        if site.op.regions and any(t.input.is_out_of_copies for t in self._history.last_looks):
             return Reason(kind="budget", text="the function's allowance of copied ops is spent")
-        return _NOT_INLINED if is_call else None
+        return None
 
     @cached_property
     def _trials(self) -> list[Trials]:

@@ -52,10 +52,10 @@ class History:
         self.trips = [Trip(replay, change) for replay, change in rounds if change.after]
 
     @property
-    def weights(self) -> Weights:
-        """Those of the output, which a later round may have corrected."""
+    def weights(self) -> Weights | None:
+        """Those of the output, which a later round may have corrected. None if no round saw it."""
         versions = (v for change in reversed(self._changes) for v in (change.after, change.before))
-        return next(v.weights for v in versions if v and v.op is self.outcome.optimized)
+        return next((v.weights for v in versions if v and v.op is self.outcome.optimized), None)
 
     @property
     def kept(self) -> list[Trip]:

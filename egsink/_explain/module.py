@@ -7,11 +7,13 @@ from dataclasses import fields
 
 from egsink._api.api import parse
 from egsink._api.egraph import nothing_to_do
+from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
 from egsink._base.plugins import plugin_errors
-from egsink._driver.bodies import leaves_first, renew_body
 from egsink._driver.module import batches_of, find_tasks
+from egsink._driver.orphans import Orphans
 from egsink._driver.setup import Setup
+from egsink._driver.waves import waves_of
 from egsink._explain.census import Census, Key, tell_apart
 from egsink._explain.function import FunctionExplainer
 from egsink._explain.history import histories_of
@@ -22,6 +24,8 @@ from egsink._result import FunctionReport
 from egsink_mlir import print_module_with_lines
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op
+
+_INLINED = "inlining leaves it without a use, so `opt` drops it"
 
 
 def explain(text: str, file: str, options: Options, line: int | None = None) -> Explanation:
@@ -43,9 +47,12 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
         input = Listing(text=text)
         placed: list[tuple[Op, dict[Key, OpNote], Census]] = []
         tell_apart(task.function for task in tasks)
-        for wave in (waves := leaves_first(tasks, setup)):
+        orphans = Orphans(module, setup.dialects) if setup.drops_functions and not line else None
+        unseen = {task.function: task.name for task in tasks}
+        for wave in waves_of(module, tasks, setup, orphans, Clock()):
             for batch in batches_of(wave):
                 for task, history in zip(batch, histories_of(batch, setup, reading), strict=True):
+                    del unseen[task.function]
                     functions.append(notes := _notes(history.outcome.report))
                     if history.outcome.fault is None:
                         explainer = FunctionExplainer(task, history, setup)
@@ -54,8 +61,9 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
                         _list(input, task.function, explainer.before, lambda op: op.line)
                     if history.outcome.optimized is not None:
                         task.function.regions = history.outcome.optimized.regions
-            for task in wave if wave is not waves[-1] else ():
-                renew_body(task, setup)
+        for function, name in unseen.items():
+            report = FunctionReport(name=name, line=function.line, skipped=_INLINED)
+            functions.append(_notes(report))
     printed, line_of = print_module_with_lines(module)
     output = Listing(text=printed)
     for function, found, census in placed:

@@ -6,7 +6,7 @@ a region. So a new branch has a price for each value that enters or leaves it.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from egsink._dialects.back_end import BackEnd
 from egsink._dialects.description import Description
@@ -23,12 +23,12 @@ class Fusion:
         back_end: BackEnd,
         function: Op,
         descriptions: Mapping[Op, Description],
-        dissolved: Collection[Op] = (),
+        is_callee: bool,
     ) -> None:
-        """The regions of the `dissolved` ops will be gone, so that nothing is stored for them."""
+        """The back end will inline a callee, so that nothing is stored for its results."""
         self._back_end = back_end
         self._descriptions = descriptions
-        self._dissolved = dissolved
+        self._callee = function if is_callee else None
         self._fused: set[Value] = set()
         self._stored: set[Value] = set()
         self._constants: set[Value] = set()
@@ -50,9 +50,9 @@ class Fusion:
                 is_end = op is block.ops[-1]
                 if facts.constant:
                     self._constants.update(op.results)
-                elif facts.fuses or facts.is_call or op in self._dissolved:
+                elif facts.fuses or facts.is_call:
                     self._fused.update(op.results)
-                elif not (is_end and (holder in self._dissolved or _is_branch(form))):
+                elif not (is_end and (holder is self._callee or _is_branch(form))):
                     self._stored.update(op.operands)
             reads.difference_update(block.arguments, *(op.results for op in block.ops))
             self._reads[block] = reads - self._constants
@@ -66,7 +66,7 @@ class Fusion:
     def _of_op(self, op: Op, block: Block) -> float:
         cost = sum(map(self._of_result, op.results))
         facts = self._descriptions[op]
-        if facts.is_open and op not in self._dissolved:
+        if facts.is_open:
             entering = (v for region in op.regions for b in region.blocks for v in self._reads[b])
             cost += sum(self._of_entering(v) for v in entering if self._homes.get(v) is block)
         if _is_branch(facts.form):
@@ -75,7 +75,7 @@ class Fusion:
 
     def _of_entry(self, holder: Op, block: Block) -> float:
         """A loop passes its values once for each trip, and its variables both ways."""
-        if holder in self._dissolved or holder not in self._descriptions:
+        if holder is self._callee or holder not in self._descriptions:
             return 0.0
         if not isinstance(self._descriptions[holder].form, WhileLoop):
             return self._back_end.fused * len(self._reads[block])

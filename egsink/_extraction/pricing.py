@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from egsink._analysis.bodies import Body
-from egsink._analysis.definitions import Definitions
 from egsink._analysis.effects import Environment
 from egsink._analysis.frequency import MAX_FREQUENCY, Weights
-from egsink._analysis.unrolling import unrolled_size
 from egsink._dialects.back_end import BackEnd
 from egsink._dialects.description import Description
 from egsink._dialects.registry import Dialects
@@ -22,7 +20,7 @@ from egsink._extraction.fusion import Fusion, overhead
 from egsink._forms import CountedLoop, end_of
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Graph, Node
-from egsink._terms.terms import Kind, Role, Splice, Tag
+from egsink._terms.terms import Kind, Role, Tag
 from egsink_mlir.ir import Op, Value
 
 Policy = Callable[[Node], float]
@@ -44,7 +42,6 @@ class Prices:
     """An op's cost, given what its description says."""
     size_price: float
     dialects: Dialects
-    unrolls: bool = False
     environment: Environment | None = None
     """That of the function. It says what calls cost, and which back end will fuse ops."""
     _known: dict[Hashable, float] = field(default_factory=dict)
@@ -80,19 +77,21 @@ class Prices:
         return cost + (size + called) * self.size_price, size
 
     def of_callee(
-        self, function: Op, weights: Weights, defined_by: Definitions
+        self, function: Op, weights: Weights, known: Mapping[Op, Description]
     ) -> tuple[float, int]:
-        """What a call will cost once its short loops are unrolled, and the function's size."""
-        assert self.environment is not None
-        known, bodies = defined_by.descriptions, self.environment.bodies
-        loops = (op for op, facts in known.items() if facts.form and self.unrolls)
-        gone = {function, *(op for op in loops if unrolled_size(op, defined_by, bodies))}
-        return self._of_regions(function, weights, known, self.fusion(function, known, gone))[:2]
+        """What a call will cost, and the function's size."""
+        fusion = self.fusion(function, known, is_callee=True)
+        return self._of_regions(function, weights, known, fusion)[:2]
+
+    def whole_cost(self, op: Op, weights: Weights, known: Mapping[Op, Description]) -> float:
+        """Of one run of the op, with all that its regions hold."""
+        inside = self.of_function(op, weights, known)[0] if known[op].is_open else 0.0
+        return self.op_cost(op, known[op]) + inside
 
     def fusion(
-        self, function: Op, known: Mapping[Op, Description], dissolved: Collection[Op] = ()
+        self, function: Op, known: Mapping[Op, Description], *, is_callee: bool = False
     ) -> Fusion | None:
-        return Fusion(self._back_end, function, known, dissolved) if self._back_end else None
+        return Fusion(self._back_end, function, known, is_callee) if self._back_end else None
 
     def _of_regions(
         self, root: Op, weights: Weights, known: Mapping[Op, Description], fusion: Fusion | None
@@ -133,8 +132,6 @@ class Prices:
 
     def of_node(self, node: Node, graph: Graph, function: LoweredFunction) -> float:
         tag, place = node.tag, node.place
-        if node.kind is not None and node.kind.splice is not None:
-            return self._of_splice(node, node.kind, node.kind.splice, function)
         if tag is Tag.OP or tag is Tag.NEST:
             each = self._of_kind(node, graph, function.vocabulary)
         elif tag is Tag.BRANCH:
@@ -157,24 +154,6 @@ class Prices:
         return (
             each + TIE_BREAK * (1 + len(node.operands) / 100)
         ) * place.frequency + node.size * self.size_price
-
-    def _of_splice(
-        self, node: Node, kind: Kind, splice: Splice, function: LoweredFunction
-    ) -> float:
-        """Against the node of the call or loop, it saves that op and pays for the copied ones."""
-        assert kind.template is not None
-        if splice.is_tail_call:
-            assert splice.callee is not None
-            each, size = splice.callee.cost, 0
-        elif splice.callee is not None:
-            each, size = (
-                splice.callee.cost - splice.gain,
-                splice.size * (not splice.callee.is_last_use),
-            )
-        else:
-            known = function.effects.descriptions
-            each, size = self._of_regions(kind.template, kind.weights, known, None)[0], splice.size
-        return max(each, 0.0) * node.place.frequency + size * self.size_price
 
     def _of_kind(self, node: Node, graph: Graph, vocabulary: Vocabulary) -> float:
         kind = node.kind

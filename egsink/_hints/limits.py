@@ -19,8 +19,6 @@ class Limits:
     may_move: Callable[[Op, Op], bool] | None = None
     expand_everything: bool = False
     new_branches: bool = True
-    grown: int = 0
-    """The ops that the function has more than its input."""
     exhausted: bool = False
 
     def spend(self, ops: float) -> bool:

@@ -12,7 +12,6 @@ from egsink._hints.hoisting import state_hoisting
 from egsink._hints.limits import Limits
 from egsink._hints.selects import state_selects
 from egsink._hints.sinking import state_sinking
-from egsink._hints.splicing import state_splices
 from egsink._hints.tensors import state_chains, state_narrowing
 from egsink._hints.while_loops import state_loop_branches, state_uplifts
 from egsink._lowering.lowered import LoweredFunction
@@ -40,8 +39,6 @@ def offer_hints(function: LoweredFunction, limits: Limits, wanted: frozenset[str
         state_expansion(function, limits)
     if "try-branch" in wanted and limits.new_branches and function.vocabulary.branch is not None:
         state_selects(function, limits)
-    if not wanted.isdisjoint(("try-inline", "try-unroll", "try-loop")):
-        state_splices(function, limits, wanted)
     if "try-regroup" in wanted:
         state_chains(function)
     if "try-narrow" in wanted:

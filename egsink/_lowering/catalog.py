@@ -12,13 +12,13 @@ from egsink._analysis.footprints import widen
 from egsink._analysis.identity import frozen, is_plain, structure
 from egsink._base.flags import FAST_MATH, bits_of
 from egsink._dialects.back_end import unwrapped, wrapped
-from egsink._dialects.conditions import element_of, is_dynamic, is_tensor
+from egsink._dialects.conditions import element_of, is_dynamic, is_selectable, is_tensor
 from egsink._dialects.description import Description
 from egsink._forms import signed
 from egsink._lowering.cells import CellFormats
 from egsink._lowering.spellings import Spellings
 from egsink._terms.data import UNREADABLE
-from egsink._terms.terms import FLOAT_TYPES, INDEX, TUPLE, Kind, Role, Splice, Terms, float_bits
+from egsink._terms.terms import FLOAT_TYPES, INDEX, TUPLE, Kind, Role, Terms, float_bits
 from egsink_mlir import attributes, types
 from egsink_mlir.ir import Op, Value
 
@@ -110,9 +110,7 @@ class Catalog:
         return bool(self._small_width(scalar)) or scalar in FLOAT_TYPES
 
     def is_selectable(self, type: str) -> bool:
-        if self._back_end:
-            return is_tensor(type)
-        return bool(types.integer_width(type)) or types.is_float(type) or type.startswith("vector<")
+        return is_tensor(type) if self._back_end else is_selectable(type)
 
     def _as_scalar(self, type: str) -> str:
         """Under a back end, rules take a tensor of rank 0 for a number, and nothing else."""
@@ -263,12 +261,6 @@ class Catalog:
         """A kind of its own, for a terminator or an op whose regions are lowered."""
         name = name or (op.name if _SAFE_NAME.fullmatch(op.name) else "op")
         return self._add(name, TUPLE, TUPLE, 0, self._number(op), role, op)
-
-    def splice_kind(self, like: Kind, op: Op, splice: Splice) -> Kind:
-        number = self._number(("splice", op, splice.is_tail_call))
-        kind = self._add("splice", like.type, like.operand_type, 0, number, like.role, op)
-        kind.splice = splice
-        return kind
 
     def alias(self, type: int) -> Kind:
         kind = self._kinds.get(key := ("alias", type))

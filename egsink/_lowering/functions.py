@@ -7,8 +7,6 @@ from collections.abc import Collection, Sequence
 from egsink._analysis.effects import Arithmetic, FunctionEffects
 from egsink._analysis.footprints import widen
 from egsink._analysis.frequency import Weights
-from egsink._analysis.tail_calls import tail_calls
-from egsink._analysis.unrolling import unrolled_size
 from egsink._forms import Branch, Switch, WhileLoop, body, signed
 from egsink._lowering.basic_blocks import lower_blocks
 from egsink._lowering.branches import lower_branch
@@ -42,10 +40,6 @@ def lower_functions(
         function.separates_late_uses = separates_late_uses
         function.enters_payloads = enters_payloads
         function.shows_statements = "spans" in named or "performs" in named
-        if "try-unroll" in named:
-            function.unrollable = unrollable_loops(function.effects)
-        if "starts-over" in named:
-            function.tail_calls = tail_calls(function.op, function.effects.descriptions)
         function.root.first_state = terms.argument(function.root, STATE, STATE)
         at = Cursor(function.root, function.root.first_state, terms.none, terms.none)
         walk = Walk(function, _region_op)
@@ -67,12 +61,6 @@ def _common(kinds: set[Arithmetic]) -> Arithmetic:
     widths, undef, back_ends, flags = map(set, zip(*kinds, strict=True))
     width, back_end = (each.pop() if len(each) == 1 else None for each in (widths, back_ends))
     return Arithmetic(width, any(undef), back_end, frozenset.intersection(*flags))
-
-
-def unrollable_loops(effects: FunctionEffects) -> set[Op]:
-    bodies, defined_by = effects.environment.bodies, effects.defined_by
-    loops = (op for op, facts in effects.descriptions.items() if facts.form)
-    return {op for op in loops if unrolled_size(op, defined_by, bodies) is not None}
 
 
 def _region_op(walk: Walk, op: Op, at: Cursor) -> None:

@@ -65,9 +65,6 @@ class LoweredFunction:
         self.spans: dict[Op, Span] = {}
         self.sites: dict[Op, Term] = {}
         """The term of each op that is lowered whole. Both are filled only for such rules."""
-        self.unrollable: set[Op] = set()
-        """These loops are lowered whole."""
-        self.tail_calls: list[Op] = []
         self.scopes: list[Scope] = []
         self.input_terms: list[Term] = []
         self.tokens: dict[Term, Term] = {}
@@ -84,11 +81,6 @@ class LoweredFunction:
         self.holds: dict[Value, Term] = {}
         self._attributes: dict[Value, str] = {}
         self._described: set[Term] = set()
-
-    @property
-    def may_become_loop(self) -> bool:
-        """Whether a tail call may put all of its code into a region."""
-        return bool(self.tail_calls) and len(self.op.regions[0].blocks) == 1
 
     def finish(self, exit: Term) -> None:
         self.exit = exit

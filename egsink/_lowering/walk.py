@@ -44,9 +44,7 @@ class Walk:
         # Only a term of its own can be anchored to the state that it reads.
         only_reads = self.effects.own[op].reads and not self.effects.total[op].ordered
         is_due = self.function.enters_payloads or not description.has_payload
-        return (
-            description.is_open and is_due and not only_reads and op not in self.function.unrollable
-        )
+        return description.is_open and is_due and not only_reads
 
     def form_of(self, op: Op) -> Form | None:
         """None for an op that must keep its place or its shape, whatever its form."""

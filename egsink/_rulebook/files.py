@@ -26,7 +26,7 @@ from egsink._rulebook.sexp import (
 
 FORMAT = 2
 """The newest version of the file format. A file without `(format N)` has version 1."""
-PHASES = ("load", "early", "main", "alone", "splice")
+PHASES = ("load", "early", "main", "alone")
 ROOT = "root~0"
 """The variable for what a `rewrite` or `refine` matches."""
 

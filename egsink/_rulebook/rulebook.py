@@ -26,9 +26,7 @@ FAMILIES = (
     "split",
     "fold",
     "memory",
-    "inline",
     "calls",
-    "unroll",
     "tensor",
 )
 CORE = "core"
@@ -62,8 +60,14 @@ class Rulebook:
     def families(self) -> list[str]:
         return list({file.family: None for file in self.files if file.family != CORE})
 
-    def select(self, only: Iterable[str] | None = None, disable: Iterable[str] = ()) -> Rulebook:
-        families = self.families
+    def select(
+        self,
+        only: Iterable[str] | None = None,
+        disable: Iterable[str] = (),
+        others: Iterable[str] = (),
+    ) -> Rulebook:
+        """`others` are families without rules, whose names are accepted too."""
+        families = list(dict.fromkeys((*self.families, *others)))
         kept, dropped = list(families if only is None else only), list(disable)
         for name in kept + dropped:
             if name not in families:

@@ -11,7 +11,7 @@ from egsink._analysis.effects import Environment
 from egsink._base.clock import Clock
 from egsink._dialects.vocabulary import Vocabulary
 from egsink._driver.round import MAIN, graph_of, lower_all
-from egsink._driver.setup import Pass, Setup
+from egsink._driver.setup import Plan, Setup
 from egsink._driver.subject import Subject
 from egsink._emission import ops
 from egsink._rulebook.actions import CLAIMS
@@ -54,7 +54,7 @@ def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setu
     function = as_function("instances", parameters, trees)
     rows = MIN_ROWS + ROWS_PER_OP * len(function.regions[0].blocks[0].ops)
     subject = Subject(function, Environment(setup.dialects), setup)
-    lowered = lower_all([subject], setup, Pass(rulebook.with_rules(probe)), MAIN)
+    lowered = lower_all([subject], setup, Plan(rulebook.with_rules(probe)), MAIN)
     _, tables = saturate(lowered.start, replace(setup.budget, rows=rows), Clock())
     return _read(graph_of(lowered, tables), parameters, subject.current.environment.vocabulary)
 

@@ -14,14 +14,13 @@ from egsink._driver.round import (
     ALONE,
     MAIN,
     PAYLOADS,
-    SPLICE,
     Sort,
     extract_all,
     graph_of,
     lower_all,
 )
-from egsink._driver.setup import Pass, Setup
-from egsink._driver.subject import Subject, Version, has_payloads, may_splice
+from egsink._driver.setup import Plan, Setup
+from egsink._driver.subject import Subject, Version, has_payloads
 from egsink._extraction.pricing import Policy, at_random, expand_everything
 from egsink._forms import Branch
 from egsink._interpreter.fingerprint import fingerprint
@@ -117,8 +116,6 @@ class _Runner:
             environment = replace(task.environment, fast_math=frozenset(self._fast_math))
             first, second = (Subject(task.function, environment, self._setup) for _ in pair)
             costs = at_random(self._seed)
-            if may_splice(first.current) and any(rule.phase == "splice" for rule in watched):
-                self._round(first, pair, costs, SPLICE)
             self._round(first, pair, costs, MAIN)
             stores = any(d.access == "store" for d in first.current.effects.descriptions.values())
             if stores and any(rule.phase == "alone" for rule in watched):
@@ -142,7 +139,7 @@ class _Runner:
         trial, is_forced = self.trial, costs is expand_everything
         if trial.counterexample:
             return
-        lowered = lower_all([subject], self._setup, Pass(self._rulebook, costs), sort)
+        lowered = lower_all([subject], self._setup, Plan(self._rulebook, costs), sort)
         if not any(map(self._is_watched, lowered.start.rules)):
             return
         saturation, tables = saturate(lowered.start, self._setup.budget, Clock())

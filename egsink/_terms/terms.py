@@ -7,7 +7,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, IntEnum
 
-from egsink._analysis.bodies import Body
 from egsink._dialects.description import Description
 from egsink._forms import Form, WhileLoop
 from egsink_mlir.errors import Error
@@ -66,21 +65,6 @@ ROLE_NUMBERS = {Role.VALUE: 0, Role.LOAD: 1, Role.STATEMENT: 2}
 """As rules know them."""
 
 
-@dataclass(frozen=True, slots=True)
-class Splice:
-    """The code that a call or a loop runs, to be written out in its place."""
-
-    size: int
-    gain: float = 0.0
-    """What later rules may save in each run, once they see that code."""
-    callee: Body | None = None
-    jump: str | None = None
-    """The op that leaves a callee of several blocks, or that goes back to its start."""
-    form: WhileLoop | None = None
-    trips: int = 0
-    is_tail_call: bool = False
-
-
 @dataclass(slots=True, eq=False)
 class Kind:
     """What ops share when they differ only in operands and location."""
@@ -101,7 +85,6 @@ class Kind:
     computes: str | None = None
     weights: dict[Block, float] = field(default_factory=dict)
     """Has those of the template's blocks."""
-    splice: Splice | None = None
     is_made: bool = False
     """A rule spelled it out, by its name and attributes."""
 

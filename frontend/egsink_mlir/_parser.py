@@ -15,6 +15,7 @@ from ._syntax import SEGMENTS
 from ._type_rules import may_be_equal
 from .errors import SourceError
 from .ir import Block, Module, Op, Region, Value
+from .stack import extra_frames
 
 MAX_CHARACTERS = 250_000_000
 
@@ -247,12 +248,8 @@ class Parser(Scanner):
             raise Fault(f"regions nest deeper than the limit of {MAX_NESTING}", self.position)
         if depth != _SHALLOW:
             return self._region(arguments, isolated)
-        # Calls between Python functions take no C stack, so only the limit has to give way.
-        sys.setrecursionlimit(sys.getrecursionlimit() + _EXTRA_FRAMES)
-        try:
+        with extra_frames(_EXTRA_FRAMES):
             return self._region(arguments, isolated)
-        finally:
-            sys.setrecursionlimit(sys.getrecursionlimit() - _EXTRA_FRAMES)
 
     def _region(self, arguments: Sequence[Argument], isolated: bool) -> Region:
         start = self.position

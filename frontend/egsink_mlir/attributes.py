@@ -7,7 +7,7 @@ import re
 from . import _floats, _integers, types
 from ._brackets import STRING, Fault, closing
 
-__all__ = ["dense_array", "dense_elements", "floating", "integer", "string", "type_of"]
+__all__ = ["closing", "dense_array", "dense_elements", "floating", "integer", "string", "type_of"]
 
 _INTEGER_LITERAL = re.compile(r"-?(?:0x[0-9a-fA-F]+|[0-9]+)")
 _INTEGER_TYPE = re.compile(r"index|[su]?i([0-9]{1,8})")

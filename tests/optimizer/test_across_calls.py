@@ -37,6 +37,26 @@ IN_BLOCKS = f"""cf.cond_br %done, ^done, ^again
 ^again:
   {AGAIN}
   return %again : i32"""
+SPINS = """
+func.func @spins(%c: i1, %m: memref<i32>) {
+  cf.br ^again
+^again:
+  cf.cond_br %c, ^again, ^done
+^done:
+  return
+}"""
+"""A module that has this loop gives buffer deallocation no new reason to refuse it."""
+NESTED = """
+func.func @holder(%x: i32) {
+  builtin.module {
+    func.func private @scale(i32, i32) -> (i32, i32)
+    func.func @g(%y: i32) {
+      %a:2 = func.call @scale(%y, %y) : (i32, i32) -> (i32, i32)
+      return
+    }
+  }
+  return
+}"""
 
 
 def scale(visibility="private", other=1, attributes="no_inline", rest=""):
@@ -63,6 +83,10 @@ def test_two_constants_stay_an_argument():
     [
         (scale(visibility=""), {}),
         (scale(rest='"my.table"() {entries = [@scale]} : () -> ()'), {}),
+        (scale(rest='"my.table"() {entries = ["a@", @scale, "b"]} : () -> ()'), {}),
+        (scale(rest='%p = "my.address"() : () -> !my.pointer<@scale>'), {}),
+        (scale(rest='"my.note"() : () -> () loc(fused<@scale>["a"])'), {}),
+        (scale(rest=NESTED), {}),
         (scale(attributes='passthrough = ["optnone"]'), {}),
         (scale(), {"disable": ["calls"]}),
     ],
@@ -75,6 +99,24 @@ def test_a_function_that_others_may_call_stays_whole(text, options):
 def test_a_signature_with_attributes_stays():
     text = scale().replace("@scale(%x: i32, %k: i32)", "@scale(%x: i32, %k: i32 {my.mark})")
     assert signature(optimize(text).text) == signature(text)
+
+
+@pytest.mark.parametrize("attribute", ['my.names = ["x", "k"]', "my.output_aliases = 1"])
+def test_a_signature_stays_if_an_unknown_attribute_may_go_by_position(attribute):
+    text = scale(attributes=f"no_inline, {attribute}")
+    assert signature(optimize(text).text) == signature(text)
+
+
+def test_empty_lists_of_attributes_go_with_the_arguments():
+    lists = "arg_attrs = [{}, {}], res_attrs = [{}, {}]"
+    text = scale().replace("%one) :", f"%one) {{{lists}}} :")
+    text = optimize(text, no_rules=True, generic=True).text.replace(
+        "no_inline", f"no_inline, {lists}"
+    )
+    assert text.count("arg_attrs") == 2
+    result = optimize(text)
+    assert (signature(result.text), result.matches["trim-signature"]) == ("(i32) -> i32", 1)
+    assert "_attrs" not in result.text
 
 
 def test_an_argument_that_is_only_passed_on_to_itself_goes():
@@ -111,9 +153,12 @@ def test_a_constant_result_reaches_the_caller():
     assert outlines(optimize(text).text)["f"] == "call"
 
 
-@pytest.mark.parametrize("body", [STRUCTURED, IN_BLOCKS], ids=["structured", "blocks"])
-def test_a_self_tail_call_becomes_a_loop(body):
-    text = GCD.format(body)
+@pytest.mark.parametrize(
+    "text",
+    [GCD.format(STRUCTURED), GCD.format(IN_BLOCKS), GCD.format(IN_BLOCKS) + SPINS],
+    ids=["structured", "blocks", "beside a buffer and a loop of jumps"],
+)
+def test_a_self_tail_call_becomes_a_loop(text):
     result = optimize(text).text
     assert "call" not in outlines(result)["gcd"]
     assert differences(text, result) == []

@@ -31,8 +31,8 @@ FEW_PROGRAMS = 3
 CHECKED_OF_FEW = 0.3
 """One of them must have been compared. Some are always undefined, or run too long."""
 SHARE_OF_ALL_RULES = 2
-SINGLE = [family for family in FAMILIES if family != "unroll"]  # tests/xla has loops for that one.
-SELECTIONS = [[family] for family in SINGLE] + [list(FAMILIES)] * SHARE_OF_ALL_RULES
+SINGLE = [*FAMILIES, "inline"]
+SELECTIONS = [[family] for family in SINGLE] + [SINGLE] * SHARE_OF_ALL_RULES
 SELECTION_IDS = [*SINGLE, *(f"all-{n}" for n in range(SHARE_OF_ALL_RULES))]
 seeds = st.integers(0, 2**32)
 

@@ -53,7 +53,7 @@ def fired_in_first_round(corpus: list[programs.Program]) -> set[str]:
     tasks = ((each, find_tasks(parse(each.text), setup()).tasks) for each in corpus)
     own = (task for each, found in tasks for task in found if task.name == each.function)
     subjects = [Subject(task.function, task.environment, setup()) for task in own]
-    start = lower_all(subjects, setup(), setup().passes[0], MAIN).start
+    start = lower_all(subjects, setup(), setup().plans[0], MAIN).start
     return set(saturate(start, setup().budget, Clock())[0].matches)
 
 

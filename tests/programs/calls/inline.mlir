@@ -1,4 +1,4 @@
-// guards: inline-call
+// applies: inline-call
 func.func @calls_with_effects(%m: memref<4xi32>, %x: i32, %c: i1) -> i32 {
   %a = func.call @blocks(%x, %c) : (i32, i1) -> i32
   %r = scf.if %c -> i32 {
@@ -29,7 +29,7 @@ func.func private @blocks(%x: i32, %c: i1) -> i32 {
 // -----
 
 // The linker may pick another body.
-// guards: inline-call
+// never: inline-call
 func.func @weak_callee(%x: i32) -> i32 {
   %r = func.call @callee(%x) : (i32) -> i32
   return %r : i32
@@ -41,7 +41,6 @@ func.func private @callee(%x: i32) -> i32 attributes {llvm.linkage = #llvm.linka
 
 // -----
 
-// guards: inline-call
 // never: inline-call
 func.func @no_inline_callee(%x: i32) -> i32 {
   %r = func.call @callee(%x) : (i32) -> i32
@@ -54,7 +53,6 @@ func.func private @callee(%x: i32) -> i32 attributes {no_inline} {
 
 // -----
 
-// guards: inline-call
 // never: inline-call
 func.func @no_inline_call(%x: i32) -> i32 {
   %r = func.call @callee(%x) {no_inline} : (i32) -> i32
@@ -67,7 +65,6 @@ func.func private @callee(%x: i32) -> i32 {
 
 // -----
 
-// guards: inline-call
 // never: inline-call
 func.func @recursive_callee(%x: i32) -> i32 {
   %r = func.call @callee(%x) : (i32) -> i32
@@ -89,7 +86,6 @@ func.func private @callee(%x: i32) -> i32 {
 // -----
 
 // In the caller's loop, the alloca would pile up.
-// guards: inline-call
 // never: inline-call
 func.func @callee_with_alloca(%x: i32) -> i32 {
   %r = func.call @callee(%x) : (i32) -> i32
@@ -104,7 +100,6 @@ func.func private @callee(%x: i32) -> i32 {
 
 // -----
 
-// guards: inline-call
 // never: inline-call
 func.func @callee_for_another_target(%x: i32) -> i32 {
   %r = func.call @callee(%x) : (i32) -> i32
@@ -118,7 +113,6 @@ func.func private @callee(%x: i32) -> i32 attributes {passthrough = [["target-cp
 // -----
 
 // An argument is a valid symbol, and a value computed in a loop is not.
-// guards: inline-call
 // never: inline-call
 func.func @affine_callee_in_loop(%m: memref<4xi32>, %k: memref<4xindex>, %n: index) {
   %c0 = arith.constant 0 : index
@@ -133,4 +127,46 @@ func.func private @callee(%m: memref<4xi32>, %j: index) {
   %x = affine.load %m[symbol(%j)] : memref<4xi32>
   vector.print %x : i32
   return
+}
+
+// -----
+
+// A region of an scf.if holds one block.
+// never: inline-call
+func.func @blocks_in_a_region(%x: i32, %c: i1) {
+  scf.if %c {
+    func.call @callee(%x, %c) : (i32, i1) -> ()
+  }
+  return
+}
+func.func private @callee(%x: i32, %c: i1) {
+  cf.cond_br %c, ^print, ^done
+^print:
+  vector.print %x : i32
+  return
+^done:
+  return
+}
+
+// -----
+
+// never: inline-call
+func.func @marked_call(%x: i32) -> i32 {
+  %r = func.call @callee(%x) {mine} : (i32) -> i32
+  return %r : i32
+}
+func.func private @callee(%x: i32) -> i32 {
+  %y = arith.muli %x, %x : i32
+  return %y : i32
+}
+
+// -----
+
+// never: inline-call
+func.func @call_of_another_type(%x: i32) -> i64 {
+  %r = "llvm.call"(%x) <{callee = @callee}> : (i32) -> i64
+  return %r : i64
+}
+func.func private @callee(%x: i32) -> i32 {
+  return %x : i32
 }

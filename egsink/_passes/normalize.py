@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from egsink._analysis.effects import Environment, FunctionEffects
-from egsink._normalize.liveness import drop_unused
-from egsink._normalize.sharing import share_equal
+from egsink._passes.liveness import drop_unused
+from egsink._passes.sharing import share_equal
 from egsink_mlir.ir import Block, Op
 
 

@@ -1,58 +1,74 @@
-"""Drops the arguments and results of private functions that nothing uses."""
+"""The pass `trim-signature`: drops a private function's unused arguments and results."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterator
+from functools import cache
 from typing import TypeVar
 
 from egsink._analysis.call_graph import CallGraph
 from egsink._analysis.constants import calls_by_callee, closed_functions, returns_of
+from egsink._analysis.effects import Environment
 from egsink._analysis.environments import defined_functions
 from egsink._analysis.symbols import SymbolTable, symbol, symbol_tables
-from egsink._driver.setup import Setup
-from egsink._driver.subject import reason_to_skip
+from egsink._dialects.registry import Dialects
 from egsink._forms import body
-from egsink._normalize.stage import normalize
+from egsink._passes.normalize import normalize
 from egsink_mlir import types
 from egsink_mlir.ir import Module, Op, Value
 
-MAX_PASSES = 4
-"""What one pass drops may leave the next function in a chain of calls with an unused value."""
+MAX_SWEEPS = 4
+"""What one sweep drops may leave the next function in a chain of calls with an unused value."""
 _BY_POSITION = ("arg_attrs", "res_attrs", "operandSegmentSizes", "resultSegmentSizes")
+_NOT_BY_POSITION = ("function_type", "sym_name", "sym_visibility", "callee", "passthrough")
 
 T = TypeVar("T")
 
 
-def trim_signatures(module: Module, setup: Setup) -> None:
-    """Changes the module in place."""
-    for _ in range(MAX_PASSES):
-        tables = symbol_tables(module, setup.dialects)
-        changed = {function for table in tables for function in _trim_table(module, table, setup)}
+def trim_signatures(module: Module, bare: Environment, may_change: Callable[[Op], bool]) -> int:
+    """Changes the module in place. Returns how many functions lost something."""
+    trimmed: set[Op] = set()
+    for _ in range(MAX_SWEEPS):
+        changed: set[Op] = set()
+        for table in symbol_tables(module, bare.dialects):
+            for function, involved in _trim_table(module, table, bare.dialects, may_change):
+                trimmed.add(function)
+                changed |= involved
         if not changed:
-            return
-        for functions in defined_functions(module, setup.environment(), summarize=True):
+            break
+        for functions in defined_functions(module, bare, summarize=True):
             for function in changed & functions.environments.keys():
                 normalize(function, functions.environments[function])
+    return len(trimmed)
 
 
-def _trim_table(module: Module, table: SymbolTable, setup: Setup) -> set[Op]:
-    """Returns the functions in which something may now be unused."""
+def _trim_table(
+    module: Module, table: SymbolTable, dialects: Dialects, may_change: Callable[[Op], bool]
+) -> Iterator[tuple[Op, set[Op]]]:
+    """Yields each trimmed function, with those in which something may now be unused."""
     if not any(function.get("sym_visibility") == '"private"' for function in table.functions):
-        return set()
-    calls = CallGraph(table, setup.dialects)
-    sites, changed = calls_by_callee(calls), set[Op]()
+        return
+    calls = CallGraph(table, dialects)
+    sites = calls_by_callee(calls)
     uses = Counter(value for ops in calls.ops.values() for op in ops for value in op.operands)
+
+    @cache
+    def is_free(function: Op) -> bool:
+        """A back end that inlines by itself would gain nothing."""
+        entries = (dialects.entry(op.name) for op in calls.ops[symbol(function)])
+        has_back_end = any(entry and entry.back_end for entry in entries)
+        return function in table.functions and not has_back_end and may_change(function)
+
     for name in sorted(closed_functions(module, table, calls)):
         function = table.symbols[name]
         unused = _unused(function, sites[name], uses, calls.ops[name])
         if not any(unused) or not _is_plain(function, sites[name]):
             continue
         involved = {function, *(table.symbols[caller] for caller in calls.callers[name])}
-        if all(_may_change(each, table, calls, setup) for each in involved):
+        if all(map(is_free, involved)):
             _trim(function, sites[name], *unused)
-            changed |= involved
-    return changed
+            yield function, involved
 
 
 def _unused(
@@ -71,18 +87,16 @@ def _unused(
 
 def _is_plain(function: Op, sites: list[Op]) -> bool:
     """Whether its type is all that lists its arguments and results."""
-    lists = (op.get(key) or "" for op in (function, *sites) for key in _BY_POSITION)
     has_type = types.function(function.get("function_type") or "") is not None
-    return has_type and not any(text.strip("[]{}, ") for text in lists)
+    stated = (pair for op in (function, *sites) for pair in (op.properties | op.attributes).items())
+    return has_type and not any(_may_go_by_position(*pair) for pair in stated)
 
 
-def _may_change(function: Op, table: SymbolTable, calls: CallGraph, setup: Setup) -> bool:
-    """A back end that inlines by itself would gain nothing."""
-    entries = (setup.dialects.entry(op.name) for op in calls.ops[symbol(function)])
-    has_back_end = any(entry and entry.back_end for entry in entries)
-    return function in table.functions and not (
-        has_back_end or reason_to_skip(function, setup.dialects)
-    )
+def _may_go_by_position(key: str, text: str) -> bool:
+    """An attribute that egsink does not know may list arguments, or name one by its number."""
+    if key in _BY_POSITION:
+        return bool(text.strip("[]{}, "))
+    return text != "unit" and key not in _NOT_BY_POSITION and not key.startswith("llvm.")
 
 
 def _trim(function: Op, sites: list[Op], arguments: set[int], results: set[int]) -> None:
@@ -92,6 +106,9 @@ def _trim(function: Op, sites: list[Op], arguments: set[int], results: set[int])
     for call in sites:
         call.operands = _without(call.operands, arguments)
         call.results = _without(call.results, results)
+    for holder in (each for op in (function, *sites) for each in (op.properties, op.attributes)):
+        for key in _BY_POSITION:
+            holder.pop(key, None)  # Its entries are all empty.
     taken, given = ([value.type for value in vs] for vs in (sites[0].operands, sites[0].results))
     holder = function.properties if "function_type" in function.properties else function.attributes
     holder["function_type"] = types.function_text(taken, given)

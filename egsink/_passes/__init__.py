@@ -1,0 +1,1 @@
+"""The transformations that are plain Python, and no egglog rules."""
