@@ -33,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error), exit_code(error))
     except KeyboardInterrupt:
         return _INTERRUPTED
+    except MemoryError:
+        return _fail("egsink: error: out of memory", 1)
     except BrokenPipeError:
         return _BROKEN_PIPE
     except OSError as error:

@@ -67,6 +67,8 @@ class Description:
     """The op surely ends and passes control on, if its regions do."""
     speculatable: bool = False
     """It has no effects, and no operand values make it undefined."""
+    promises: tuple[str, ...] = ()
+    """Those of its properties that hold only where it runs, and that may be left out."""
     copyable: bool = False
     """It may stand in several branches in place of one. For a call, the callee must allow it."""
     pinned: bool = False

@@ -61,6 +61,7 @@ class Entry:
     pinned: bool = False
     pinned_by: tuple[str, ...] = ()
     pinned_unless: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    promises: tuple[str, ...] = ()
     constant: bool = False
     stack: bool = False
     view_of: int | None = None
@@ -118,7 +119,8 @@ class Entry:
             self.callee,
             self.reduction.property if self.reduction else None,
         )
-        return [*self.pinned_by, *self.pinned_unless, *dict(self.values), *filter(None, single)]
+        listed = (*self.pinned_by, *self.pinned_unless, *self.promises, *dict(self.values))
+        return [*listed, *filter(None, single)]
 
     @cached_property
     def _meaningful(self) -> frozenset[str]:
@@ -152,6 +154,7 @@ class Entry:
         effects, reads, writes = self._effects(op)
         harmless = self.returns and not effects
         speculatable = harmless and self.speculatable is not None and _hold(self.speculatable, op)
+        promises = tuple(filter(op.get, self.promises))
         is_pointwise = self.pointwise or (self.signature or UNKNOWN).shape != "unknown"
         description = Description(
             effects=effects,
@@ -161,7 +164,8 @@ class Entry:
             padded=self.padded and access == "load",
             asserts=self.asserts and [value.type for value in op.operands + op.results] == ["i1"],
             returns=self.returns,
-            speculatable=speculatable,
+            speculatable=speculatable and not promises,
+            promises=promises,
             copyable=self.copyable,
             constant=self.constant and harmless,
             stack=self.stack,

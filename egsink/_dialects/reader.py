@@ -279,7 +279,9 @@ _READERS: dict[str, Callable[[Node], Any]] = {
     "speculatable": _speculatable,
     "copyable": Node.boolean,
     "pinned": Node.boolean,
-    "pinned_by": lambda node: tuple(item.string() for item in node.items()),
+    **dict.fromkeys(
+        ("pinned_by", "promises"), lambda node: tuple(item.string() for item in node.items())
+    ),
     "constant": Node.boolean,
     "stack": Node.boolean,
     "view_of": Node.count,

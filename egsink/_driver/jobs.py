@@ -121,8 +121,8 @@ def _without_own_rules(setup: Setup) -> Setup:
 
 
 def is_callers(error: BaseException) -> bool:
-    """Whether it comes from a caller's file or plug-in, so that going on would hide it."""
-    return type(error) in (Error, SourceError, CarriedError)
+    """Whether it comes from a caller's file, plug-in or machine, so that going on would hide it."""
+    return type(error) in (Error, SourceError, CarriedError, MemoryError)
 
 
 def _describe_fault(error: Exception) -> str:

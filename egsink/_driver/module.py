@@ -186,7 +186,7 @@ def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: 
             result.warnings.append(f"{where}: note: {task.name} was not finished: {report.stopped}")
         elif report.stopped == "timeout" or report.stopped in SIZE_LIMITS:
             note = f"{where}: note: {task.name} reached the {report.stopped}"
-            if report.stopped == "memory limit":
+            if report.stopped == "memory limit" and setup.budget.is_guarded:
                 note += " (which grows with the row limit)"
             if setup.options.rules:
                 note += " and was finished without your rules"

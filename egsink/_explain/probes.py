@@ -62,7 +62,9 @@ def probe_rules(ran: Saturation, questions: Sequence[Rule]) -> Probed | None:
         for rule in rules
         for n in range(len(rule.guards) + 1)
     ]
-    found, snapshot = ask(live.engine, declarations, [*probes, *questions])
+    # A looser pattern may no longer bind what a guard reads.
+    asked = (replace(q, pattern=grounded(q.query, declarations), guards=()) for q in questions)
+    found, snapshot = ask(live.engine, declarations, [*probes, *asked])
     results = iter(zip(probes, found, strict=False))
     refusals: list[Refusal] = []
     answered: set[Row | None] = set()

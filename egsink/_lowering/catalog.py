@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection, Hashable
+from dataclasses import replace
 from typing import NamedTuple
 
 from egsink._analysis.effects import Arithmetic, Effects
@@ -30,6 +31,7 @@ YIELD = "yield"
 _SAFE_NAME = re.compile(r"[\w.]+", re.ASCII)
 _SPLAT = re.compile(r"dense<([-+.\w]+)> : (.+)")
 _MEMORY_EFFECTS = frozenset(("read", "write"))
+_ADDRESS_PROPERTIES = frozenset(("map", "operandSegmentSizes"))
 _MAX_RECIPROCAL_EXPONENT = 14
 """Within this, a power of two and its reciprocal are normal numbers in every float type."""
 
@@ -170,7 +172,20 @@ class Catalog:
         kind = self._kinds.get(key)
         if kind is None:
             kind = self._kinds[key] = self._new_kind(op, key, traits)
+            if kind.role is Role.LOAD and traits.description.distinct:
+                self._state_speculated(kind, op, operands, traits)
         return kind
+
+    def _state_speculated(self, kind: Kind, op: Op, operands: list[Value], traits: Traits) -> None:
+        """Anything that a load states besides its address may be a promise."""
+        facts = traits.description
+        properties, attributes = (
+            {key: text for key, text in holder.items() if key not in facts.promises}
+            for holder in (op.properties, op.attributes)
+        )
+        plain = replace(op, properties=properties, attributes=attributes)
+        if is_plain(plain) and properties.keys() <= _ADDRESS_PROPERTIES:
+            self._terms.state("speculated-as", kind.id, self.kind(plain, operands, traits).id)
 
     def _new_kind(self, op: Op, key: Hashable, traits: Traits) -> Kind:
         description, effects, stays, fate, is_own_spelling = traits

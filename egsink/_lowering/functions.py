@@ -14,7 +14,7 @@ from egsink._lowering.catalog import Catalog
 from egsink._lowering.constants import state_constants
 from egsink._lowering.lowered import Cursor, LoweredFunction
 from egsink._lowering.nests import lower_nest
-from egsink._lowering.statements import state_statements
+from egsink._lowering.statements import state_loads, state_statements
 from egsink._lowering.walk import Walk
 from egsink._lowering.while_loops import lower_while
 from egsink._terms.terms import STATE, Term, Terms
@@ -46,6 +46,8 @@ def lower_functions(
         function.finish(lower_blocks(walk, function.op.regions[0], at, ordered=True))
         if "always-holds" in named:
             state_constants(function)
+        if "load-at" in named:
+            state_loads(function)
         if function.shows_statements:
             state_statements(function)
         functions.append(function)
@@ -67,7 +69,9 @@ def _region_op(walk: Walk, op: Op, at: Cursor) -> None:
     function, effects = walk.function, walk.effects.total[op]
     walk.terms.tick()
     if effects.reads and not effects.ordered:
-        function.read_at[walk.terms.seen_from(at.scope, at.state)] |= widen(effects.reads)
+        state = walk.terms.seen_from(at.scope, at.state)
+        function.read_at[state] |= widen(effects.reads)
+        function.read_by_regions[state] |= widen(effects.reads)
     for value, term in zip(op.results, _lower_by_form(walk, op, at), strict=True):
         function.define(at.scope, value, term)
 

@@ -74,6 +74,8 @@ class LoweredFunction:
         self.tests: dict[Term, list[Term]] = defaultdict(list)
         """The ifs on each condition."""
         self.read_at: dict[Term, int] = defaultdict(int)
+        self.read_by_regions: dict[Term, int] = defaultdict(int)
+        """The part of that which region ops read. Loads read the rest."""
         self.constant_ops: dict[object, Op] = {}
         """By type and value; poison by its type."""
         self.uncopyable: Counter[Kind] = Counter()

@@ -2,9 +2,28 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from egsink._analysis.identity import all_operands
 from egsink._lowering.lowered import LoweredFunction
-from egsink._terms.terms import Role, Scope, Term
+from egsink._terms.terms import Role, Scope, Tag, Term
+
+MAX_LOADS = 32
+"""In one state. Rules look at one in each iteration."""
+
+
+def state_loads(function: LoweredFunction) -> None:
+    """Numbers the loads of each state, so that a rule can go through all of them."""
+    loads: dict[Term, list[tuple[int, int, int]]] = defaultdict(list)
+    for term in function.input_terms:
+        if term.tag is Tag.OP and term.kind is not None and term.kind.role is Role.LOAD:
+            state, base, indices, _ = term.children
+            loads[state].append((term.kind.id, base.id, indices.id))
+    for state, each in loads.items():
+        if len(each) <= MAX_LOADS:
+            function.terms.state("load-count", state.id, len(each), function.read_by_regions[state])
+            for number, load in enumerate(each):
+                function.terms.state("load-at", state.id, number, *load)
 
 
 def state_statements(function: LoweredFunction) -> None:

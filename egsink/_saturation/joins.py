@@ -30,6 +30,8 @@ _TOTAL = frozenset(
     ("None", "Scope", "Kind", "Input", "InputScope", "InputKind", "integer", "crossed", "target")
 ) | {"type-of", "scope-of"}
 """A look-up in one of these nearly always succeeds, so it rules out no match."""
+_PAIRS = frozenset(("differ", "compare-indices", "apart-formats"))
+"""These pair one value with many, so a row is no look-up until both are known."""
 _SETTLED = ("value-of", "target", "type-of", "scope-of")
 """The functions whose values stay true. A helper table would keep outdated values of others."""
 _COMPARISONS = ("<", "<=", ">", ">=", "!=")
@@ -170,12 +172,13 @@ class _Chain:
         free = [name for name in atom.variables if name not in bound]
         output = self._classes.get(atom, atom.output)
         if output is None:
-            is_lookup = not free or atom.inputs[0] in bound
+            is_lookup = not free or (atom.inputs[0] in bound and atom.table not in _PAIRS)
         else:
             is_class = output in bound and self._sorts[output] not in _PLAIN_SORTS
             is_lookup = is_class or free in ([], [output])
         if not is_lookup:
-            return 1 + min(map(self._sharing, bound.intersection(atom.cells)), default=3), 0, 0
+            sharing = min(map(self._sharing, bound.intersection(atom.cells)), default=3)
+            return 1 + sharing, atom.table in _PAIRS, 0
         size = 3 if atom.table in _TOTAL else 2 if atom.table in _LARGE else atom in self._classes
         return 0, size, bool(free)
 

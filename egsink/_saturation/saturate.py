@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import resource
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -27,6 +28,8 @@ class _Process:
 
 os.register_at_fork(after_in_child=_Process.after_fork)
 
+LITTLE_MEMORY = 1 << 33
+"""Under a lower limit on the process, an e-graph may not fit."""
 RULE = "rule "
 """On a clock, the time of a rule is under its name with this in front."""
 
@@ -50,7 +53,7 @@ def keeping_rules(clock: Clock) -> Iterator[None]:
 
 
 def saturate(start: Saturation, budget: Budget, clock: Clock) -> tuple[Saturation, CanonicalTables]:
-    if budget.is_guarded or _Process.has_inherited_egglog:
+    if budget.is_guarded or _Process.has_inherited_egglog or _has_little_memory():
         from egsink._saturation.scout import saturate_in_worker
 
         with clock.timing("saturate"):
@@ -68,6 +71,12 @@ def saturate(start: Saturation, budget: Budget, clock: Clock) -> tuple[Saturatio
             live.run(budget)
         with clock.timing("read back"), scratch.pop_all():
             return live.record(), live.final_tables()
+
+
+def _has_little_memory() -> bool:
+    """egglog aborts its process when an allocation fails, so that process must be a worker."""
+    limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    return any(0 <= limit < LITTLE_MEMORY for limit in limits)
 
 
 def _add_rules(clock: Clock, seconds: Mapping[str, float]) -> None:

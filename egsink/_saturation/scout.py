@@ -43,6 +43,17 @@ def saturate_in_worker(
 ) -> tuple[Saturation, CanonicalTables]:
     """Like `LiveGraph(start).run(budget, schedule)`."""
     try:
+        return _saturate(start, budget, schedule)
+    except worker.WorkerDiedError as death:
+        if _DEATHS.get(death.code) is Stop.MEMORY:
+            raise MemoryError from None  # Not even the input fits.
+        raise
+
+
+def _saturate(
+    start: Saturation, budget: Budget, schedule: Sequence[str] | None
+) -> tuple[Saturation, CanonicalTables]:
+    try:
         steps, stop, tables, seconds = _call(start, budget, schedule)
     except worker.WorkerDiedError as death:
         if death.code not in _DEATHS or not death.reports:

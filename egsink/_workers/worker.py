@@ -49,6 +49,8 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            # glibc would reserve 64 MB for each thread, which counts against `ulimit -v`.
+            env={"MALLOC_ARENA_MAX": "1", **os.environ},
         )
 
     @property

@@ -79,15 +79,18 @@ def test_the_api_page_runs():
 
 def test_the_explain_page_runs(command, script):
     shutil.copytree(EXAMPLES, "examples/python")
-    for block in blocks("explain.md", "console"):
-        for line, expected in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
-            line, _, target = line.partition(" > ")
-            program, *arguments = shlex.split(line)
-            out = script(*arguments) if program == "python" else command(*arguments).out
-            if target:
-                Path(target).write_text(out)
-            else:
-                assert doctest.OutputChecker().check_output(expected, out, doctest.ELLIPSIS), out
+    page = "".join(blocks("explain.md", "console"))
+    commands = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", page, re.MULTILINE)
+    assert len(commands) == (ROOT / "docs/explain.md").read_text(encoding="utf-8").count("\n$ ")
+    assert any(expected for _, expected in commands)
+    for line, expected in commands:
+        line, _, target = line.partition(" > ")
+        program, *arguments = shlex.split(line)
+        out = script(*arguments) if program == "python" else command(*arguments).out
+        if target:
+            Path(target).write_text(out)
+        else:
+            assert doctest.OutputChecker().check_output(expected, out, doctest.ELLIPSIS), out
 
 
 def test_the_pages_name_all_that_is_public():

@@ -348,3 +348,36 @@ def test_a_call_that_was_not_offered_for_inlining_says_why(explain, argument, fl
     }}
     func.func @scale(%v0: i32, %k: i32) -> i32 {{ {work} return %v150 : i32 }}"""
     assert main_reasons(explain(text, *flags)[4]) == [(kind, [], [])]
+
+
+def test_a_guard_may_read_an_attribute_that_a_near_miss_leaves_open(explain):
+    entry = '[[op]]\nnames = ["scale"]\nspeculatable = true\ncopyable = true'
+    Path("my.toml").write_text(f'format = 2\ndialect = "my"\n{entry}')
+    rule = '(rewrite (my.scale {by (Integer k)} x) x :when ((> k 0) (< (* k k) 2)) :name "one")'
+    Path("mine.egg").write_text(f"(format 2) {rule}")
+    text = """func.func @f(%x: i32) -> i32 {
+      %a = "my.scale"(%x) {by = 1, other} : (i32) -> i32
+      %b = "my.scale"(%a) {by = 1} : (i32) -> i32
+      return %b : i32
+    }"""
+    ops = explain(text, "--dialect", "my.toml", "--rules", "mine.egg")
+    assert ops[3]["rules"] == ["one"]
+    assert "other attributes" in ops[2]["reasons"][0]["text"]
+
+
+CALLS = """func.func @f(%x: i32) -> i32 {
+  %a = call @square(%x) : (i32) -> i32
+  %b = call @square(%a) {no_inline} : (i32) -> i32
+  return %b : i32
+}
+func.func private @square(%x: i32) -> i32 {
+  %y = arith.muli %x, %x : i32
+  return %y : i32
+}"""
+
+
+def test_a_pass_is_named_for_what_it_did_and_for_what_it_refused(explain):
+    ops = explain(CALLS)
+    assert (ops[2]["fate"], ops[2]["rules"]) == ("removed", ["inline-call"])
+    assert main_reasons(ops[3]) == [("guard", ["inline-call"], [])]
+    assert "not to be inlined" in ops[3]["reasons"][0]["text"]

@@ -168,3 +168,22 @@ def test_a_plain_run_imports_nothing_for_processes(sinkable):
     ours = imported("-m", "egsink", "opt", "--strict") - imported("-c", "import egglog")
     assert "egsink._driver.jobs" in ours
     assert ours.isdisjoint(("cloudpickle", "concurrent", "egsink._workers", "egsink._checking"))
+
+
+def test_running_out_of_memory_is_a_plain_error(opt, sinkable, monkeypatch):
+    def fail(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(Engine, "run", fail)
+    assert opt(sinkable()) == (1, "", "egsink: error: out of memory\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_an_allocation_that_fails_inside_egglog_kills_no_process_of_the_users():
+    """The built-in rules, on a function whose e-graph takes far more than the process may."""
+    ops = " ".join(f"%v{k + 1} = arith.addi %v{k}, %v{k // 2} : i32" for k in range(30_000))
+    text = f"func.func @f(%v0: i32) -> i32 {{ {ops} return %v30000 : i32 }}"
+    command = ["sh", "-c", 'ulimit -c 0; ulimit -d 150000; exec "$0" -m egsink opt', sys.executable]
+    done = subprocess.run(command, input=text, capture_output=True, text=True)
+    assert done.returncode in (0, 1)
+    assert re.search("(out of memory|reached the memory limit)\n$", done.stderr)

@@ -70,7 +70,7 @@ def test_the_batch_with_the_largest_function_starts_first(sinkable):
 
     class Recording(ThreadPoolExecutor):
         def submit(self, job):
-            started.append([name for _, name, _ in job._tasks])
+            started.append([task[1] for task in job._tasks])
             return super().submit(job)
 
     with Recording(1) as executor:

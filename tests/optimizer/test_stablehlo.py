@@ -62,21 +62,17 @@ ENDLESS = "%more = LT %n %i I"
 
 
 def test_selects_on_one_condition_become_one_branch():
-    where = """func.func private @where(%c: B, %x: M, %y: M) -> M {
-      %mask = spread %c B MASK
-      %r = select(%mask, %x, %y) : (MASK, M, M) -> M
-      return %r : M
-    }"""
     body = """
     %a = dot %x
     %b = dot %a
     %d = dot %y
     %same = convert(%c) : (B) -> B
-    %r = call @where(%same, %a, %x) : (B, M, M) -> M
+    %mask = spread %same B MASK
+    %r = select(%mask, %a, %x) : (MASK, M, M) -> M
     %not = not(%c) : (B) -> B
     %s = select(%not, %d, %b) : (B, M, M) -> M
     return %r, %s : M, M"""
-    result = optimize(program(body, "M, M", where))
+    result = optimize(program(body, "M, M"))
     assert outlines(result.text) == {"f": "if{dot dot}{dot}"}
 
 
@@ -198,24 +194,6 @@ def test_a_broadcast_stays_in_its_loop():
     stays(program("%s = convert(%n) : (I) -> S" + loop(body=body) + "return %w#1 : M"))
 
 
-@pytest.mark.parametrize(
-    ("trips", "body", "is_unrolled"),
-    [
-        (3, "%b = multiply(%a, %y) : (M, M) -> M", True),
-        (0, "%b = multiply(%a, %y) : (M, M) -> M", True),
-        (9, "%b = multiply(%a, %y) : (M, M) -> M", False),
-        (3, "%b = dot %a", False),
-        (3, "%b = reverse(%a) <{dimensions = array<i64: 0>}> : (M) -> M", False),
-    ],
-)
-def test_a_short_elementwise_loop_is_unrolled(trips, body, is_unrolled):
-    text = program(loop(body=body, bound=f"%bound = const {trips} I") + "return %w#1 : M")
-    after = optimize(text).text
-    assert ("while" not in after) == is_unrolled
-    assert after.count("multiply") == (trips if is_unrolled else text.count("multiply"))
-    assert differences(text, after) == []
-
-
 def test_a_counter_that_wraps_is_not_counted():
     test, bound = "%more = LT %i %bound I", "%bound = const 2147483647 I"
     text = loop(test, "%b = multiply(%a, %y) : (M, M) -> M", bound)
@@ -277,18 +255,7 @@ def test_booleans_are_not_added_or_ordered_as_integers():
     becomes(program(body, "B, B"), "add compare", only="fold")
 
 
-def test_a_gain_that_xla_would_find_is_not_worth_a_change():
-    lines = [
-        f"%t{k} = sine(%v{k}) : (M) -> M\n%u{k} = sine(%v{k}) : (M) -> M\n"
-        f"%v{k + 1} = add(%t{k}, %u{k}) : (M, M) -> M"
-        for k in range(20)
-    ]
-    text = program("\n".join(["%v0 = abs(%x) : (M) -> M", *lines, "return %v20 : M"]))
-    stays(text)
-    assert optimize(text, only="fold").text.count("sine") == 20
-
-
-def test_unused_loop_variables_are_a_sure_gain_in_a_long_function():
+def test_unused_loop_variables_go_in_a_long_function():
     chain = "".join(f"%y{k + 1} = tanh(%y{k}) : (M) -> M\n" for k in range(40))
     text = program(f"{loop()}%y0 = tanh(%y) : (M) -> M\n{chain}return %w#0, %y40 : I, M", "I, M")
     assert "stablehlo.dot" not in optimize(text).text

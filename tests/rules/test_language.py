@@ -403,9 +403,9 @@ def test_a_private_store_stays_for_a_load_that_a_rule_builds(run):
       }"""
     rule = """(rewrite (do (memref.store a m) (vector.print a))
                        (do (memref.store a m) (vector.print (memref.load m :type i32))))"""
-    for seed in range(8):
-        text = run(rule, program, at_random=seed, only=["mine", "memory"]).text
-        assert differences(program, text) == []
+    texts = [run(rule, program, at_random=seed, only=["mine", "memory"]).text for seed in range(8)]
+    assert any("memref.load" in text for text in texts)
+    assert [differences(program, text) for text in texts] == [[]] * len(texts)
 
 
 def test_format_1_keeps_its_names_and_characters(tmp_path: Path):

@@ -258,7 +258,8 @@ def test_the_list_has_each_rule_with_its_family_and_equation(
     assert rows["absorb-min"] == ["mine", "absorb-min", "(arith.maxsi x (arith.minsi x y))  =>  x"]
     assert rows["sink-op"][0] == "sink"
     assert "=>  if c { x = op(..); use x }" in rows["sink-op"][2]
-    assert {row[0] for row in rows.values()} == {*FAMILIES, "mine"}
+    assert {row[0] for row in rows.values()} == {*FAMILIES, "inline", "unroll", "fence", "mine"}
+    assert rows["inline-call"][2].startswith("a pass: ")
 
 
 def test_showing_an_unknown_family_suggests_one(capsys: pytest.CaptureFixture[str]) -> None:

@@ -187,3 +187,81 @@ func.func @write_to_any_memory(%x: i32) {
   "probe.scribble"(%x) : (i32) -> ()
   return
 }
+
+// -----
+
+// The first store is dead: between the two, only other cells and other memory are read.
+func.func @loads_of_other_cells_between_stores(%m: memref<4xi32>, %i: index, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %own = memref.alloca() : memref<4xi32>
+  affine.for %k = 0 to 4 {
+    memref.store %x, %own[%k] : memref<4xi32>
+  }
+  memref.store %x, %m[%c0] : memref<4xi32>
+  %a = memref.load %m[%c1] : memref<4xi32>
+  %b = memref.load %own[%i] : memref<4xi32>
+  memref.store %a, %m[%c0] : memref<4xi32>
+  affine.store %x, %m[symbol(%i)] : memref<4xi32>
+  %d = affine.load %m[symbol(%i) + 1] : memref<4xi32>
+  affine.store %d, %m[symbol(%i)] : memref<4xi32>
+  return %b : i32
+}
+
+// -----
+
+// The second of these loads may see the first store.
+// guards: load-of-other-index load-of-other-memory
+func.func @load_at_any_index_between_stores(%m: memref<2xi32>, %i: index, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  memref.store %x, %m[%c0] : memref<2xi32>
+  %a = memref.load %m[%c1] : memref<2xi32>
+  %b = memref.load %m[%i] : memref<2xi32>
+  memref.store %a, %m[%c0] : memref<2xi32>
+  return %b : i32
+}
+
+// -----
+
+// These vectors start at other indices, and overlap all the same.
+// guards: load-of-other-index
+// never: load-of-other-index
+func.func @overlapping_load_between_stores(%m: memref<4xi32>, %x: vector<2xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  vector.store %x, %m[%c0] : memref<4xi32>, vector<2xi32>
+  %a = vector.load %m[%c1] : memref<4xi32>, vector<2xi32>
+  vector.store %a, %m[%c0] : memref<4xi32>, vector<2xi32>
+  return
+}
+
+// -----
+
+// guards: load-of-other-map
+// never: load-of-other-map
+func.func @load_by_a_map_that_may_meet(%m: memref<4xi32>, %i: index, %x: i32, %y: i32) -> i32 {
+  affine.store %x, %m[symbol(%i) * 2] : memref<4xi32>
+  %a = affine.load %m[symbol(%i) + 1] : memref<4xi32>
+  affine.store %y, %m[symbol(%i) * 2] : memref<4xi32>
+  return %a : i32
+}
+
+// -----
+
+// The load beside it reads another cell, but the one in the arm may see the first store.
+// guards: unseen-by-regions
+func.func @region_reads_between_stores(%m: memref<2xi32>, %i: index, %c: i1, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  memref.store %x, %m[%c0] : memref<2xi32>
+  %a = memref.load %m[%c1] : memref<2xi32>
+  %b = scf.if %c -> i32 {
+    %v = memref.load %m[%i] : memref<2xi32>
+    scf.yield %v : i32
+  } else {
+    scf.yield %a : i32
+  }
+  memref.store %a, %m[%c0] : memref<2xi32>
+  return %b : i32
+}
