@@ -69,12 +69,12 @@ _MOODS = (
 
 
 class Arbitrary:
-    def __init__(self, landmarks: Landmarks, seed: int, trial: int, is_whole: bool = False) -> None:
+    def __init__(self, landmarks: Landmarks, seed: int, trial: int, is_round: bool = False) -> None:
         self.landmarks = landmarks
         self.identity = (seed, trial)
         self.mood = _MOODS[trial % len(_MOODS)]
-        self.has_whole_floats = is_whole
-        """Every float is a small whole number, so that sums and products are exact."""
+        self.has_round_floats = is_round
+        """Every float is a small whole number or a half, so that sums and products are exact."""
         self.was_consulted = False
         """If not, every other trial would go the same way."""
 
@@ -117,9 +117,10 @@ class Arbitrary:
         return source.choice((0, 0, 1, 1, 2, 2, 3, 3, 5, 7))
 
     def _float(self, source: Random, format: Format) -> float:
-        if self.has_whole_floats:
+        if self.has_round_floats:
             sizes = (0, 1, 1, 2, 2, 3) if format.width > 16 else (0, 1, 1, 1, 2)
-            return source.choice(sizes) * source.choice((1.0, -1.0))
+            halves = (0.5, 0.5, 1.5, 4) if self.identity[1] % 4 == 2 else ()
+            return source.choice([*map(float, sizes), *halves]) * source.choice((1.0, -1.0))
         roll = source.random()
         if roll < self.mood.near_landmark:
             landmark = source.choice(self.landmarks.floats)

@@ -30,7 +30,7 @@ def _picked(source: Random, element: str, pool: list[Datum], shape: Shape) -> Te
 def varied(arbitrary: Arbitrary, source: Random, element: str, shape: Shape) -> Tensor:
     """Its elements are rarely the same twice, so that one in the wrong place shows."""
     if format := FORMATS.get(element):
-        if arbitrary.has_whole_floats:
+        if arbitrary.has_round_floats:
             return typical(arbitrary, source, element, shape, may_be_poison=False)
         data = rounded(np.asarray(_words(source, shape) * 2.0**-61 - 4), format)
         return Tensor(element, np.asarray(data))

@@ -60,8 +60,8 @@ def elements_of(value: Datum, type: str, count: int) -> Sequence[Datum]:
 def spread_lane(arbitrary: Arbitrary, source: Random, type: str) -> Datum:
     """Rarely the same twice, so that a difference survives a long chain of opaque ops."""
     if format := FORMATS.get(type):
-        is_whole = arbitrary.has_whole_floats
-        return arbitrary.number(source, type) if is_whole else format.round(source.uniform(-4, 4))
+        is_round = arbitrary.has_round_floats
+        return arbitrary.number(source, type) if is_round else format.round(source.uniform(-4, 4))
     return source.getrandbits(width_of(type) or 1)
 
 

@@ -83,6 +83,10 @@ class Outcome:
     peak_allocas: int = 0
     used_fastmath: bool = False
     """An op ran whose flags allow other results."""
+    may_round_otherwise: bool = False
+    """They allow more than another sign of a zero, or that sign was read."""
+    is_moderate: bool = True
+    """In a disturbed run: no float was special, huge or tiny, and no sign of a zero was read."""
     is_exact: bool = False
     """It is known that no float was rounded."""
     computed: dict[str, Counter[str | None]] = field(default_factory=dict)

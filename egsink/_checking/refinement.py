@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Literal, NamedTuple
 
+from egsink._checking import rounding
 from egsink._checking.arbitrary import Arbitrary, Landmarks
 from egsink._checking.fastmath import Evidence
 from egsink._checking.outcome import Outcome, final_difference, trace_difference
@@ -243,8 +245,8 @@ class _Comparison:
         if difference is None:
             # A run that was cut short says nothing of the rest of the function.
             self.agreements += halt_at is None
-            if old.used_fastmath and arbitrary.has_whole_floats:
-                self.fastmath.whole_agreements += 1
+            if old.used_fastmath and arbitrary.has_round_floats:
+                self.fastmath.round_agreements += 1
                 self.fastmath.exact_agreements += old.is_exact and new.is_exact
         elif old.used_target_choice:
             self.excuses["its outcome depends on the bits of a NaN"] += 1
@@ -257,11 +259,44 @@ class _Comparison:
     def judge(self, difference: _Difference) -> str | None:
         """The report, unless fastmath flags may allow the difference."""
         text, old, new, arbitrary = difference
-        if not old.used_fastmath or (old.is_exact and new.is_exact):
+        if not old.may_round_otherwise or (old.is_exact and new.is_exact):
             return self.report(text, old, new)
+        distance = self.distance(difference)
+        if distance == "far":
+            return self.report(f"{text}, by more than rounding explains", old, new)
+        if distance == "near":
+            self.agreements += 1
+            self.fastmath.round_agreements += arbitrary.has_round_floats
+            self.fastmath.exact_agreements += arbitrary.has_round_floats
+            return None
         self.fastmath.differences += 1
-        self.fastmath.whole_differences += arbitrary.has_whole_floats
+        self.fastmath.round_differences += arbitrary.has_round_floats
         return None
+
+    def distance(self, difference: _Difference) -> str:
+        """Of two runs that differ in their results alone, and only on moderate numbers."""
+        _, old, new, arbitrary = difference
+        every = range(len(old.results))
+        if trace_difference(old, new, False) or final_difference(old, new, False, every):
+            return "unclear"
+
+        def rerun(sandbox: Sandbox, function: Op, first: Outcome, number: int) -> Outcome:
+            outcome = sandbox.observe(
+                function, arbitrary, 2 * first.steps + 100, None, Random(number)
+            )
+            self.steps += outcome.steps
+            return outcome
+
+        if old.computed or not rerun(self.old, self.original, old, 0).is_moderate:
+            return "unclear"
+        reruns = (
+            (
+                rerun(self.old, self.original, old, 2 * n),
+                rerun(self.new, self.optimized, new, 2 * n + 1),
+            )
+            for n in range(rounding.MAX_RUNS)
+        )
+        return rounding.distance(old, new, reruns)
 
     def stack_growth(self, old: Outcome, new: Outcome) -> str | None:
         """An alloca that entered a loop. One that only moved adds at most itself to the peak."""

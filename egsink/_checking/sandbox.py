@@ -6,23 +6,28 @@ import contextlib
 import math
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
+from random import Random
 
 from egsink._analysis.constants import Literals
 from egsink._base.flags import FAST_MATH
+from egsink._checking import fastmath
 from egsink._checking.arbitrary import Arbitrary
 from egsink._checking.bodies import sampling_driver
 from egsink._checking.callers import Callers
 from egsink._checking.exposure import allocation_sites, is_shared_between_threads
 from egsink._checking.fastmath import RELAXING_FLAGS, exactness_test, is_relaxed, with_flags
 from egsink._checking.outcome import Outcome
+from egsink._checking.rounding import disturbed
 from egsink._checking.uninterpreted import Model, stand_in
 from egsink._checking.world import World
 from egsink._dialects import marks
+from egsink._dialects.conditions import element_of
 from egsink._dialects.registry import Dialects
 from egsink._interpreter.code import Driver
 from egsink._interpreter.declared import meant
 from egsink._interpreter.faults import Fault, Unsupported
 from egsink._interpreter.fingerprint import outer_uses
+from egsink._interpreter.floats import FORMATS
 from egsink._interpreter.machine import Machine
 from egsink._interpreter.memory import View, usable
 from egsink._interpreter.scalars import SEE_NAN_BITS, Meaning, depends_on_target, meaning_of
@@ -51,6 +56,7 @@ class Sandbox(Machine):
         self.opaque_codes: dict[Op, str] = {}
         """Of the compiled ops that have no effects, and whose results may be hashes."""
         self._source = module
+        self._noise: Random | None = None
         self.twin = self
         """The other program of a comparison."""
         self.global_definitions = [op for op in self.symbols.paths if op.name == "memref.global"]
@@ -73,13 +79,20 @@ class Sandbox(Machine):
         return False
 
     def observe(
-        self, function: Op, arbitrary: Arbitrary, max_steps: int, halt_at: int | None
+        self,
+        function: Op,
+        arbitrary: Arbitrary,
+        max_steps: int,
+        halt_at: int | None,
+        noise: Random | None = None,
     ) -> Outcome:
+        """With `noise`, each float op makes a small error."""
+        self._noise = noise
         width = self.index_width(function)
         world = self.world = World(arbitrary, max_steps, halt_at, width, self.max_elements)
         world.has_poison = self.has_poison
         outcome, open_ended_before = world.outcome, self._open_ended_steps()
-        outcome.is_exact = arbitrary.has_whole_floats
+        outcome.is_exact = arbitrary.has_round_floats
         self.globals, self.steps = {}, 0
         for definition in self.global_definitions:
             # Only a run that uses such a global needs to fail.
@@ -145,9 +158,8 @@ class Sandbox(Machine):
             return kernel
 
         def noting(*operands: Tensor) -> list[Tensor]:
-            results = kernel(*operands)
-            note(operands, results[0])
-            return results
+            first, *others = kernel(*operands)
+            return [note(operands, first), *others]
 
         return noting
 
@@ -213,28 +225,36 @@ class Sandbox(Machine):
             return meaning, operands
 
         def noting(*values: Datum) -> Datum:
-            result = meaning.function(*values)
-            note(values, result)
-            return result
+            return note(values, meaning.function(*values))
 
         return Meaning(noting, meaning.sees_poison), operands
 
-    def _noter(self, op: Op) -> Callable[[Sequence[Datum], Datum], None] | None:
-        """Records, from its operands and its result, how free the op was to give another."""
-        relaxes, is_exact = is_relaxed(op), exactness_test(op)
+    def _noter(self, op: Op) -> Callable[[Sequence[Datum], Datum], Datum] | None:
+        """Records how free the op was to give another result, and returns the one to go on with."""
+        relaxes, regroups, is_exact = is_relaxed(op), fastmath.is_regrouped(op), exactness_test(op)
         sees_bits = op.name in SEE_NAN_BITS
         if not (relaxes or sees_bits or is_exact):
             return None
+        format = FORMATS.get(element_of(op.results[0].type)) if op.results else None
 
-        def note(operands: Sequence[Datum], result: Datum) -> None:
+        def note(operands: Sequence[Datum], result: Datum) -> Datum:
             outcome = self.world.outcome
             outcome.used_fastmath |= relaxes
+            if outcome.used_fastmath and not outcome.may_round_otherwise:
+                outcome.may_round_otherwise = regroups or fastmath.reads_sign_of_zero(op, operands)
+            if self._noise and fastmath.reads_sign_of_zero(op, operands):
+                outcome.is_moderate = False
             if outcome.is_exact and is_exact:
                 outcome.is_exact = is_exact([*operands, result])
+            if outcome.is_moderate and format and self._noise:
+                pairs = zip((*op.operands, *op.results), (*operands, result), strict=False)
+                floats = [value for use, value in pairs if element_of(use.type) in FORMATS]
+                outcome.is_moderate = fastmath.is_moderate(floats, format)
             if isinstance(last := operands[-1], Tensor):
                 outcome.used_target_choice |= sees_bits and bool((last.data != last.data).any())
             elif relaxes or sees_bits:
                 outcome.used_target_choice |= depends_on_target(op, operands)
+            return disturbed(result, format, self._noise) if self._noise and format else result
 
         return note
 

@@ -135,6 +135,9 @@ def test_a_fault_among_opaque_ops_differs(name, dialects):
 EXPANDED = "%s = arith.mulf %x, %x F; %t = arith.mulf %x, %y F; %r = arith.addf %s, %t F; %r, %y"
 POWER = "%k = arith.constant 2.0 : T; " + EXPANDED.replace("arith.mulf %x, %x", "math.powf %x, %k")
 FACTORED = "%s = arith.addf %x, %y F; %r = arith.mulf %s, %x F; %r, %y"
+FLOORS = "%s = math.floor %x F; %t = math.floor %y F; %r = arith.addf %s, %t F; %r, %y"
+QUOTIENTS = "%s = arith.divf %x, %y F; %r = arith.divf %s, %y F; %r, %y"
+POWERS = "%s = math.exp %x F; %t = math.exp %y F; %r = arith.mulf %s, %t F; %r, %y"
 THIRD = "%k = arith.constant 3.0 : T; %r = arith.divf %x, %k F; %r, %y"
 
 
@@ -146,9 +149,19 @@ THIRD = "%k = arith.constant 3.0 : T; %r = arith.divf %x, %k F; %r, %y"
         (EXPANDED, FACTORED, "nnan", "differs"),
         (EXPANDED, FACTORED.replace("addf", "subf"), "reassoc", "differs"),
         (THIRD, THIRD.replace("3.0", "0.33").replace("divf", "mulf"), "fast", "unchecked"),
-        ("%r = math.exp %x F; %r, %y", "%r = math.exp2 %x F; %r, %y", "afn", "unchecked"),
+        ("%r = math.exp %x F; %r, %y", "%r = math.exp2 %x F; %r, %y", "afn", "differs"),
+        (FLOORS, "%s = arith.addf %x, %y F; %r = math.floor %s F; %r, %y", "reassoc", "differs"),
+        (QUOTIENTS, QUOTIENTS.replace("%s, %y", "%y, %s"), "fast", "differs"),
+        (POWERS, "%s = arith.addf %x, %y F; %r = math.exp %s F; %r, %y", "fast", "agreed"),
+        (POWERS, "%s = arith.mulf %x, %y F; %r = math.exp %s F; %r, %y", "fast", "differs"),
+        (
+            "%r = arith.subf %x, %x F; %r, %y",
+            "%r = arith.constant 0.0 : T; %r, %y",
+            "nsz",
+            "differs",
+        ),
     ],
 )
-def test_whole_numbers_judge_a_regrouping(before, after, flags, status, dialects):
+def test_a_regrouping_must_hold_in_real_numbers(before, after, flags, status, dialects):
     pair = (text.replace("F", f"fastmath<{flags}> : T") for text in (before, after))
     assert verdict(*pair, dialects, "f32").status == status
