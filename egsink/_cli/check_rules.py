@@ -71,6 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
     for evidence in found:
         if files or arguments.verbose or evidence.status != "passed":
             print(evidence)
+        if evidence.warning:
+            print(evidence.warning)
     totals = Counter(evidence.status for evidence in found)
     listed = ", ".join(f"{totals[status]} {status}" for status in ("passed", "unsound", "untested"))
     proved = f"; {sum(each.is_proved for each in found)} proved" if can_prove() else ""

@@ -1,26 +1,41 @@
-"""Puts rules to the test: value rules on their own patterns, and all rules on whole programs."""
+"""Puts rules to the test: on what their own patterns stand for, and on whole programs."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
 from egsink._base.errors import InternalError
 from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
+from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE, Rulebook, lookups
+from egsink._rulebook.sexp import show
 from egsink._rulecheck import programs
 from egsink._rulecheck.findings import Counterexample, Evidence, Proof
 from egsink._rulecheck.instances import is_value_rule
 from egsink._rulecheck.programs import Program
 from egsink._rulecheck.shrink import shrink
-from egsink._rulecheck.trial import QUICK, THOROUGH, Effort, Trial, run_trial
+from egsink._rulecheck.staging.variety import Variety
+from egsink._rulecheck.trial import QUICK, THOROUGH, Effort, Trial, needs_xla, run_trial
 from egsink._rulecheck.values import check_values, confirm
+from egsink_mlir import parse
 
 GENERATED_PROGRAMS = 40
+STAGED_PROGRAMS = 60
+"""For each rule: so many are made from its left side, changed by it, and compared."""
+STAGED_FOR_VALUE_RULES = 3
+"""Their instances say more, except on whether they keep building."""
+STAGED_FOR_ANY_OP = 240
+"""For a rule with a variable for an op, which stands for several."""
+TRIES_PER_STAGED_PROGRAM = 6
+STAGED_WITH_ALL_FAMILIES = 4
+STAGED = Effort(extractions=8, inputs=36, rows=3000, repeats=False)
+STAGED_WHILE_GROWING = replace(STAGED, extractions=2, rows=600)
 MAX_SHRINKING_STEPS = 400
 _FOR_NEW_SCOPES = "rules/core/fresh.egg"
 """No built-in rule makes these fire. They run when a user's rule that makes a scope is checked."""
@@ -43,11 +58,14 @@ def check_rules(
     *,
     generated: int = GENERATED_PROGRAMS,
     seed: int = 0,
+    shrinks: bool = True,
 ) -> list[Evidence]:
     """`rules` are among those of `setup`, whose other rules are trusted."""
-    check = _Check(rules, setup, seed)
+    check = _Check(rules, setup, seed, shrinks)
     check.values()
     check.programs(given, THOROUGH, with_all=True)
+    check.staged()
+    check.proofs()
     check.programs(programs.corpus(), THOROUGH)
     check.programs(programs.generated(generated, seed), QUICK)
     return list(check.evidence.values())
@@ -64,7 +82,8 @@ def prove_rule(rule: Rule, setup: Setup) -> Proof:
 
 
 class _Check:
-    def __init__(self, rules: Sequence[Rule], setup: Setup, seed: int) -> None:
+    def __init__(self, rules: Sequence[Rule], setup: Setup, seed: int, shrinks: bool) -> None:
+        self._shrinks = shrinks
         self.evidence = {
             rule.name: Evidence(rule, obstacle=_obstacle(rule, setup.dialects)) for rule in rules
         }
@@ -86,9 +105,56 @@ class _Check:
                 report = check_values(evidence.rule, self._setup.rulebook, self._setup, self._seed)
                 evidence.instances, evidence.inputs = report.instances, report.inputs
                 evidence.counterexample = report.counterexample
-                if can_prove() and report.counterexample is None:
-                    evidence.proof = prove_rule(evidence.rule, self._setup)
-                    evidence.counterexample = evidence.proof.counterexample
+
+    def proofs(self) -> None:
+        for evidence in map(self.evidence.__getitem__, self._open()):
+            if can_prove() and is_value_rule(evidence.rule):
+                evidence.proof = prove_rule(evidence.rule, self._setup)
+                evidence.counterexample = evidence.proof.counterexample
+
+    def staged(self) -> None:
+        """The corpus was written for the built-in rules, which read facts that no pattern shows."""
+        built_in = {show(rule.written) for rule in Rulebook.load().rules}
+        for evidence in self.evidence.values():
+            rule = evidence.rule
+            if show(rule.written) not in built_in and not rule.writes.isdisjoint(CLAIMS):
+                self._stage(evidence)
+
+    def _stage(self, evidence: Evidence) -> None:
+        name, tested = evidence.rule.name, 0
+        variety = Variety(evidence.rule, self._setup.rulebook.own_rules, self._seed)
+        wanted = STAGED_FOR_ANY_OP if "(op " in show(evidence.rule.written) else STAGED_PROGRAMS
+        wanted = STAGED_FOR_VALUE_RULES if evidence.instances else wanted
+        rulebooks, needs_others = self._rulebooks(), self._needs_others()
+        for salt, staged in zip(
+            range(wanted * TRIES_PER_STAGED_PROGRAM), variety.programs(), strict=False
+        ):
+            if name not in self._open() or tested >= wanted:
+                break
+            rulebook = rulebooks[-1 if needs_others else 0]
+            effort = replace(STAGED_WHILE_GROWING if evidence.growth else STAGED, salt=salt)
+            trial = self._run(staged.program, rulebook, effort, [name])
+            if trial.counterexample is not None:
+                self._blame(staged.program, rulebook, effort, trial)
+                rulebooks = self._rulebooks()
+                continue
+            self._note_staged(trial)
+            if trial.growth and name in trial.growth.rules and not needs_others:
+                evidence.growth = evidence.growth or trial.growth.terms
+            if trial.versions and trial.is_conclusive:
+                variety.note_tested(staged)
+                if (tested := tested + 1) <= STAGED_WITH_ALL_FAMILIES and not self._passes(
+                    staged.program, rulebooks[1:], QUICK, with_all=True
+                ):
+                    rulebooks = self._rulebooks()
+        evidence.lacking = variety.lacking
+        evidence.unvaried = {} if evidence.instances else variety.unvaried()
+
+    def _note_staged(self, trial: Trial) -> None:
+        for name in trial.matches.keys() & self.evidence.keys():
+            evidence = self.evidence[name]
+            evidence.has_fired = True
+            evidence.programs += bool(trial.versions) and trial.is_conclusive
 
     def programs(
         self, sample: Iterable[Program], effort: Effort, *, with_all: bool = False
@@ -142,7 +208,8 @@ class _Check:
         suspects = [rule.name for rule in fired if rule.family != CORE]
 
         def fails_without(names: Collection[str]) -> Counterexample | None:
-            return self._run(program, _without(rulebook, names), THOROUGH).counterexample
+            thorough = replace(THOROUGH, salt=effort.salt)
+            return self._run(program, _without(rulebook, names), thorough).counterexample
 
         if own := fails_without(suspects) if suspects else trial.counterexample:
             raise InternalError(f"error: no checked rule is to blame; please report this: {own}")
@@ -166,13 +233,15 @@ class _Check:
             smaller = program._replace(text=text)
             # Costs fall differently on each candidate, so a quick look would often miss the fault.
             again = self._run(
-                smaller, rulebook, Effort(THOROUGH.extractions, effort.inputs), watched
+                smaller, rulebook, replace(effort, extractions=THOROUGH.extractions), watched
             )
             if again.counterexample is not None:
                 smallest = smaller, again
             return again.counterexample is not None
 
-        shrink(program.text, still_fails)
+        # Each step would have XLA compile both versions.
+        if self._shrinks and not needs_xla(parse(program.text), self._setup.dialects):
+            shrink(program.text, still_fails)
         return smallest
 
 

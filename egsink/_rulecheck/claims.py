@@ -22,6 +22,7 @@ from egsink._rulecheck.expressions import Tree, arguments_of, as_function
 from egsink._saturation.saturate import saturate
 from egsink._terms.graph import Graph
 from egsink._terms.terms import Tag
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 MIN_ROWS, ROWS_PER_OP = 3000, 40
 """Without merging, a rule whose result it matches again never stops. Its first steps suffice."""
@@ -38,7 +39,13 @@ class Claim(NamedTuple):
     """It goes from the rule's replacement back to what the rule matched."""
 
 
-def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setup) -> list[Claim]:
+def claims_of(
+    rule: Rule,
+    trees: Sequence[Tree],
+    rulebook: Rulebook,
+    setup: Setup,
+    index_width: int = DEFAULT_INDEX_WIDTH,
+) -> list[Claim]:
     """Nothing is merged, so each class stays one expression, and each claim is one `may-use` row.
 
     A constant's class is read back as that constant alone, just as when a program is optimized.
@@ -53,7 +60,7 @@ def claims_of(rule: Rule, trees: Sequence[Tree], rulebook: Rulebook, setup: Setu
     parameters = arguments_of(trees)
     function = as_function("instances", parameters, trees)
     rows = MIN_ROWS + ROWS_PER_OP * len(function.regions[0].blocks[0].ops)
-    subject = Subject(function, Environment(setup.dialects), setup)
+    subject = Subject(function, Environment(setup.dialects, index_width=index_width), setup)
     lowered = lower_all([subject], setup, Plan(rulebook.with_rules(probe)), MAIN)
     _, tables = saturate(lowered.start, replace(setup.budget, rows=rows), Clock())
     return _read(graph_of(lowered, tables), parameters, subject.current.environment.vocabulary)

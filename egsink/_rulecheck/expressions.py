@@ -7,10 +7,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from egsink._dialects.conditions import element_of
+from egsink._forms import signed
 from egsink._interpreter.scalars import TARGET_DEPENDENT, Meaning, depends_on_target, meaning_of
 from egsink._interpreter.values import Datum, attribute_text
 from egsink_mlir import types
 from egsink_mlir.ir import Block, Op, Region, Value
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 ARGUMENT = "argument"
 Evaluator = Callable[[Sequence[Datum]], Datum]
@@ -36,7 +38,13 @@ def argument(name: str, type: str) -> Tree:
     return Tree(ARGUMENT, type, (), (("name", name),))
 
 
-def constant(value: int | float, type: str) -> Tree:
+def sized(type: str, index_width: int) -> str:
+    return f"i{index_width}" if type == "index" else type
+
+
+def constant(value: int | float, type: str, index_width: int = DEFAULT_INDEX_WIDTH) -> Tree:
+    if type == "index":
+        value = signed(int(value) % (1 << index_width), index_width) % (1 << DEFAULT_INDEX_WIDTH)
     return Tree("arith.constant", type, (), (("value", attribute_text(value, type)),))
 
 
@@ -62,7 +70,9 @@ def as_function(name: str, parameters: Sequence[Tree], results: Sequence[Tree]) 
     return Op("func.func", properties=properties, regions=[Region([block])])
 
 
-def evaluator(tree: Tree, parameters: Sequence[Tree]) -> Evaluator | None:
+def evaluator(
+    tree: Tree, parameters: Sequence[Tree], index_width: int = DEFAULT_INDEX_WIDTH
+) -> Evaluator | None:
     """Computes one element, if the tree is on vectors. None if some op has no known meaning."""
     if tree.name == ARGUMENT:
         position = parameters.index(tree)
@@ -70,9 +80,9 @@ def evaluator(tree: Tree, parameters: Sequence[Tree]) -> Evaluator | None:
     if tree.name == "ub.poison":
         return lambda _: None
     op, meaning = _meaning(
-        tree.name, tree.type, tuple(o.type for o in tree.operands), tree.properties
+        tree.name, tree.type, tuple(o.type for o in tree.operands), tree.properties, index_width
     )
-    parts = [found for o in tree.operands if (found := evaluator(o, parameters))]
+    parts = [found for o in tree.operands if (found := evaluator(o, parameters, index_width))]
     if meaning is None or len(parts) != len(tree.operands):
         return None
     apply, may_choose = meaning.apply, tree.name in TARGET_DEPENDENT
@@ -88,8 +98,12 @@ def evaluator(tree: Tree, parameters: Sequence[Tree]) -> Evaluator | None:
 
 @lru_cache(maxsize=4096)
 def _meaning(
-    name: str, type: str, operands: tuple[str, ...], properties: tuple[tuple[str, str], ...]
+    name: str,
+    type: str,
+    operands: tuple[str, ...],
+    properties: tuple[tuple[str, str], ...],
+    index_width: int,
 ) -> tuple[Op, Meaning | None]:
     values = [Value(element_of(each)) for each in (*operands, type)]
     op = Op(name, values[:-1], values[-1:], dict(properties))
-    return op, meaning_of(op)
+    return op, meaning_of(op, index_width)

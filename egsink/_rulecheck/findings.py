@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from egsink._rulebook.files import Rule
 
@@ -35,6 +35,8 @@ class Proof:
     counterexample: Counterexample | None = None
     doubt: str | None = None
     """Why there is neither."""
+    types: str = ""
+    """Those at which it holds."""
 
 
 @dataclass
@@ -52,6 +54,12 @@ class Evidence:
     has_fired: bool = False
     proof: Proof | None = None
     """None if none was tried."""
+    lacking: str | None = None
+    """The part of its pattern for which no program can be made."""
+    unvaried: dict[str, str | None] = field(default_factory=dict)
+    """Its variables that were tested with one value, or with none that is known."""
+    growth: str | None = None
+    """The terms that it piles up, if it keeps building."""
 
     @property
     def is_proved(self) -> bool:
@@ -61,22 +69,44 @@ class Evidence:
     def status(self) -> str:
         if self.counterexample is not None:
             return "unsound"
-        return "passed" if self.instances or self.programs else "untested"
+        return "passed" if (self.instances or self.programs) and not self.unvaried else "untested"
+
+    @property
+    def warning(self) -> str | None:
+        if self.growth is None:
+            return None
+        cause = f"'{self.rule.name}' keeps building, and stops only at a limit"
+        return f"{self._place()}: warning: {cause}\n  it piles up {self.growth}"
+
+    def _place(self) -> str:
+        place = self.rule.source.error("", self.rule.written)
+        return f"{place.file}:{place.line}:{place.column}"
+
+    def _why_untested(self) -> str:
+        lacking = self.lacking and f"no program can be made for {self.lacking}"
+        if self.obstacle:
+            return self.obstacle
+        if not (self.instances or self.programs):
+            never = f"{lacking}, and {_NEVER_FIRED}" if lacking else _NEVER_FIRED
+            return _NOT_COMPARED if self.has_fired else never
+        parts = [
+            f"{name} was never varied" if value is None else f"{name} was only ever {value}"
+            for name, value in self.unvaried.items()
+        ]
+        return f"no result differed, but {', '.join(parts)}{f', as {lacking}' if lacking else ''}"
 
     def __str__(self) -> str:
         rule = self.rule
         if self.counterexample is not None:
-            place = rule.source.error(f"'{rule.name}' is unsound", rule.written)
-            where = f"{place.file}:{place.line}:{place.column}"
-            return f"{where}: error: {place.cause}: {self.counterexample}"
+            return f"{self._place()}: error: '{rule.name}' is unsound: {self.counterexample}"
         if self.status == "untested":
-            reason = self.obstacle or (_NOT_COMPARED if self.has_fired else _NEVER_FIRED)
-            return f"untested  {rule.name}: {reason}"
+            return f"untested  {rule.name}: {self._why_untested()}"
+        if self.proof and self.is_proved:
+            return f"proved    {rule.name}: at {self.proof.types}"
         instances = f"{count(self.instances, 'instance')} on {count(self.inputs, 'input')}"
         parts = [instances] * bool(self.instances) + [count(self.programs, "program")]
         doubt = f"; not proved: {self.proof.doubt}" if self.proof and self.proof.doubt else ""
-        verdict = "proved" if self.is_proved else "passed"
-        return f"{verdict}    {rule.name}: {', '.join(parts)}{doubt}"
+        return f"passed    {rule.name}: {', '.join(parts)}{doubt}"
 
 
 def count(number: int, noun: str) -> str:

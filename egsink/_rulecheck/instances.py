@@ -19,10 +19,11 @@ from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._rulebook.sexp import Expression, Form, form, head, is_variable, show
 from egsink._rulebook.signatures import predicates_of, signature_of
-from egsink._rulecheck.expressions import Tree, argument, constant
+from egsink._rulecheck.expressions import Tree, argument, constant, sized
 from egsink._rulecheck.samples import any_number, numbers_of
 from egsink._terms.terms import bits_float
 from egsink_mlir import types
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 SMALL, LARGE = 2500, 200
 """How many instances are tried around one type. If there are more, they are sampled."""
@@ -37,6 +38,7 @@ _TYPES = {
     "i2": (SMALL, ("i3", "f16")),
     "i1": (SMALL, ("i2", "i4", "f32")),
     "i8": (LARGE, ("i16", "i32", "f16")),
+    "i24": (LARGE, ("i7", "i33", "index")),
     "i32": (LARGE, ("i8", "i64", "index", "f32")),
     "i64": (LARGE, ("i32", "index", "f64")),
     "index": (LARGE, ("i32", "i64")),
@@ -46,6 +48,7 @@ _TYPES = {
     "vector<2xi4>": (LARGE, ("vector<2xi1>", "vector<2xi2>", "vector<2xi8>")),
     "vector<2xf32>": (LARGE, ("vector<2xi1>", "vector<2xf64>", "vector<2xi32>")),
 }
+_WITH_NARROW_INDEX = {"index": (LARGE, ("i8", "i32", "i64"))}
 _STRUCTURE = frozenset(
     ("In", "Gamma", "Branch", "Get", "Nest", "Exit", "Scope", "Cons", "loads", "spelled", "Type")
 )
@@ -70,17 +73,26 @@ def is_local(rule: Rule) -> bool:
 
 
 def instances(
-    rule: Rule, rulebook: Rulebook, dialects: Dialects, seed: int, limit: int = SMALL
+    rule: Rule,
+    rulebook: Rulebook,
+    dialects: Dialects,
+    seed: int,
+    limit: int = SMALL,
+    index_width: int = DEFAULT_INDEX_WIDTH,
 ) -> list[Tree]:
     """Expressions that the rule may match. Its guards decide which of them it does."""
-    builder = _Builder(rule, rulebook, dialects)
+    builder = _Builder(rule, rulebook, dialects, index_width)
     found: dict[Tree, None] = {}
     named = _named_types(rule)
-    for type, (share, partners) in (dict.fromkeys(named, (LARGE, ("i8", "i64"))) | _TYPES).items():
+    every = dict.fromkeys(named, (LARGE, ("i8", "i64"))) | _TYPES
+    is_narrow = index_width != DEFAULT_INDEX_WIDTH
+    for type, (share, partners) in (_WITH_NARROW_INDEX if is_narrow else every).items():
         has_partners = builder.has_casts or type.startswith("vector")
         builder.types = list(dict.fromkeys((type, "i1", *(*partners, *named) * has_partners)))
         for instance in _explore(builder.build, min(share, limit), Random(seed)):
             found.update(dict.fromkeys(instance))
+    if is_narrow:
+        return [tree for tree in found if any(each.type == "index" for each in tree.walk())]
     return list(found)
 
 
@@ -139,7 +151,10 @@ def _explore(build: Callable[[_Choices], Instance], limit: int, chance: Random) 
 
 
 class _Builder:
-    def __init__(self, rule: Rule, rulebook: Rulebook, dialects: Dialects, depth: int = 0) -> None:
+    def __init__(
+        self, rule: Rule, rulebook: Rulebook, dialects: Dialects, index_width: int, depth: int = 0
+    ) -> None:
+        self._index_width = index_width
         self.types: list[str] = []
         self._landmarks = numbers_in(rule)
         self._terms: dict[str, Form] = {}
@@ -159,7 +174,7 @@ class _Builder:
         for variable, helper, term in (
             _helpers(rule, operands, rulebook) if depth < MAX_DEPTH else ()
         ):
-            builder = _Builder(helper, rulebook, dialects, depth + 1)
+            builder = _Builder(helper, rulebook, dialects, index_width, depth + 1)
             if builder.shapes(term):
                 self._sources.setdefault(variable, []).append((builder, term))
                 self.has_casts |= builder.has_casts
@@ -238,7 +253,8 @@ class _Builder:
             raise _MisfitError
         number = term[-1]
         if isinstance(number, Form) or is_variable(number):
-            return constant(self._pick(f"{show(number)} {type}", self._constants(type)), type)
+            options = self._constants(sized(type, self._index_width))
+            return constant(self._pick(f"{show(number)} {type}", options), type, self._index_width)
         if type in FORMATS:
             return constant(FORMATS[type].round(bits_float(int(number))), type)
         return constant(int(number) % (1 << (width_of(type) or 1)), type)

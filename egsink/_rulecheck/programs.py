@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
@@ -12,6 +13,7 @@ from egsink._analysis.symbols import symbol, symbol_tables
 from egsink._dialects.registry import Dialects
 from egsink._rulecheck.generation.generator import FUNCTION, generate
 from egsink_mlir import parse, verify
+from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 CORPUS = Path(__file__).with_name("corpus")
 DIALECT = CORPUS / "probe.toml"
@@ -56,3 +58,10 @@ def given(file: str, text: str, dialects: Dialects) -> list[Program]:
 def generated(count: int, seed: int) -> Iterator[Program]:
     chance = Random(seed)
     return (Program(generate(chance), f"@{FUNCTION}") for _ in range(count))
+
+
+def with_index_width(text: str, width: int) -> str:
+    if width == DEFAULT_INDEX_WIDTH:
+        return text
+    layout = f"dlti.dl_spec = #dlti.dl_spec<index = {width} : i64>"
+    return f"module attributes {{{layout}}} {{\n{textwrap.indent(text, '  ')}}}\n"

@@ -8,7 +8,10 @@ from dataclasses import dataclass, field, replace
 
 from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
-from egsink._checking.refinement import check_function
+from egsink._checking.fastmath import RELAXING_FLAGS
+from egsink._checking.refinement import Verdict, check_function
+from egsink._checking.stablehlo import compare_under_xla
+from egsink._dialects.registry import Dialects
 from egsink._driver.module import find_tasks
 from egsink._driver.round import (
     ALONE,
@@ -24,14 +27,18 @@ from egsink._driver.subject import Subject, Version, has_payloads
 from egsink._extraction.pricing import Policy, at_random, expand_everything
 from egsink._forms import Branch
 from egsink._interpreter.fingerprint import fingerprint
+from egsink._interpreter.values import flags_of
+from egsink._jaxlib.installed import has_jax
+from egsink._jaxlib.machine import DIALECTS, MachineWithXla
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import Rulebook
 from egsink._rulecheck.findings import Counterexample
+from egsink._rulecheck.growth import Growth, growth_of
 from egsink._rulecheck.programs import Program
 from egsink._saturation.saturate import saturate
 from egsink_mlir import parse, print_module, verify
 from egsink_mlir.errors import Error
-from egsink_mlir.ir import Op
+from egsink_mlir.ir import Module, Op
 
 _FAULTS = (Error, AssertionError, LookupError, ValueError, StopIteration)
 
@@ -42,6 +49,12 @@ class Effort:
     """From each e-graph."""
     inputs: int
     """For each extraction."""
+    rows: int | None = None
+    """The size of an e-graph, if less than usual will do."""
+    repeats: bool = True
+    """Whether the rules run again on what came out."""
+    salt: int = 0
+    """Is added to the seed, so that programs that are alike get other costs and inputs."""
 
 
 THOROUGH = Effort(extractions=12, inputs=72)
@@ -56,6 +69,7 @@ class Trial:
     counterexample: Counterexample | None = None
     is_conclusive: bool = True
     """Every e-graph gave programs, and each was compared with the input on some run."""
+    growth: Growth | None = None
 
 
 def run_trial(
@@ -68,7 +82,7 @@ def run_trial(
     watched: Collection[str] | None = None,
 ) -> Trial:
     """If rules are `watched`, nothing is tested until one of them has fired."""
-    runner = _Runner(program, rulebook, setup, effort, seed, watched)
+    runner = _Runner(program, rulebook, setup, effort, seed + effort.salt, watched)
     try:
         with deep_recursion():
             runner.run()
@@ -123,7 +137,7 @@ class _Runner:
             if has_payloads(first.current):
                 self._round(first, pair, costs, PAYLOADS)
             # Some rules match only what other rules leave.
-            if self.trial.versions:
+            if self.trial.versions and self._effort.repeats:
                 self._round(first, pair, costs, MAIN)
             expands = any(
                 "try-expand-before" in rule.reads or "try-expand" in rule.reads for rule in watched
@@ -142,11 +156,14 @@ class _Runner:
         lowered = lower_all([subject], self._setup, Plan(self._rulebook, costs), sort)
         if not any(map(self._is_watched, lowered.start.rules)):
             return
-        saturation, tables = saturate(lowered.start, self._setup.budget, Clock())
+        budget = self._setup.budget
+        budget = replace(budget, rows=self._effort.rows or budget.rows)
+        saturation, tables = saturate(lowered.start, budget, Clock())
         trial.matches += saturation.matches
         if self._watched is not None and trial.matches.keys().isdisjoint(self._watched):
             return
         graph = graph_of(lowered, tables)
+        trial.growth = trial.growth or growth_of(saturation, graph)
         for _ in range(1 if is_forced else self._effort.extractions):
             (change,) = extract_all(lowered, saturation, graph).changes
             trial.is_conclusive &= change.after is not None
@@ -162,8 +179,23 @@ class _Runner:
         self._seen.add(key)
         self.trial.versions.append(version.op)
         verify(version.op)
+        verdict = self._compared(original, optimized)
+        self.trial.is_conclusive &= verdict.status != "unchecked"
+        if verdict.status == "differs":
+            texts = self.original_text(), print_module(self._after)
+            self.trial.counterexample = Counterexample(*texts, verdict.report)
+        return verdict.status != "differs"
+
+    def _compared(self, original: Op, optimized: Op) -> Verdict:
         modules, dialects = (self._before, self._after), self._setup.dialects
-        verdict = check_function(
+        flags = [{f for op in each.walk() for f in flags_of(op)} for each in modules]
+        if gained := (flags[1] - flags[0]).intersection(RELAXING_FLAGS).difference(self._fast_math):
+            return Verdict("differs", report=f"an op gains the flag {min(gained)}")
+        if has_jax() and any(needs_xla(module, dialects) for module in modules):
+            before, after = (print_module(module, generic=True) for module in modules)
+            name = self._name.removeprefix("@").strip('"')
+            return compare_under_xla(before, after, self._fast_math, function=name, seed=self._seed)
+        return check_function(
             *modules,
             original,
             optimized,
@@ -173,8 +205,9 @@ class _Runner:
             fast_math=self._fast_math,
             named=self._rulebook.named_by_users,
         )
-        self.trial.is_conclusive &= verdict.status != "unchecked"
-        if verdict.status == "differs":
-            texts = self.original_text(), print_module(self._after)
-            self.trial.counterexample = Counterexample(*texts, verdict.report)
-        return verdict.status != "differs"
+
+
+def needs_xla(module: Module, dialects: Dialects) -> bool:
+    """Whether it has StableHLO that the interpreter lacks."""
+    ops = [op for op in module.walk() if op.name.startswith(DIALECTS)]
+    return bool(ops) and any(map(MachineWithXla(module, dialects=dialects).is_foreign, ops))

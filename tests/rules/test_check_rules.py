@@ -33,6 +33,13 @@ def without_corpus(monkeypatch: pytest.MonkeyPatch) -> None:
 
 
 @pytest.fixture(autouse=True)
+def few_staged_programs(monkeypatch: pytest.MonkeyPatch) -> None:
+    """test_staging.py has the full number."""
+    monkeypatch.setattr("egsink._rulecheck.check.STAGED_PROGRAMS", 8)
+    monkeypatch.setattr("egsink._rulecheck.check.STAGED_WITH_ALL_FAMILIES", 1)
+
+
+@pytest.fixture(autouse=True)
 def without_z3(monkeypatch: pytest.MonkeyPatch) -> None:
     """test_proofs.py has it."""
     monkeypatch.setitem(sys.modules, "z3", None)
@@ -194,8 +201,14 @@ def test_a_rule_on_any_op_that_runs_is_judged(capsys: Capture, tmp_path: Path) -
 
 
 @pytest.mark.usefixtures("without_corpus")
-def test_an_untested_rule_does_not_pass(capsys: Capture) -> None:
+def test_a_rule_on_terms_needs_no_program(capsys: Capture) -> None:
     code, output = check(capsys, EXAMPLES / "merge-tails.egg")
+    assert (code, output.splitlines()[-1]) == (0, "1 rule: 1 passed, 0 unsound, 0 untested")
+
+
+@pytest.mark.usefixtures("without_corpus")
+def test_an_untested_rule_does_not_pass(capsys: Capture) -> None:
+    code, output = check(capsys, EXAMPLES / "inverse-root.egg")
     assert (code, output.splitlines()[-1]) == (1, "1 rule: 0 passed, 0 unsound, 1 untested")
 
 

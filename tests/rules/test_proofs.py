@@ -32,6 +32,16 @@ HELPER = """
 (rule ((doubles y x) (= v (arith.subi y x))) ((may-use v x)))"""
 
 
+@pytest.fixture(autouse=True)
+def few_widths(monkeypatch):
+    monkeypatch.setattr(solving, "SECONDS_FOR_OTHER_WIDTHS", 0)
+
+
+@pytest.fixture
+def all_widths(monkeypatch):
+    monkeypatch.setattr(solving, "SECONDS_FOR_OTHER_WIDTHS", 60)
+
+
 def proof_of(folder, text):
     """Of the last rule."""
     (folder / "mine.egg").write_text(text)
@@ -109,14 +119,14 @@ def test_a_time_out_is_no_proof(tmp_path, monkeypatch):
     assert proof_of(tmp_path, rule).doubt == "the solver ran out of time at i64"
 
 
-def test_the_verdicts_tell_proved_from_tested(tmp_path, capsys, monkeypatch):
+def test_the_verdicts_tell_proved_from_tested(tmp_path, capsys, monkeypatch, all_widths):
     monkeypatch.setattr(programs, "corpus", list)
     (tmp_path / "mine.egg").write_text("""
         (rewrite (arith.andi x x) x :name "easy")
         (rewrite (math.cos (arith.negf x)) (math.cos x) :name "hard")""")
     assert main(["check-rules", "--programs", "0", str(tmp_path / "mine.egg")]) == 0
     easy, hard, total = capsys.readouterr().out.splitlines()
-    assert easy.startswith("proved    easy")
+    assert easy == "proved    easy: at i1 to i64, index of 2 to 64 bits"
     assert hard.startswith("passed    hard")
     assert hard.endswith("not proved: the solver does not know 'math.cos'")
     assert total == "2 rules: 2 passed, 0 unsound, 0 untested; 1 proved"
@@ -187,3 +197,23 @@ def test_a_count_that_only_limits_a_rule_does_not_hinder_its_proof():
     built_in = Setup(Options())
     (rule,) = (each for each in built_in.rulebook.rules if each.name == "xor-twice")
     assert prove_rule(rule, built_in).holds
+
+
+@pytest.mark.parametrize(
+    ("rule", "shown"),
+    [
+        (
+            "(refine (arith.shli x y :type t) (arith.shli x (arith.andi y (Int (- w 1))))"
+            " :when ((integer t w) (> w 33)))",
+            ": i34",
+        ),
+        (
+            "(refine (arith.index_cast (arith.index_cast x :type index :from i16) :type i16) x)",
+            "index = 2 ",
+        ),
+    ],
+)
+def test_a_rule_that_fails_only_at_an_unusual_width_is_not_proved(
+    tmp_path, rule, shown, all_widths
+):
+    assert shown in str(proof_of(tmp_path, rule).counterexample)

@@ -19,6 +19,8 @@ def test_the_tutorial_shows_what_happens(
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(programs, "corpus", list)
     monkeypatch.setattr(programs, "generated", lambda count, seed: [])
+    monkeypatch.setattr("egsink._rulecheck.proof.solving.SECONDS_FOR_OTHER_WIDTHS", 60)
+    monkeypatch.setattr("egsink._rulecheck.check.STAGED_PROGRAMS", 10)
     parts = r"Save \w+ as `(\S+)`|```(\w+)\n(.*?)```"
     for name, language, text in re.findall(parts, TUTORIAL.read_text("utf-8"), re.DOTALL):
         if name:
@@ -36,5 +38,5 @@ def test_the_tutorial_shows_what_happens(
     assert "arith.andi" not in Path("after.mlir").read_text()
     assert Path("fewer.mlir").read_text().count("linalg.matmul") == 1
     file.write_text(file.read_text().replace("(linalg.add v w", "(linalg.sub v w"))
-    assert main(["check-rules", file.name, "--on", "layers.mlir"]) == 1
+    assert main(["check-rules", file.name]) == 1
     assert "'distribute' is unsound" in capsys.readouterr().out

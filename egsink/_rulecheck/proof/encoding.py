@@ -15,7 +15,7 @@ from egsink._interpreter.values import Datum
 from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.sexp import is_variable
 from egsink._rulebook.signatures import predicates_of
-from egsink._rulecheck.expressions import Tree, argument, constant
+from egsink._rulecheck.expressions import Tree, argument, constant, sized
 from egsink._rulecheck.proof import meanings
 from egsink._rulecheck.proof.meanings import NEAREST, NEVER, Formula, Symbolic, resized, sort_of
 from egsink._rulecheck.proof.typed import Operation, operations, type_named, types_of_terms
@@ -63,7 +63,8 @@ _ARITHMETIC: dict[str, Callable[..., tuple[Formula, Formula]]] = {
 
 
 class Encoding:
-    def __init__(self, case: Case) -> None:
+    def __init__(self, case: Case, index_width: int) -> None:
+        self._index_width = index_width
         self._types = {term: type_named(n) for term, n in types_of_terms(case).items()}
         self._ops = operations(case)
         self._constants = {atom.arguments[-1]: atom for atom in case.named("Const", "Poison")}
@@ -80,6 +81,9 @@ class Encoding:
             self._add_op(op)
         for atom in case.atoms:
             self.premises += self._premises(atom)
+
+    def _sort(self, type: str) -> Formula:
+        return sort_of(sized(type, self._index_width))
 
     def _cone(self, terms: Iterator[str]) -> Iterator[Operation]:
         """The ops that these terms read. Another may lie where it never runs."""
@@ -123,7 +127,7 @@ class Encoding:
         return self._values[term]
 
     def _define(self, term: str) -> Symbolic:
-        free = z3.Const(f"bits {term}", sort_of(self._types[term]))
+        free = z3.Const(f"bits {term}", self._sort(self._types[term]))
         if atom := self._constants.get(term):
             if atom.name == "Poison":
                 return Symbolic(free, z3.BoolVal(True))
@@ -136,7 +140,7 @@ class Encoding:
 
     def _constant(self, atom: Atom, type: str) -> tuple[Formula, Formula]:
         """Its bits, and whether they are exactly its number."""
-        number, sort = _number(atom.arguments[2 if atom.name == "Const" else 1]), sort_of(type)
+        number, sort = _number(atom.arguments[2 if atom.name == "Const" else 1]), self._sort(type)
         if type in FORMATS:
             wide = z3.fpBVToFP(number, z3.Float64())
             bits = z3.fpFPToFP(NEAREST, wide, sort)
@@ -148,11 +152,12 @@ class Encoding:
         if op not in self._results:
             taken = [self._types[each] for each in op.operands]
             if not op.is_well_typed() or taken != list(map(type_named, op.operand_types())):
-                bits = z3.FreshConst(sort_of(type_named(op.type)))
+                bits = z3.FreshConst(self._sort(type_named(op.type)))
                 return Symbolic(bits, NEVER, z3.BoolVal(True))
             operands, variant = list(map(self._value, op.operands)), _number(op.variant)
             has = partial(self._has_flag, op)
-            result = meanings.apply(op.name, type_named(op.type), operands, variant, has)
+            type = sized(type_named(op.type), self._index_width)
+            result = meanings.apply(op.name, type, operands, variant, has)
             if result is None:
                 raise NotProvableError(f"the solver does not know '{op.name}'")
             if predicates := predicates_of(op.name):
@@ -196,7 +201,7 @@ class Encoding:
             type, value = self._types[term], self._value(term)
             number = _datum(evaluate(value.bits), type)
             if self._is_constant(term):
-                return constant(number, type)
+                return constant(number, type, self._index_width)
             if term in self._constants:
                 return Tree("ub.poison", type)
             tree = argument(re.sub(r"\W+", "_", term), type)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from egsink._dialects.signatures import Signature
 from egsink._interpreter.floats import FORMATS
@@ -68,7 +68,7 @@ def types_of_terms(case: Case) -> dict[str, str]:
     return {atom.arguments[0]: atom.arguments[1] for atom in case.named("type-of")}
 
 
-def typed_cases(case: Case) -> Iterator[Case]:
+def typed_cases(case: Case, among: Sequence[str], index_width: int) -> Iterator[Case]:
     """In each, a `type-of` atom gives every term that matters a literal type."""
     stated = list(_stated_types(case))
     unstated = (term for term in _terms(case) if term not in dict(stated))
@@ -82,7 +82,8 @@ def typed_cases(case: Case) -> Iterator[Case]:
     if (linked := Case(atoms).equating(equal)) is not None:
         widths = (atom.arguments[1] for atom in case.named("integer"))
         named = (f"i{n}" for n in widths if n.isdecimal() and 0 < int(n) <= 64)
-        yield from _assigned(linked, list(map(_number_of, dict.fromkeys((*USUAL_TYPES, *named)))))
+        numbers = list(map(_number_of, dict.fromkeys((*among, *named))))
+        yield from _assigned(linked, numbers, index_width)
 
 
 def _stated_types(case: Case) -> Iterator[tuple[str, str]]:
@@ -105,7 +106,7 @@ def _terms(case: Case) -> Iterator[str]:
         yield from arguments[: 1 if name == "value-of" else 2]
 
 
-def _assigned(case: Case, numbers: list[str]) -> Iterator[Case]:
+def _assigned(case: Case, numbers: list[str], index_width: int) -> Iterator[Case]:
     ops = operations(case)
     if not all(op.is_built or op.is_well_typed() for op in ops) or not _fits_tests(case):
         return
@@ -113,14 +114,14 @@ def _assigned(case: Case, numbers: list[str]) -> Iterator[Case]:
     types = (*types_of_terms(case).values(), *(op.last_type for op in ops), *tested)
     if (variable := next(filter(is_variable, types), None)) is None:
         widths = [
-            (atom.arguments[1], str(width_of(type_named(atom.arguments[0]))))
+            (atom.arguments[1], str(width_of(type_named(atom.arguments[0]), index_width)))
             for atom in case.named("integer")
         ]
         yield from filter(None, [case.equating(widths)])
         return
     for number in numbers:
         if (narrower := case.equating([(variable, number)])) is not None:
-            yield from _assigned(narrower, numbers)
+            yield from _assigned(narrower, numbers, index_width)
 
 
 def _fits_tests(case: Case) -> bool:

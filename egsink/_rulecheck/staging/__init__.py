@@ -1,0 +1,1 @@
+"""Makes programs from the left side of a rule, varying all that it leaves free."""
