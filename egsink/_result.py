@@ -29,6 +29,33 @@ class FunctionReport:
     """Why the function was left as it is."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """Something that was done to a StableHLO function, or a chance that was refused."""
+
+    rule: str
+    """The name of a rule or a pass."""
+    text: str
+    """In plain words, with `{where}` in the place of the op's location."""
+    line: int
+    location: str | None
+    """The op's `loc(...)`, which may use the module's aliases."""
+    saving: float
+    """In expected cost. For a refused one, what it might have saved."""
+    refused: str | None = None
+    """Why it was not done."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """A whole module that may be worth timing."""
+
+    text: str
+    cost: float
+    label: str
+    """What sets it apart."""
+
+
 @dataclass(kw_only=True)
 class Result:
     text: str
@@ -40,6 +67,10 @@ class Result:
     rule_seconds: dict[str, float] = field(default_factory=dict)
     """By rule name, the part of the stages that egglog took to search and apply it."""
     warnings: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    """The largest first."""
+    candidates: list[Candidate] = field(default_factory=list)
+    """The cheapest first, if `Options.candidates` asks for any."""
 
     @property
     def cost_before(self) -> float:

@@ -12,6 +12,14 @@ Operation = Literal[
 ]
 Conversion = Literal["spread", "convert", "not"]
 """What an op with one operand may compute, though it means no built-in op."""
+Role = Literal[
+    "pointwise", "compare", "select", "convert", "broadcast", "reshape", "iota", "transpose",
+    "reverse", "slice", "dynamic-slice", "update", "concatenate", "pad", "gather", "scatter",
+    "reduce", "window", "select-and-scatter", "dot", "convolution", "sort", "fft", "factorization",
+]  # fmt: skip
+"""The StableHLO op whose attributes, shapes and kernels a tensor op shares."""
+Work = Literal["add", "multiply", "cheap", "divide", "root", "exponential", "sine", "special"]
+"""What computing one element takes."""
 Effect = Literal["read", "write", "allocate", "free", "output", "unknown"]
 
 

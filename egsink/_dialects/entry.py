@@ -26,6 +26,8 @@ from egsink._dialects.description import (
     Meaning,
     Operation,
     RegionDescription,
+    Role,
+    Work,
 )
 from egsink._dialects.forms import properties_of
 from egsink._dialects.scaling import Reduction, repetitions
@@ -79,6 +81,8 @@ class Entry:
     fuses: bool = False
     elementwise: bool = False
     pointwise: bool = False
+    role: Role | None = None
+    work: Work = "cheap"
     back_end: BackEnd | None = None
     """That of its file."""
     form: Form | None = None

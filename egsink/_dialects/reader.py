@@ -12,7 +12,7 @@ from egsink._base.toml import Node
 from egsink._dialects.back_end import read_back_end
 from egsink._dialects.conditions import CONDITIONS
 from egsink._dialects.costfile import MAX_COST
-from egsink._dialects.description import Conversion, Effect, Operation, RegionDescription
+from egsink._dialects.description import Conversion, Effect, Operation, RegionDescription, Role, Work
 from egsink._dialects.entry import Entry
 from egsink._dialects.forms import implied_by, read_form, terminators_of
 from egsink._dialects.scaling import UNITS, Reduction
@@ -20,14 +20,16 @@ from egsink._dialects.selection import Selection, read_selection
 from egsink._dialects.signatures import SIGNATURES
 from egsink._forms import WhileLoop
 
-FORMAT = 2
+FORMAT = 3
 _FORMAT_1_KEYS = """operands effects reads writes only_memrefs access access_if returns speculatable
 copyable pinned pinned_by constant stack view_of global_symbol callee function affine_operands
 regions cost cost_per reduction""".split()  # noqa: SIM905
-_BY_NAME = ("means", "signature", "computes")
+_FORMAT_3_KEYS = {"role": get_args(Role), "work": get_args(Work)}
+"""With the values that each takes."""
+_BY_NAME = ("means", "signature", "computes", *_FORMAT_3_KEYS)
 """These may be tables, with a value for some of the entry's names."""
 _IDENTITY = """form exclusive keeps_address distinct signature computes flags predicates
-predicate_key back_end""".split()  # noqa: SIM905
+predicate_key role work back_end""".split()  # noqa: SIM905
 """What an op is. An entry that replaces a built-in one keeps these unless it states them."""
 _BEHAVIOUR = """operands effects reads writes access returns speculatable copyable constant stack
 view_of keeps_address global_symbol distinct cost cost_per signature computes predicates""".split()  # noqa: SIM905
@@ -79,6 +81,8 @@ class _Reader:
         """The fields of `Entry` that the keys give. Those of `_BY_NAME` are by op."""
         nodes = self._defaults | members
         for key, node in nodes.items():
+            if self._version < 3 and key in _FORMAT_3_KEYS:
+                raise node.error(f"'{key}' needs 'format = 3'", at_key=True)
             if self._version == 1 and key not in _FORMAT_1_KEYS:
                 raise node.error(f"'{key}' needs 'format = 2'", at_key=True)
         stated = {key: _READERS[key](node) for key, node in nodes.items() if key in _READERS}
@@ -105,6 +109,7 @@ class _Reader:
             stated["signature"] = SIGNATURES[own["signature"].choice(SIGNATURES)]
         if "computes" in own:
             stated["computes"] = own["computes"].choice(get_args(Operation) + get_args(Conversion))
+        stated |= {key: own[key].choice(known) for key, known in _FORMAT_3_KEYS.items() if key in own}
         replaced = self._built_in(name)
         entry = _completed(stated, {key: getattr(replaced, key) for key in _IDENTITY if replaced})
         meant = own["means"].items() if "means" in own else []

@@ -192,7 +192,7 @@ def read_rule(command: Form, family: str, source: Source, dialects: Dialects) ->
         query, guards, actions = _expand(plain, command, source, dialects)
     else:
         query, guards, actions = tuple(parts.query), tuple(zip(when)), tuple(parts.actions)
-    name = _name(options.get(":name"), command, family, source)
+    name = rule_name(options.get(":name"), command, family, source)
     return Rule(name, family, phase, query, guards, actions, source, command, parts, plain)
 
 
@@ -211,7 +211,7 @@ def _expand(
     return (*pattern, *query.take_conditions()), guards, actions
 
 
-def _name(given: Expression | None, command: Form, family: str, source: Source) -> str:
+def rule_name(given: Expression | None, command: Form, family: str, source: Source) -> str:
     if given is None:
         name = f"{plain_name(family)}-{source.line(command)}"
         before = source.text[source.text.rfind("\n", 0, command.offset) + 1 : command.offset]

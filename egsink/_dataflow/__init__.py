@@ -1,0 +1,1 @@
+"""StableHLO as a graph of values: what tensor rules match, and what the kernel model prices."""

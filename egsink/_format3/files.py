@@ -1,0 +1,71 @@
+"""Rule files of format 3, built in or given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from importlib import resources
+
+from egsink._dialects.registry import Dialects
+from egsink._format3.expressions import Expressions
+from egsink._format3.rules import KEYWORDS, TensorRule
+from egsink._format3.syntax import Definition, Syntax
+from egsink._rulebook.sexp import Source, did_you_mean, head
+
+FORMAT = 3
+FAMILIES = ("fold", "sink", "tensor", "lanes", "movement", "kernels")
+PRELUDE = "prelude"
+_FOLDER = "stablehlo"
+
+
+def read_rules(family: str, source: Source, dialects: Dialects) -> tuple[TensorRule, ...]:
+    return tuple(_commands(family, source, dialects, dict(_prelude())))
+
+
+def _commands(
+    family: str, source: Source, dialects: Dialects, definitions: dict[str, Definition]
+) -> Iterator[TensorRule]:
+    for command in source.read()[1:]:
+        syntax, keyword = Syntax(source, command, dialects, definitions), head(command)
+        if keyword in KEYWORDS:
+            yield TensorRule(syntax, family)
+            if keyword == "birewrite":
+                yield TensorRule(syntax, family, backwards=True)
+        elif keyword == "define":
+            _define(syntax)
+        elif command != ["format", str(FORMAT)]:
+            known = (*KEYWORDS, "define")
+            cause = f"expected one of {', '.join(known)}{did_you_mean(keyword, known)}"
+            raise source.error(cause, command, keyword)
+
+
+def _define(syntax: Syntax) -> None:
+    """A file's own definition hides one of the prelude, which may gain names."""
+    header, body = syntax.expect(syntax.command, "(NAME-AND-PARAMETERS) VALUE")
+    if not head(header):
+        raise syntax.error("expected (define (NAME PARAMETER...) VALUE)", syntax.command)
+    name, *parameters = map(syntax.name, header)
+    expressions = Expressions(syntax)
+    code = expressions.code(body, set(parameters))
+    if expressions.is_form(name) or expressions.builds_branch:
+        cause = "build a branch in the rule itself" if expressions.builds_branch else "pick another name"
+        raise syntax.error(f"'{name}' cannot be defined so; {cause}", header)
+    syntax.definitions[name] = Definition(tuple(parameters), code)
+
+
+@cache
+def built_in_source(family: str) -> Source:
+    path = resources.files("egsink_rules") / _FOLDER / f"{family}.egg"
+    return Source(f"rules/{_FOLDER}/{family}.egg", path.read_text(encoding="utf-8"))
+
+
+@cache
+def _prelude() -> dict[str, Definition]:
+    definitions: dict[str, Definition] = {}
+    tuple(_commands(PRELUDE, built_in_source(PRELUDE), Dialects(), definitions))
+    return definitions
+
+
+@cache
+def built_in_rules(family: str) -> tuple[TensorRule, ...]:
+    return read_rules(family, built_in_source(family), Dialects())

@@ -1,0 +1,124 @@
+"""What one node adds to the time of its scope: its kernel, and the copies that XLA will insert."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from egsink._dataflow.nodes import Node, Scope, splat
+from egsink._kernels import libraries
+from egsink._kernels.fusion import Fate
+from egsink._kernels.tables import Machine
+from egsink._kernels.traits import VECTOR_LANES, Traits
+
+NARROW_FACTOR = 2.0
+"""On the ops of a kernel whose last axis is too short for a vector."""
+_WRITERS = ("update", "scatter")
+_WINDOW_READERS = ("dynamic-slice", "gather", "slice")
+
+
+class Load(NamedTuple):
+    """The ops of one kernel."""
+
+    vector: float = 0.0
+    scalar: float = 0.0
+    """Both are the time of all of them, if the kernel is vectorized and if it is not."""
+    branches: int = 0
+
+
+class Charge(NamedTuple):
+    scope: Scope
+    time: float
+    kernels: float = 1.0
+    libraries: int = 0
+    """Ops that keep XLA from making one kernel of a loop around them."""
+    doubts: int = 0
+    """Ops for which it may fail when it is told to."""
+
+
+def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -> list[Charge]:
+    if not node.users:
+        return []
+    scope, role = node.scope, node.role
+    charges = [_copy(node, user.scope, machine) for user in _overwriters(node)]
+    if role == "choice":
+        for arm, value in zip(node.operands[0].regions, node.operands[1:], strict=True):
+            if value.scope is not arm or _is_shared(value, "choice"):
+                charges.append(_copy(node, arm, machine))
+    elif role == "variable":
+        charges += _variable(node, machine)
+    elif role == "fence":
+        charges.append(Charge(scope, 0.0, 0.5))
+    elif role == "stacked":
+        charges.append(Charge(node.reads_in(2), _kernel(node, load, traits, machine)))
+    elif fate.is_stored and node.kind.template.name:
+        calls, time = traits.calls_library, _kernel(node, load, traits, machine)
+        if role == "convolution" and scope.loop and not libraries.is_plain_convolution(node.kind):
+            time = libraries.convolution_products(node.kind) * machine.times["naive_product"]
+            calls = False
+        elif role == "dot" and not calls:
+            calls = _has_turned_factor(node)
+            time += calls * machine.times["library"]
+        elif role == "reshape" and not load.vector:
+            return charges
+        charges.append(Charge(scope, time, 1.0, calls, not traits.is_plain))
+    elif not traits.is_plain:
+        charges.append(Charge(scope, 0.0, 0.0, 0, 1))
+    return charges
+
+
+def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> float:
+    shape = (node.operands[2] if node.role == "stacked" else node).kind.type.shape
+    last = next((size for size in reversed(shape) if size > 1), 1)
+    if load.branches > 1 or (traits.evaluations < VECTOR_LANES / 2 and node.role != "reduce"):
+        work = load.scalar
+    elif last < VECTOR_LANES and node.role != "reduce" and traits.fuses:
+        work = min(load.scalar, load.vector * NARROW_FACTOR)
+    else:
+        work = load.vector
+    return max(work + traits.fixed + machine.storing(traits.written), 0.0)
+
+
+def _copy(node: Node, scope: Scope, machine: Machine) -> Charge:
+    return Charge(scope, machine.storing(node.kind.type.bytes))
+
+
+def _is_shared(value: Node, role: str) -> bool:
+    return sum(count for user, count in value.users.items() if user.role == role) > 1
+
+
+def _variable(variable: Node, machine: Machine) -> list[Charge]:
+    (first, after), body = variable.operands, variable.scope
+    assert body.parent is not None
+    charges = []
+    if first.role == "argument" or splat(first) is not None or len(first.users) > 1:
+        charges.append(_copy(first, body.parent, machine))
+    if after.scope is not body or after.role == "argument" or _is_shared(after, "variable"):
+        charges += [_copy(after, body, machine)] * 2
+    elif after.role == "choice" and after.operands[0].regions[0].chance is not None:
+        charges.append(_copy(after, body, machine))
+    elif len(variable.arguments[1].users) > 1 and after.role not in (*_WRITERS, "choice"):
+        # Another kernel may read the old value after the new one is ready.
+        charges.append(Charge(body, machine.storing(after.kind.type.bytes) / 2, 0.5))
+    return charges
+
+
+def _overwriters(node: Node) -> list[Node]:
+    """The users that need a copy of the node, as they write to it and something else reads it."""
+    if node.role == "constant":
+        return []
+    writers = [user for user in node.users if user.role in _WRITERS and user.operands[0] is node]
+    if not writers or node.is_constant:
+        return []
+    is_foreign = node.role == "argument" and node.variable is None
+    is_read = any(user.role not in _WRITERS + _WINDOW_READERS for user in node.users)
+    is_read |= any(user.scope is not writers[0].scope for user in node.users)
+    if is_foreign or is_read or writers[0].scope.loop is not node.scope.loop:
+        return writers
+    return writers[1:]
+
+
+def _has_turned_factor(dot: Node) -> bool:
+    """XLA folds the transpose into the product, and then has no code of its own for it."""
+    is_matrices = all(len(each.shape) == 2 and min(each.shape) > 1 for each in dot.kind.operands)
+    is_tiny = all(max(each.shape, default=1) <= 3 for each in dot.kind.operands)
+    return is_matrices and not is_tiny and any(each.role == "transpose" for each in dot.operands)

@@ -1,0 +1,276 @@
+"""The time of a whole program. It follows the graph's changes, and is taken back with them."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from egsink._dataflow.graph import Graph
+from egsink._dataflow.kinds import Kind
+from egsink._dataflow.loops import variables
+from egsink._dataflow.nodes import Node, Scope, counting
+from egsink._kernels.bills import Charge, Load, bill
+from egsink._kernels.fusion import UNUSED, Fate, fate_of
+from egsink._kernels.tables import Machine
+from egsink._kernels.traits import Traits, traits_of, update_traits
+from egsink_mlir.ir import Op
+
+MAX_TINY_LOOP_BYTES = 512
+"""What a loop may carry for the older XLA to make one kernel of it unasked."""
+MIN_LAUNCH_SHARE = 0.15
+"""A loop is asked to be one kernel only if that saves this much, since it then has one thread."""
+MAX_FREQUENCY = 1e15
+_NO_LOAD = Load()
+_NO_TRAITS = Traits()
+
+
+class Total(NamedTuple):
+    """Of one run of a scope, with all inside it."""
+
+    apart: float
+    together: float
+    """The time if its kernels are started one by one, and if it lies in one kernel."""
+    libraries: int
+    doubts: int
+
+
+class Price:
+    """In nanoseconds."""
+
+    def __init__(self, graph: Graph, machine: Machine) -> None:
+        self.graph, self.machine = graph, machine
+        self.fates: dict[Node, Fate] = {}
+        self._marks_loops = False
+        self._traits: dict[object, Traits] = {}
+        self._loads: dict[Node, Load] = {}
+        self._bills: dict[Node, list[Charge]] = {}
+        self._sums: dict[Scope, tuple[float, float, int, int]] = {}
+        self._holders: dict[Scope, tuple[Node, ...]] = {}
+        self._homes: dict[Node, Scope | None] = {}
+        self._totals: dict[Scope, tuple[Total, Total] | None] = {}
+        """The expected one, and that if each new branch always takes its dearest arm."""
+        self._trips: dict[Node, float] = {}
+        self._branch = machine.adjusted(Op("stablehlo.case"), machine.times["branch"])
+        self.work = 0
+        """How often a node has been looked at."""
+        graph.touched.update(dict.fromkeys(node for node in graph.nodes if node.users))
+        self.refresh()
+        graph.commit()
+
+    def traits(self, node: Node) -> Traits:
+        found = self._traits.get(node.kind)
+        if found is not None:
+            return found
+        if node.role != "stacked":
+            return self.traits_of(node.kind)
+        if (key := (node.kind, node.operands[2].kind.type)) not in self._traits:
+            update_traits(node.kind.type, key[1], traits := Traits(), self.machine)
+            traits.reads = [None, *traits.reads]
+            self._traits[key] = traits
+        return self._traits[key]
+
+    def traits_of(self, kind: Kind) -> Traits:
+        if kind not in self._traits:
+            self._traits[kind] = traits_of(kind, self.machine) if kind.template.name else _NO_TRAITS
+        return self._traits[kind]
+
+    # Following changes
+
+    def _put(self, table: dict[Any, Any], key: object, value: object) -> None:
+        undo = (table.__setitem__, key, table[key]) if key in table else (table.pop, key)
+        self.graph.trail.append(undo)
+        table[key] = value
+
+    def refresh(self) -> None:
+        queued, fates = self.graph.touched, self.fates
+        unbilled = dict(queued)
+        queue = [(-node.position, node.id, node) for node in queued]
+        heapq.heapify(queue)
+        while queue:
+            node = heapq.heappop(queue)[2]
+            del queued[node]
+            self.work += 1
+            old, new = fates.get(node, UNUSED), fate_of(node, fates, self.traits)
+            if new == old:
+                continue
+            self._put(fates, node, new)
+            unbilled[node] = None
+            traits = self.traits(node)
+            if traits.vector:
+                self._shift_loads(old, new, traits, unbilled)
+            for operand in node.operands if traits.reads else ():
+                if operand not in queued and operand.role not in ("constant", "argument"):
+                    queued[operand] = None
+                    heapq.heappush(queue, (-operand.position, operand.id, operand))
+        for node in unbilled:
+            self._rebill(node)
+
+    def _shift_loads(self, old: Fate, new: Fate, traits: Traits, unbilled: dict[Node, None]) -> None:
+        for sign, uses, others in ((-1, old.uses, new.uses), (1, new.uses, old.uses)):
+            for use, count in uses.items():
+                if others.get(use) != count:
+                    vector, scalar, branches = self._loads.get(kernel := use[0], _NO_LOAD)
+                    serial = sign * abs(count) * traits.scalar
+                    vector += serial if count < 0 else sign * count * traits.vector
+                    branches += sign * traits.branches * (count > 0)
+                    load = Load(vector if vector > 1e-6 else 0.0, scalar + serial, branches)
+                    self._put(self._loads, kernel, load)
+                    unbilled[kernel] = None
+
+    def _rebill(self, node: Node) -> None:
+        if node.regions and (home := node.scope if node.users else None) is not self._homes.get(node):
+            self._rehouse(node, home)
+        fate, load = self.fates.get(node, UNUSED), self._loads.get(node, _NO_LOAD)
+        old, new = self._bills.get(node, []), bill(node, fate, load, self.traits(node), self.machine)
+        if old == new:
+            return
+        self._put(self._bills, node, new)
+        for sign, charges in ((-1, old), (1, new)):
+            for scope, time, kernels, libraries, doubts in charges:
+                a, b, c, d = self._sums.get(scope, (0.0, 0.0, 0, 0))
+                sums = a + sign * time, b + sign * kernels, c + sign * libraries, d + sign * doubts
+                self._put(self._sums, scope, sums)
+                self._forget_total(scope)
+
+    def _rehouse(self, holder: Node, home: Scope | None) -> None:
+        if old := self._homes.get(holder):
+            self._put(self._holders, old, tuple(h for h in self._holders[old] if h is not holder))
+            self._forget_total(old)
+        if home:
+            self._put(self._holders, home, (*self._holders.get(home, ()), holder))
+            self._forget_total(home)
+        self._put(self._homes, holder, home)
+
+    def _forget_total(self, scope: Scope | None) -> None:
+        while scope is not None and self._totals.get(scope):
+            self._put(self._totals, scope, None)
+            scope = scope.parent
+
+    # Totals
+
+    def total(self) -> float:
+        self.refresh()
+        return self._total(self.graph.root)[0].apart
+
+    def worst(self) -> float:
+        """If each branch that a rule made always takes its dearest arm."""
+        self.refresh()
+        return self._total(self.graph.root)[1].apart
+
+    def _total(self, scope: Scope) -> tuple[Total, Total]:
+        if found := self._totals.get(scope):
+            return found
+        times = self.machine.times
+        time, kernels, libraries, doubts = self._sums.get(scope, (0.0, 0.0, 0, 0))
+        apart, together = (time + kernels * times[key] for key in ("launch", "inner_launch"))
+        totals = []
+        for case in (0, 1):
+            parts = [Total(apart, together, libraries, doubts)]
+            parts += (self._of_holder(holder, case) for holder in self._holders.get(scope, ()))
+            totals.append(_sum(parts))
+        self._put(self._totals, scope, found := (totals[0], totals[1]))
+        return found
+
+    def _of_holder(self, holder: Node, case: int) -> Total:
+        regions = [self._total(region)[case] for region in holder.regions]
+        whole, times = _sum(regions), self.machine.times
+        if holder.role == "loop":
+            trips = self.trips(holder)
+            each = whole.together if self._is_one_kernel(holder, whole) else whole.apart
+            apart = trips * each + 2 * times["launch"]
+            return whole._replace(apart=apart, together=trips * whole.together)
+        if case and holder.regions[0].chance is not None:
+            apart, together = max(regions)[:2]
+        else:
+            chances = [_chance(region) for region in holder.regions]
+            apart = sum(p * region.apart for p, region in zip(chances, regions, strict=True))
+            together = sum(p * region.together for p, region in zip(chances, regions, strict=True))
+        inner = self._branch * times["inner_launch"] / times["launch"]
+        return whole._replace(apart=apart + self._branch, together=together + inner)
+
+    def _is_one_kernel(self, loop: Node, body: Total) -> bool:
+        if self.machine.fuses_loops or body.libraries:
+            return not body.libraries
+        return _is_tiny(loop) or (self._marks_loops and _is_worth_marking(body))
+
+    def mark_loops(self) -> None:
+        """From here on, the older XLA is taken to be told which loops to make one kernel of."""
+        self._marks_loops = True
+        self._totals.clear()
+
+    def marked_loops(self) -> set[Node]:
+        """The outermost ones."""
+        found: set[Node] = set()
+        pending = [self.graph.root] if self._marks_loops and not self.machine.fuses_loops else []
+        for holder in (holder for scope in pending for holder in self._holders.get(scope, ())):
+            body = _sum(self._total(region)[0] for region in holder.regions)
+            if holder.role == "loop" and not body.libraries and _is_worth_marking(body):
+                found.add(holder)
+            else:
+                pending += holder.regions
+        return found
+
+    # What the search goes by
+
+    def trips(self, loop: Node) -> float:
+        if loop not in self._trips:
+            counted = counting(loop)
+            known = counted.trips if counted else None
+            self._trips[loop] = self.machine.trip_count if known is None else known
+        return self._trips[loop]
+
+    def frequency(self, scope: Scope) -> float:
+        runs = 1.0
+        while (holder := scope.holder) is not None:
+            runs *= self.trips(holder) if holder.role == "loop" else _chance(scope)
+            scope = holder.scope
+        return min(runs, MAX_FREQUENCY)
+
+    def kernel_time(self, kernel: Node) -> float:
+        """Over the whole run."""
+        launch = self.machine.times["launch"]
+        charges = self._bills.get(kernel, ())
+        return sum(self.frequency(c.scope) * (c.time + c.kernels * launch) for c in charges)
+
+    def stake(self, node: Node) -> float:
+        """The time of the kernels that compute it."""
+        if node.role in ("result", "final"):
+            node = node.operands[0]
+        if node.regions:
+            return self.frequency(node.scope) * self._of_holder(node, 0).apart
+        kernels = {kernel: None for kernel, _ in self.fates.get(node, UNUSED).uses}
+        return sum(map(self.kernel_time, kernels or [node]))
+
+    def own_time(self, node: Node) -> float:
+        """For one run of its scope, without that of the ops that are fused into it."""
+        if node.regions:
+            return self._of_holder(node, 0).apart
+        traits, fate = self.traits(node), self.fates.get(node, UNUSED)
+        time = sum(n * traits.vector if n > 0 else -n * traits.scalar for n in fate.uses.values())
+        if fate.is_stored and node.kind.template.name:
+            time += traits.fixed + self.machine.storing(traits.written) + self.machine.times["launch"]
+        return time
+
+    def stops_one_kernel(self, node: Node) -> bool:
+        """Whether it is among what keeps a loop around it from being one kernel."""
+        charges = self._bills.get(node.operands[0] if node.role == "result" else node, ())
+        return any(c.libraries or (c.doubts and not self.machine.fuses_loops) for c in charges)
+
+
+def _sum(totals: Iterable[Total]) -> Total:
+    return Total(*map(sum, zip(*totals, strict=True)))
+
+
+def _chance(arm: Scope) -> float:
+    assert arm.holder is not None
+    return 1 / len(arm.holder.regions) if arm.chance is None else arm.chance
+
+
+def _is_tiny(loop: Node) -> bool:
+    carried = (variable.arguments[0].kind.type.bytes for variable in variables(loop))
+    return sum(carried) < MAX_TINY_LOOP_BYTES
+
+
+def _is_worth_marking(body: Total) -> bool:
+    return not body.doubts and body.together < (1 - MIN_LAUNCH_SHARE) * body.apart

@@ -1,0 +1,42 @@
+"""The measured numbers of the model, and what else is known of the XLA that will compile."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import resources
+
+from egsink_mlir.ir import Op
+
+CYCLES_PER_NANOSECOND = 3.0
+"""Costs are shown in cycles, like those of the dialect files."""
+
+
+@cache
+def cpu_times() -> Mapping[str, float]:
+    return tomllib.loads((resources.files(__package__) / "cpu.toml").read_text(encoding="utf-8"))
+
+
+@dataclass(frozen=True)
+class Machine:
+    times: Mapping[str, float] = field(default_factory=cpu_times)
+    fuses_loops: bool = True
+    """Whether it makes one kernel of any loop that calls no library. Before 0.12, only tiny ones."""
+    trip_count: float = 16.0
+    """Of a loop that does not count."""
+    adjust: Callable[[Op, float], float] | None = None
+    """The user's cost of an op, given the model's. Both are in cycles."""
+
+    def adjusted(self, op: Op, nanoseconds: float) -> float:
+        if self.adjust is None:
+            return nanoseconds
+        return self.adjust(op, nanoseconds * CYCLES_PER_NANOSECOND) / CYCLES_PER_NANOSECOND
+
+    def storing(self, size: int) -> float:
+        """For that many bytes."""
+        return size * self.times["large_store" if size > _CACHE_BYTES else "store"]
+
+
+_CACHE_BYTES = 768 << 10

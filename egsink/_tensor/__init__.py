@@ -1,0 +1,1 @@
+"""Optimizes StableHLO: egglog matches the tensor rules, and a search goes by the kernel price."""

@@ -1,0 +1,84 @@
+"""The pass that makes XLA store a value, where fusing it would repeat work or lose vectors.
+
+A fence is a call that XLA may not inline. It drops an `optimization_barrier` before it fuses.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from egsink._dataflow.graph import Graph
+from egsink._dataflow.kinds import VIEWS
+from egsink._dataflow.nodes import Node, splat
+from egsink._dataflow.types import integer_bits
+from egsink._kernels.price import Price
+
+MIN_REPEATS = 1.9
+MAX_WASTE_DEPTH = 12
+
+
+def fence(graph: Graph, node: Node) -> None:
+    users = [*node.users]
+    stored = graph.part("fence", node.kind.type, [node], node.scope, node.origin)
+    for user in users:
+        if user is not stored:
+            graph.replace_operand(user, node, stored)
+
+
+def places(price: Price, least: float) -> list[list[Node]]:
+    """Sets of values whose fences might save at least that much, the most promising first."""
+    found: list[tuple[float, list[Node]]] = []
+    branching: dict[Node, list[Node]] = defaultdict(list)
+    each: dict[Node, float] = {}
+    for node in price.graph.live():
+        traits, fate = price.traits(node), price.fates.get(node)
+        if fate is None or not fate.uses or not traits.fuses:
+            continue
+        is_scalar = any(count < 0 for count in fate.uses.values())
+        own = traits.scalar if is_scalar else traits.vector
+        size = node.kind.type.size
+        behind = (each.get(x, 0.0) * min(x.kind.type.size / size, 32) / len(x.users) for x in node.operands)
+        time = own + sum(behind)
+        if not fate.is_stored:
+            each[node] = time
+        if traits.branches:
+            for kernel in {kernel: None for kernel, _ in fate.uses if kernel is not node}:
+                branching[kernel].append(node)
+        repeats = sum(map(abs, fate.uses.values())) / size
+        if size > 1 and _is_top(node, price) and (repeats >= MIN_REPEATS or is_scalar):
+            waste = (repeats - (not is_scalar)) * size * time * price.frequency(node.scope)
+            found.append((waste, [node]))
+    found += ((price.kernel_time(kernel), nodes) for kernel, nodes in branching.items())
+    return [nodes for waste, nodes in sorted(found, key=lambda pair: -pair[0]) if waste > least]
+
+
+def _is_top(node: Node, price: Price) -> bool:
+    """Whether the repeats start with it, and not with its one reader."""
+    if node.role in VIEWS or node.role == "slice":
+        return False
+    user = next(iter(node.users))
+    while len(node.users) == 1 and user.role == "reshape" and len(user.users) == 1:
+        user = next(iter(user.users))
+    return len(node.users) > 1 or user.role not in ("pointwise", "compare", "select", "convert")
+
+
+def hide_zero_divisors(graph: Graph) -> None:
+    """jaxlib 0.10 folds an integer division of constants in its own process, which may then die."""
+    constant: set[Node] = set()
+    for node in graph.live():
+        if not node.regions and node.role not in ("argument", "fence"):
+            if constant.issuperset(node.operands):
+                constant.add(node)
+        for divisor in _doubtful_divisors(node, constant):
+            stored = graph.part("fence", divisor.kind.type, [divisor], node.scope, node.origin)
+            graph.replace_operand(node, divisor, stored)
+            constant.discard(node)
+    graph.commit()
+
+
+def _doubtful_divisors(node: Node, constant: set[Node]) -> Iterator[Node]:
+    is_division = node.kind.name in ("stablehlo.divide", "stablehlo.remainder")
+    if is_division and node in constant and integer_bits(node.kind.type.element):
+        if splat(node.operands[1]) in (None, 0, -1):
+            yield node.operands[1]

@@ -1,0 +1,152 @@
+"""The steps for one block of StableHLO, in their order."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+from egsink._base.clock import Clock
+from egsink._dataflow.graph import Graph
+from egsink._dataflow.loops import tidy_loops
+from egsink._dataflow.nodes import Node
+from egsink._kernels.price import Price
+from egsink._tensor import fences, unrolling
+from egsink._tensor.branching import Branching
+from egsink._tensor.saturation import Saturation
+from egsink._tensor.search import Search
+from egsink._tensor.settings import Decision, Log, Settings
+from egsink._tensor.trials import Trials
+
+MIN_HOT_SHARE = 0.002
+"""Rules are tried at ops whose kernels take this share of the price."""
+MIN_PASS_SHARE = 0.01
+MAX_REGRET = 0.03
+"""Of the price, what new branches may lose together if they always take their dearest arms."""
+CREDIT = 0.4
+"""They may also use up this share of what other changes have saved."""
+FENCE_PASSES = 3
+
+
+@dataclass
+class Outcome:
+    graph: Graph
+    before: float
+    after: float
+    """In nanoseconds."""
+    one_kernel: set[Node]
+
+
+def simplified(graph: Graph, settings: Settings, log: Log, clock: Clock) -> tuple[Saturation, Price]:
+    """The program as XLA would see it, and its price."""
+    with clock.timing("saturate"):
+        tidy_loops(graph)
+        saturation = Saturation(graph, settings, log)
+        saturation.run(settings.given_by_xla)
+    with clock.timing("price"):
+        graph.commit()
+        saturation.price = Price(graph, settings.machine)
+    return saturation, saturation.price
+
+
+def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> Outcome:
+    saturation, price = simplified(graph, settings, log, clock)
+    before = price.total()
+    if "fence" in settings.passes:
+        price.mark_loops()
+    marked = price.total()
+    with clock.timing("saturate"):
+        _heat(saturation, price)
+        saturation.run(rule for rule in settings.rules if not rule.sinks)
+    with clock.timing("extract"):
+        trials = Trials(price, settings.caution, may_regroup="reassoc" in settings.fast_math)
+        Search(trials, saturation.offers, log).run()
+        max_worst = trials.total + CREDIT * (before - trials.total)
+        max_worst += MAX_REGRET * before / max(settings.caution, 0.01)
+        branching = Branching(saturation, trials, max_worst)
+        branching.open_branches()
+        branching.fill_arms()
+    with clock.timing("passes"):
+        if "unroll" in settings.passes:
+            _unroll(trials, log, may_fence="fence" in settings.passes)
+        if "fence" in settings.passes:
+            _fence(trials, log)
+        tidy_loops(graph)
+        after, one_kernel = price.total(), price.marked_loops()
+        fences.hide_zero_divisors(graph)
+    if one_kernel:
+        loop = max(sorted(one_kernel, key=lambda node: node.id), key=price.stake)
+        more = f" and {len(one_kernel) - 1} more run" if len(one_kernel) > 1 else " runs"
+        text = f"the loop at {{where}}{more} as one kernel"
+        log.decisions.append(Decision("fence", text, loop.origin, before - marked))
+    return Outcome(graph, before, after, one_kernel)
+
+
+def _heat(saturation: Saturation, price: Price) -> None:
+    least, hot = MIN_HOT_SHARE * price.total(), []
+    times = {node: price.kernel_time(node) for node in saturation.graph.live()}
+    loops = {node: price.stake(node) for node in times if node.role == "loop"}
+    for node, time in times.items():
+        fate, loop = price.fates.get(node), node.scope.loop
+        if node.role in ("final", "choice"):
+            saturation.egraph.state(node)
+            time = price.stake(node.operands[0])
+        elif node.role == "select" or (loop and price.stops_one_kernel(node)):
+            # Its own time says little of the work that it could save.
+            time = loops[loop] if loop else price.total()
+        elif fate is not None:
+            time = max([time, *(times.get(kernel, 0.0) for kernel, _ in fate.uses)])
+        time = max([time, *(times[x] for x in node.operands if len(x.users) == 1)])
+        if time > least:
+            hot.append(node)
+    saturation.egraph.heat(hot)
+
+
+def _unroll(trials: Trials, log: Log, *, may_fence: bool) -> None:
+    graph, price = trials.graph, trials.price
+    loops = unrolling.unrollable_loops(graph)
+
+    def change(loop: Node, *, is_fenced: bool) -> None:
+        for value in unrolling.unroll(graph, loop, loops[loop]) * is_fenced:
+            if not value.is_constant and value.users:
+                fences.fence(graph, _last_pointwise(value))
+
+    for loop in sorted(loops, key=lambda loop: -price.stake(loop)):
+        stake = price.stake(loop) if loop.users else 0.0
+        if stake < MIN_PASS_SHARE * trials.total or trials.is_spent:
+            continue
+        for is_fenced in (False, True)[: 1 + may_fence]:
+            gain = trials.gain(partial(change, loop, is_fenced=is_fenced))
+            if gain is not None and gain > trials.needed(2 * stake):
+                trials.keep()
+                log.decisions.append(Decision("unroll", "the loop at {where} is unrolled", loop.origin, gain))
+                break
+            trials.drop()
+
+
+def _last_pointwise(value: Node) -> Node:
+    """The end of the chain of ops that only go on computing this value, element by element."""
+    while len(value.users) == 1 and (user := next(iter(value.users))).role == "pointwise":
+        if user.scope is not value.scope:
+            break
+        value = user
+    return value
+
+
+def _fence(trials: Trials, log: Log) -> None:
+    graph, price = trials.graph, trials.price
+    for _ in range(FENCE_PASSES):
+        before = trials.total
+        for nodes in fences.places(price, MIN_PASS_SHARE * trials.total / 2):
+            nodes = [node for node in nodes if node.users and not any(u.role == "fence" for u in node.users)]
+            if not nodes or trials.is_spent:
+                continue
+            stake = max(map(price.stake, nodes))
+            gain = trials.gain(lambda nodes=nodes: [fences.fence(graph, node) for node in nodes])
+            if gain is not None and gain > max(trials.needed(2 * stake), MIN_PASS_SHARE * trials.total / 4):
+                trials.keep()
+                text = "the value at {where} is stored once, and not fused into its readers"
+                log.decisions.append(Decision("fence", text, nodes[0].origin, gain))
+            else:
+                trials.drop()
+        if trials.total == before:
+            return

@@ -1,0 +1,46 @@
+"""What one run of the tensor optimizer may do, and what it found."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from egsink._dataflow.nodes import Origin
+from egsink._format3.rules import TensorRule
+from egsink._kernels.tables import Machine
+
+
+@dataclass(frozen=True)
+class Settings:
+    rules: tuple[TensorRule, ...]
+    given_by_xla: tuple[TensorRule, ...]
+    """What XLA simplifies by itself. The input is priced after these, so they count as no gain."""
+    passes: frozenset[str]
+    machine: Machine
+    fast_math: frozenset[str] = frozenset()
+    new_branches: bool = True
+    margin: float = 0.0
+    """The share of its price that a program must save."""
+    caution: float = 1.0
+    """A factor on how clearly each change must pay."""
+    max_rows: int | None = None
+    timeout: float | None = None
+
+
+class Decision(NamedTuple):
+    name: str
+    text: str
+    origin: Origin | None
+    saving: float
+    refused: str | None = None
+
+
+@dataclass
+class Log:
+    decisions: list[Decision] = field(default_factory=list)
+    matches: Counter[str] = field(default_factory=Counter)
+    seconds: Counter[str] = field(default_factory=Counter)
+    """By rule."""
+    mistakes: dict[str, None] = field(default_factory=dict)
+    stopped: str = "saturated"
