@@ -7,13 +7,15 @@ from egsink._api.api import lower, optimize, parse
 from egsink._base.errors import InternalError, VerificationError
 from egsink._base.plugins import ChoiceError
 from egsink._options import CostModel, Extractor, MoveFilter, Options
-from egsink._result import FunctionReport, Result
+from egsink._result import Candidate, Change, FunctionReport, Result
 from egsink_mlir.errors import Error, SourceError
 from egsink_mlir.ir import Module, Op
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Candidate",
+    "Change",
     "ChoiceError",
     "CostModel",
     "EGraph",

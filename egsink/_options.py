@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
@@ -68,6 +69,12 @@ class Options:
     """Takes every while loop without effects to end, so that it may be skipped."""
     new_branches: bool = True
     """Whether a rule may add a branch that the input lacks."""
+    platform: str = "cpu"
+    """Where XLA will run StableHLO. What was tuned on the CPU applies only there."""
+    jaxlib: str | None = None
+    """The version whose XLA will compile it. By default the installed one, or else the newest."""
+    candidates: int = 0
+    """How many whole StableHLO modules `Result.candidates` may hold."""
     costs: File | None = None
     profile: File | None = None
     max_rows: int | None = None
@@ -95,6 +102,10 @@ class Options:
             limit = getattr(self, name)
             if limit is not None and not (isinstance(limit, int | float) and 0 < limit < math.inf):
                 raise Error(f"error: {name} must be a positive number, not {limit!r}")
+        if type(self.candidates) is not int or self.candidates < 0:
+            raise Error(f"error: candidates must be a count, not {self.candidates!r}")
+        if self.jaxlib is not None and not re.match(r"\d{1,9}\.\d{1,9}(\.|$)", str(self.jaxlib)):
+            raise UsageError(f"error: jaxlib must be a version such as 0.12, not {self.jaxlib!r}")
         plugins = {"cost_model": "cost", "move_filter": "may_move", "extractor": "extract"}
         for name, method in plugins.items():
             plugin = getattr(self, name)

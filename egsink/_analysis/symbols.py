@@ -18,6 +18,8 @@ class SymbolTable:
     """The functions, and all else that a call may name."""
     on_device: bool
     """It is compiled for a GPU as a whole."""
+    ops: list[Op]
+    """The list that holds them."""
     depth: int
     """How many regions lie around it."""
 
@@ -41,7 +43,7 @@ def symbol_tables(module: Module, dialects: Dialects) -> Iterator[SymbolTable]:
         if functions:
             on_device = on_device or any(map(is_device, functions))
             symbols = {symbol(op): op for op in ops if op.get("sym_name")}
-            yield SymbolTable(functions, symbols, on_device, depth)
+            yield SymbolTable(functions, symbols, on_device, ops, depth)
 
 
 def symbol(op: Op) -> str:

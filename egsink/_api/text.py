@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from egsink._base.clock import Clock
 from egsink._base.errors import VerificationError
 from egsink._options import Options
-from egsink._result import Result
+from egsink._result import Candidate, Result
 from egsink_mlir import parse, print_module, verify
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from egsink._driver.module import Progress
+    from egsink._driver.dispatch import Progress
     from egsink._driver.obstacles import Obstacles
     from egsink._driver.setup import Setup
     from egsink_mlir.ir import Module
@@ -56,7 +56,7 @@ def optimize_part(
         module = parse(text, file, first_line=first_line)
         verify(module, text="\n" * (first_line - 1) + text)
     if setup is not None:
-        from egsink._driver.module import optimize_module
+        from egsink._driver.dispatch import optimize_module
 
         obstacles = optimize_module(
             module, setup, result, clock, executor, progress, is_part=has_siblings
@@ -68,8 +68,29 @@ def optimize_part(
                 _compare(parse(text, file, first_line=first_line), module, setup, options, result)
     with clock.timing("print"):
         result.text = print_module(module, generic=options.generic)
+    if setup is not None and options.candidates:
+        with clock.timing("candidates"):
+            result.candidates = _candidates(part, setup, result)
     result.seconds = dict(clock.seconds)
     return Optimized(result, obstacles if has_siblings else None)
+
+
+def _candidates(part: Part, setup: Setup, default: Result) -> list[Candidate]:
+    from egsink._driver.dispatch import optimize_tensors, tensor_functions
+    from egsink._driver.tensor_setup import DEFAULT, variants
+
+    options = setup.options
+    found = {default.text: Candidate(text=default.text, cost=default.cost_after, label=DEFAULT.label)}
+    for variant in variants(options.platform):
+        module, result = parse(part.text, part.file, first_line=part.first_line), Result(text="")
+        tables = tensor_functions(module, setup)
+        if len(found) >= options.candidates or not any(functions for _, functions in tables):
+            break
+        optimize_tensors(module, setup, result, Clock(), variant, tables)
+        if result.cost_after < result.cost_before:
+            text = print_module(module, generic=options.generic)
+            found.setdefault(text, Candidate(text=text, cost=result.cost_after, label=variant.label))
+    return sorted(found.values(), key=lambda candidate: candidate.cost)
 
 
 def _compare(before: Module, after: Module, setup: Setup, options: Options, result: Result) -> None:

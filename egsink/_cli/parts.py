@@ -11,7 +11,7 @@ from egsink_mlir.errors import Error
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-    from egsink._driver.module import Progress
+    from egsink._driver.dispatch import Progress
     from egsink._driver.setup import Setup
     from egsink._options import Options
     from egsink._workers.parcel import Parcel

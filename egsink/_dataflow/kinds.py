@@ -75,8 +75,9 @@ class Kind:
 
 
 class Kinds:
-    def __init__(self, dialects: Dialects) -> None:
-        self.dialects = dialects
+    def __init__(self, dialects: Dialects, pins: frozenset[str] = frozenset()) -> None:
+        """An op with one of the `pins` among its attributes stays in its place."""
+        self.dialects, self._pins = dialects, pins
         self._known: dict[Hashable, Kind] = {}
 
     def of(self, op: Op) -> Kind:
@@ -101,6 +102,7 @@ class Kinds:
         operands, results = (tuple(type_named(v.type) for v in vs) for vs in (op.operands, op.results))
         inside = map(self.dialects.describe, op.walk())
         is_pure = all(each.copyable and each.returns and not each.effects for each in inside)
+        is_pure &= self._pins.isdisjoint(op.properties | op.attributes)
         is_solid = all(each.element for each in operands + results)
         role: str = (entry and is_pure and is_solid and entry.role) or "other"
         if role in POINTWISE and any(each.shape not in ((), results[0].shape) for each in operands):

@@ -80,12 +80,12 @@ class Dialects:
 
     def base_cost(self, name: str) -> float:
         """What an op of that name costs on scalars."""
-        given, entry = self._given_cost(name), self.entry(name)
+        given, entry = self.given_cost(name), self.entry(name)
         if given is not None:
             return given
         return 1.0 if entry is None else entry.cost
 
-    def _given_cost(self, name: str) -> float | None:
+    def given_cost(self, name: str) -> float | None:
         return self._costs.get(name, self._costs.get(f"{name.partition('.')[0]}.*"))
 
     def names(self, dialect: str) -> list[str]:
@@ -124,7 +124,7 @@ class Dialects:
         unknown = Description()
         if entry:
             try:
-                found = entry.describe(op, self._given_cost(op.name))
+                found = entry.describe(op, self.given_cost(op.name))
                 return _opened(found) if op.regions and not found.function else found
             except MismatchError as error:
                 misfit = str(error) or "its operands, results or regions"

@@ -16,6 +16,7 @@ from egsink._base.depth import deep_recursion
 from egsink._base.errors import InternalError
 from egsink._base.plugins import CarriedError
 from egsink._driver.batch import Batch
+from egsink._driver.faults import describe_fault, is_callers
 from egsink._driver.round import Round
 from egsink._driver.setup import Setup
 from egsink._driver.subject import COST_NOISE, Subject
@@ -83,7 +84,7 @@ def run_tasks(tasks: Sequence[Task], setup: Setup, *, keeps_rounds: bool = False
     except Exception as error:
         if is_callers(error):
             raise
-        outcomes = [failed(tasks[0], _describe_fault(error))]
+        outcomes = [failed(tasks[0], describe_fault(error))]
     if len(tasks) == 1:
         return Done(outcomes, clock=clock)
     done = Done(clock=clock)
@@ -120,20 +121,6 @@ def _without_own_rules(setup: Setup) -> Setup:
     return tame
 
 
-def is_callers(error: BaseException) -> bool:
-    """Whether it comes from a caller's file, plug-in or machine, so that going on would hide it."""
-    return type(error) in (Error, SourceError, CarriedError, MemoryError)
-
-
-def _describe_fault(error: Exception) -> str:
-    if isinstance(error, Error):
-        return str(error)
-    import traceback
-
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{error!r} at {Path(frame.filename).name}:{frame.lineno}"
-
-
 def failed(task: Task, fault: str) -> Outcome:
     return Outcome(
         FunctionReport(name=task.name, line=task.function.line, skipped=fault), None, fault
@@ -154,7 +141,7 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
         profiled=task.counts is not None,
     )
     is_forced = setup.plans[-1].policy is not None
-    if not is_forced and (best.cost > cost * (1 + COST_NOISE) or _is_doubtful(subject)):
+    if not is_forced and (best.cost > cost * (1 + COST_NOISE) or (setup.has_margin and _is_doubtful(subject))):
         return Outcome(report, mistakes=tuple(subject.mistakes))
     if task.environment.depth + region_depth(best.op) > MAX_NESTING:
         return Outcome(report, mistakes=tuple(subject.mistakes))  # It could not be read again.

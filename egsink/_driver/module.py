@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Generator
+from collections.abc import Container, Generator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +14,8 @@ from egsink._base.depth import deep_recursion
 from egsink._base.errors import InternalError
 from egsink._driver.batch import WORK_LIMITS
 from egsink._driver.bodies import add_bodies
+from egsink._driver.dispatch import Progress
+from egsink._driver.faults import report_fault
 from egsink._driver.jobs import SIZE_LIMITS, Done, Task, run_tasks
 from egsink._driver.obstacles import Obstacles, find_obstacles
 from egsink._driver.orphans import Orphans
@@ -34,9 +36,6 @@ if TYPE_CHECKING:
 
 BATCH_OPS = 6000
 
-Progress = Callable[[int, int], None]
-"""Is told how many functions are done, and how many there are."""
-
 
 class Work(NamedTuple):
     tasks: list[Task]
@@ -44,7 +43,7 @@ class Work(NamedTuple):
     obstacles: Obstacles
 
 
-def optimize_module(
+def optimize_functions(
     module: Module,
     setup: Setup,
     result: Result,
@@ -53,10 +52,12 @@ def optimize_module(
     progress: Progress | None = None,
     *,
     is_part: bool = False,
+    left_out: Container[Op] = (),
 ) -> Obstacles:
     """Changes the module in place, and adds to the reports of `result`."""
     tasks, skipped, obstacles = find_tasks(module, setup, is_part=is_part)
     result.functions += skipped
+    tasks = [task for task in tasks if task.function not in left_out]
     orphans = Orphans(module, setup.dialects) if setup.drops_functions else None
     finished = 0
     for wave in waves_of(module, tasks, setup, orphans, clock):
@@ -77,7 +78,6 @@ def optimize_module(
                 module, setup.environment(), lambda op: not reason_to_skip(op, setup.dialects)
             )
         result.matches += Counter({TRIM.name: trimmed})
-    result.functions.sort(key=lambda report: report.line)
     return obstacles
 
 
@@ -100,9 +100,7 @@ def _results(
 
 def find_tasks(module: Module, setup: Setup, *, is_part: bool = False) -> Work:
     """`is_part` says that the module is one of several in a file."""
-    options = setup.options
     profile = _profile_for(module, setup, is_part)
-    wanted = None if options.function is None else "@" + options.function.removeprefix("@")
 
     def counts_of(function: Op) -> dict[Block, int] | None:
         return profile.block_counts(function) if profile else None
@@ -118,7 +116,7 @@ def find_tasks(module: Module, setup: Setup, *, is_part: bool = False) -> Work:
         add_bodies(functions, counts_of, setup)
         for function, environment in functions.environments.items():
             defined.append(function)
-            if wanted not in (None, name := symbol(function)):
+            if not setup.is_wanted(name := symbol(function)):
                 continue
             if reason := reason_to_skip(function, setup.dialects):
                 skipped.append(FunctionReport(name=name, line=function.line, skipped=reason))
@@ -174,11 +172,7 @@ def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: 
             f"{where}: warning: in {task.name}, {each}" for each in outcome.mistakes
         )
         if outcome.fault is not None:
-            blame = "check your rules" if setup.options.rules else "please report this to egsink"
-            message = f"could not optimize {task.name}: {outcome.fault}; {blame}"
-            if setup.options.strict:
-                raise InternalError(f"{where}: error: {message}")
-            result.warnings.append(f"{where}: warning: {message}. It is kept unchanged.")
+            report_fault(outcome.fault, task.name, where, setup.options, result)
         elif report.stopped in WORK_LIMITS:
             note = f"{task.name} reached the {report.stopped}; optimizing it again may gain more"
             result.warnings.append(f"{where}: note: {note}")

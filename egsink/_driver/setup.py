@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from numbers import Real
+from typing import TYPE_CHECKING
 
 from egsink._analysis.effects import Environment
 from egsink._base.plugins import carried
@@ -18,10 +19,13 @@ from egsink._lowering.lowered import LoweredFunction
 from egsink._options import CostModel, Options
 from egsink._passes.registry import INLINE, PASS_FAMILIES, PASSES
 from egsink._rulebook.files import Rule
-from egsink._rulebook.rulebook import Rulebook
+from egsink._rulebook.rulebook import TENSOR_FAMILIES, Rulebook, sort_rule_files
 from egsink._saturation.live import Budget
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Op
+
+if TYPE_CHECKING:
+    from egsink._format3.rules import TensorRule
 
 MAX_FORCED_ROUNDS = 8
 MAX_COST = 1e100
@@ -52,18 +56,43 @@ class Setup:
         self.may_move = None if move_filter is None else partial(carried, move_filter.may_move)
         self.costs = Costs() if options.costs is None else load_costs(options.costs)
         self.dialects = Dialects(options.dialects, costs=self.costs.ops)
-        self.rulebook = Rulebook.load(options.rules, self.dialects)
-        self.plans = self._plans()
-        self.passes = frozenset(each for each in PASSES if self._is_chosen(each.family))
+        self.scalar_rule_files, given = sort_rule_files(options.rules)
+        """Those of formats 1 and 2."""
+        self.tensor_rules: dict[str, tuple[TensorRule, ...]] = {}
+        """By family, the rules of the user's files of format 3."""
+        if given:
+            from egsink._format3.files import read_rules
+
+            self.tensor_rules = {f: read_rules(f, text, self.dialects) for f, text in given.items()}
+        self.passes = frozenset(each for each in PASSES if self.is_chosen(each.family))
         self.drops_functions = INLINE in self.passes and options.function is None
-        self.crosses_calls = self._runs("calls")
-        self.uses_summaries = INLINE in self.passes or self.crosses_calls or self._runs("memory")
-        size_price = self.costs.size_price
-        self.prices = pricing.Prices(self._op_cost, size_price, self.dialects)
+        self.has_margin = True
+        """Whether a function under a back end must gain the back end's margin."""
+        self.prices = pricing.Prices(self.op_cost, self.costs.size_price, self.dialects)
+        if self.scalar_rule_files or options.only or options.disable or options.force:
+            self.plans = self._plans()  # A mistake is reported whatever the input.
+
+    @cached_property
+    def rulebook(self) -> Rulebook:
+        """It takes long to read, and StableHLO does not need it."""
+        return Rulebook.load(self.scalar_rule_files, self.dialects)
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        return self._plans()
+
+    @cached_property
+    def crosses_calls(self) -> bool:
+        return self._runs("calls")
+
+    @cached_property
+    def uses_summaries(self) -> bool:
+        return INLINE in self.passes or self.crosses_calls or self._runs("memory")
 
     def _plans(self) -> list[Plan]:
         options = self.options
-        select = partial(self.rulebook.select, disable=options.disable, others=PASS_FAMILIES)
+        others = (*PASS_FAMILIES, *TENSOR_FAMILIES, *self.tensor_rules)
+        select = partial(self.rulebook.select, disable=options.disable, others=others)
         selected = select(options.only)
         for name in options.force:
             if name not in _FORCED:
@@ -78,7 +107,7 @@ class Setup:
     @property
     def budget(self) -> Budget:
         options = self.options
-        is_guarded = bool(options.rules) or options.timeout is not None
+        is_guarded = bool(self.scalar_rule_files) or options.timeout is not None
         return Budget(options.max_rows, options.timeout, is_guarded)
 
     @property
@@ -97,7 +126,7 @@ class Setup:
             named=self.rulebook.symbols,
         )
 
-    def _is_chosen(self, family: str) -> bool:
+    def is_chosen(self, family: str) -> bool:
         options = self.options
         is_listed = options.only is None or family in options.only
         return is_listed and family not in options.disable and not options.force
@@ -105,7 +134,11 @@ class Setup:
     def _runs(self, family: str) -> bool:
         return any(family in each.rulebook.families for each in self.plans)
 
-    def _op_cost(self, op: Op, default: float) -> float:
+    def is_wanted(self, function: str) -> bool:
+        wanted = self.options.function
+        return wanted is None or function == "@" + wanted.removeprefix("@")
+
+    def op_cost(self, op: Op, default: float) -> float:
         model = self.options.cost_model
         return default if model is None else carried(_modelled_cost, model, op, default)
 

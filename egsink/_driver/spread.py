@@ -11,7 +11,8 @@ from typing import Any
 
 from egsink._analysis.bodies import Body
 from egsink._analysis.effects import Environment
-from egsink._driver.jobs import Done, Task, failed, is_callers, run_tasks
+from egsink._driver.faults import is_callers
+from egsink._driver.jobs import Done, Task, failed, run_tasks
 from egsink._driver.setup import Setup
 from egsink._passes.draft import Draft
 from egsink._workers.packing import Packed, pack, unpack

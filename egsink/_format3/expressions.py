@@ -60,13 +60,19 @@ class Expressions:
         return self._call(name, written, bound)
 
     def _items(self, items: list[Expression], where: Form, bound: Set[str]) -> Code:
-        """Gives a tuple."""
-        listed, rest = self._syntax.split(items, where)
-        codes = [self.code(item, bound) for item in listed]
-        if rest is None:
-            return lambda variables: tuple([code(variables) for code in codes])
-        more = self.code(rest, bound)
-        return lambda variables: (*[code(variables) for code in codes], *more(variables))
+        """Gives a tuple. The items of a list behind an `&` stand in its place."""
+        if items[-1:] == ["&"]:
+            raise self._syntax.error("expected a list after '&'", where, "&")
+        parts = [
+            (before == "&", self.code(item, bound))
+            for before, item in zip(["", *items], items, strict=False)
+            if item != "&"
+        ]
+        if "&" not in items:
+            return lambda variables: tuple([code(variables) for _, code in parts])
+        return lambda variables: tuple(
+            [x for is_list, code in parts for x in (code(variables) if is_list else [code(variables)])]
+        )
 
     def _call(self, name: str, written: Form, bound: Set[str]) -> Code:
         syntax = self._syntax
@@ -184,7 +190,7 @@ class Expressions:
         op = self._syntax.op(written, (":type", ":shape", ":element"))
         name = self.code(op.name, bound)
         attributes = self.code(op.attributes or Form(["{"]), bound)
-        operands = self._items(op.operands + ["&", op.rest or ""] * bool(op.rest), written, bound)
+        operands = self._items(op.operands, written, bound)
         stated = {key: self.code(value, bound) for key, value in op.options.items()}
         entry = self._syntax.dialects.entry(head(written))
         if replaces and not stated and (entry is None or entry.role in _NEEDS_TYPE):

@@ -10,10 +10,9 @@ from egsink._dialects.registry import Dialects
 from egsink._format3.expressions import Expressions
 from egsink._format3.rules import KEYWORDS, TensorRule
 from egsink._format3.syntax import Definition, Syntax
+from egsink._rulebook.files import TENSOR_FORMAT
 from egsink._rulebook.sexp import Source, did_you_mean, head
 
-FORMAT = 3
-FAMILIES = ("fold", "sink", "tensor", "lanes", "movement", "kernels")
 PRELUDE = "prelude"
 _FOLDER = "stablehlo"
 
@@ -33,7 +32,7 @@ def _commands(
                 yield TensorRule(syntax, family, backwards=True)
         elif keyword == "define":
             _define(syntax)
-        elif command != ["format", str(FORMAT)]:
+        elif command != ["format", str(TENSOR_FORMAT)]:
             known = (*KEYWORDS, "define")
             cause = f"expected one of {', '.join(known)}{did_you_mean(keyword, known)}"
             raise source.error(cause, command, keyword)

@@ -24,6 +24,8 @@ _DATA = ("[", "{", "tensor", "Struct", "Array", "Integer", "Int", "Float", "body
 
 def is_pattern(written: Expression) -> bool:
     """Whether egglog has to find it."""
+    while head(written) in ("=", "typed") and len(written) == 3:
+        written = written[2 if head(written) == "=" else 1]
     return is_op(written) or head(written) in _CONTROL
 
 
@@ -115,6 +117,8 @@ class Patterns:
 
     def _named(self, name: str, written: Expression, eclass: str | None) -> Test:
         slot = len(self.names)
+        if eclass is not None and name != "_":
+            self._classes.setdefault(name, eclass)
         inner = self.any(written, eclass)
         bind = self._atom(name)
         if not is_pattern(written):
@@ -220,7 +224,7 @@ class Patterns:
         name = self.data(op.name)
         listed = op.attributes or Form(["{"])
         attributes, keys = self.data(listed), self._syntax.entries(listed)[0].keys()
-        operands, type = self._operands(slot, op.operands, op.rest), self._typed(op.options)
+        operands, type = self._operands(slot, *self._syntax.split(op.operands, written)), self._typed(op.options)
 
         def test(node: Node, variables: Variables) -> bool:
             kind = node.kind

@@ -31,7 +31,6 @@ class Written(NamedTuple):
     """A variable in `(op NAME ...)`, or else the name in quotes."""
     attributes: Form | None
     operands: list[Expression]
-    rest: Expression | None
     options: dict[str, Expression]
 
 
@@ -94,7 +93,7 @@ class Syntax:
         assert not isinstance(attributes, str)
         if first != "op":
             self._check_op(written, attributes)
-        return Written(name, attributes, *self.split(items, written), options)
+        return Written(name, attributes, items, options)
 
     def _check_op(self, written: Form, attributes: Form | None) -> None:
         entry = self.entry(head(written), written)

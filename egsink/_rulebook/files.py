@@ -25,7 +25,8 @@ from egsink._rulebook.sexp import (
 )
 
 FORMAT = 2
-"""The newest version of the file format. A file without `(format N)` has version 1."""
+"""The newest version of the core's rules. A file without `(format N)` has version 1."""
+TENSOR_FORMAT = 3
 PHASES = ("load", "early", "main", "alone")
 ROOT = "root~0"
 """The variable for what a `rewrite` or `refine` matches."""
@@ -140,11 +141,11 @@ def _check_format(command: Form, position: int, source: Source) -> None:
     is_placed = not position or (source.format > 1 and command[-1] == str(source.format))
     if not is_placed or len(command) != 2 or not re.fullmatch("[1-9][0-9]{0,8}", show(command[1])):
         raise source.error(f"expected (format {FORMAT}), as the file's first command", command)
-    if int(show(command[1])) > FORMAT:
-        cause = (
-            f"this file has format {command[1]}, and this egsink reads up to {FORMAT}; upgrade it"
-        )
-        raise source.error(cause, command, command[1])
+    if (version := int(show(command[1]))) > FORMAT:
+        cause = f"this egsink reads up to {TENSOR_FORMAT}; upgrade it"
+        if version == TENSOR_FORMAT:
+            cause = "this command takes only formats 1 and 2"
+        raise source.error(f"this file has format {version}, and {cause}", command, command[1])
 
 
 def _declaration(command: Form, source: Source) -> Declaration:

@@ -13,9 +13,11 @@ from egsink._base.errors import UsageError
 from egsink._base.files import read_text
 from egsink._dialects.registry import Dialects
 from egsink._rulebook.actions import CLAIMS
-from egsink._rulebook.files import Declaration, Rule, RuleFile, read_rule_file
+from egsink._rulebook.files import TENSOR_FORMAT, Declaration, Rule, RuleFile, read_rule_file
 from egsink._rulebook.sexp import Source, did_you_mean
 from egsink_mlir.errors import Error
+
+File = str | os.PathLike[str]
 
 FAMILIES = (
     "sink",
@@ -29,6 +31,8 @@ FAMILIES = (
     "calls",
     "tensor",
 )
+TENSOR_FAMILIES = ("fold", "sink", "tensor", "lanes", "movement", "kernels")
+"""These have rules of format 3, in rules/stablehlo."""
 CORE = "core"
 _DATA = "rules/core/data.egg"
 """Its rules serve only those that mention its tables."""
@@ -43,7 +47,7 @@ class Rulebook:
 
     @classmethod
     def load(
-        cls, paths: Sequence[str | os.PathLike[str]] = (), dialects: Dialects | None = None
+        cls, paths: Sequence[File] = (), dialects: Dialects | None = None
     ) -> Rulebook:
         """The built-in families and the given files. A file named like a family replaces it."""
         families = {family: _built_in(family) for family in (CORE, *FAMILIES)}
@@ -161,19 +165,31 @@ class Rulebook:
         return {rule: rule.writes & facts for rule in self.rules}
 
 
-def _read_files(paths: Sequence[str | os.PathLike[str]], dialects: Dialects) -> dict[str, RuleFile]:
-    files: dict[str, RuleFile] = {}
+def sort_rule_files(paths: Sequence[File]) -> tuple[list[File], dict[str, Source]]:
+    """The files of formats 1 and 2, and by family the texts of format 3."""
+    sources = _read_sources(paths)
+    tensors = {f: source for f, source in sources.items() if source.format == TENSOR_FORMAT}
+    return [path for path in paths if Path(path).stem not in tensors], tensors
+
+
+def _read_sources(paths: Sequence[File]) -> dict[str, Source]:
+    sources: dict[str, Source] = {}
     for path in paths:
         source, family = Source(os.fspath(path), read_text(path)), Path(path).stem
         if family == CORE:
             raise Error(f"{source.file}: error: the core cannot be replaced; rename this file")
-        if family in files and files[family].source.text != source.text:
-            other = files[family].source.file
+        if family in sources and sources[family].text != source.text:
+            other = sources[family].file
             raise Error(
                 f"{source.file}: error: {other} is already the family '{family}'; rename one"
             )
-        files[family] = replace(read_rule_file(family, source, dialects), is_given=True)
-    return files
+        sources[family] = source
+    return sources
+
+
+def _read_files(paths: Sequence[File], dialects: Dialects) -> dict[str, RuleFile]:
+    sources = _read_sources(paths).items()
+    return {f: replace(read_rule_file(f, source, dialects), is_given=True) for f, source in sources}
 
 
 @cache

@@ -17,6 +17,7 @@ from egsink._tensor.search import words_of
 from egsink._tensor.settings import Decision
 from egsink._tensor.sinking import outer_needs, private_work, sink
 from egsink._tensor.trials import Trials
+from egsink_mlir.ir import Op
 
 MIN_SKIPPED = 0.02
 """Of the whole price, the work that a new branch must be able to skip."""
@@ -41,7 +42,13 @@ class Branching:
         self._graph, self._price, self._log = trials.graph, trials.price, saturation.log
         self._sink_rules = [rule for rule in saturation.settings.rules if rule.sinks]
 
-    def _may_sink(self, node: Node) -> bool:
+    def _may_sink(self, branch: Node, node: Node) -> bool:
+        may_move = self._saturation.settings.may_move
+        if may_move and node.origin:
+            is_new = branch.regions[0].chance is not None
+            holder = branch.origin.op if branch.origin and not is_new else Op("stablehlo.case")
+            if not may_move(node.origin.op, holder):
+                return False
         for rule in self._sink_rules:
             with self._saturation.evaluating(rule):
                 if self._saturation.match(rule, [node]):
@@ -66,7 +73,7 @@ class Branching:
 
     def _sink_into(self, branch: Node, moved: list[Node]) -> None:
         for arm in branch.regions:
-            moved += sink(self._graph, arm, outer_needs(branch), self._may_sink)
+            moved += sink(self._graph, arm, outer_needs(branch), partial(self._may_sink, branch))
 
     def open_branches(self) -> None:
         """The last in the program comes first, so that an outer condition encloses an inner one."""

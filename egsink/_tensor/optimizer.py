@@ -10,7 +10,8 @@ from egsink._dataflow.graph import Graph
 from egsink._dataflow.loops import tidy_loops
 from egsink._dataflow.nodes import Node
 from egsink._kernels.price import Price
-from egsink._tensor import fences, unrolling
+from egsink._passes import fences, unrolling
+from egsink._passes.registry import FENCE, UNROLL
 from egsink._tensor.branching import Branching
 from egsink._tensor.saturation import Saturation
 from egsink._tensor.search import Search
@@ -51,7 +52,7 @@ def simplified(graph: Graph, settings: Settings, log: Log, clock: Clock) -> tupl
 def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> Outcome:
     saturation, price = simplified(graph, settings, log, clock)
     before = price.total()
-    if "fence" in settings.passes:
+    if FENCE in settings.passes:
         price.mark_loops()
     marked = price.total()
     with clock.timing("saturate"):
@@ -66,9 +67,9 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
         branching.open_branches()
         branching.fill_arms()
     with clock.timing("passes"):
-        if "unroll" in settings.passes:
-            _unroll(trials, log, may_fence="fence" in settings.passes)
-        if "fence" in settings.passes:
+        if UNROLL in settings.passes:
+            _unroll(trials, log, may_fence=FENCE in settings.passes)
+        if FENCE in settings.passes:
             _fence(trials, log)
         tidy_loops(graph)
         after, one_kernel = price.total(), price.marked_loops()
@@ -77,7 +78,9 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
         loop = max(sorted(one_kernel, key=lambda node: node.id), key=price.stake)
         more = f" and {len(one_kernel) - 1} more run" if len(one_kernel) > 1 else " runs"
         text = f"the loop at {{where}}{more} as one kernel"
-        log.decisions.append(Decision("fence", text, loop.origin, before - marked))
+        log.decisions.append(Decision(FENCE.name, text, loop.origin, before - marked))
+    names = [each.name for each in log.decisions if each.name in (FENCE.name, UNROLL.name)]
+    log.matches.update(names)
     return Outcome(graph, before, after, one_kernel)
 
 
@@ -118,7 +121,7 @@ def _unroll(trials: Trials, log: Log, *, may_fence: bool) -> None:
             gain = trials.gain(partial(change, loop, is_fenced=is_fenced))
             if gain is not None and gain > trials.needed(2 * stake):
                 trials.keep()
-                log.decisions.append(Decision("unroll", "the loop at {where} is unrolled", loop.origin, gain))
+                log.decisions.append(Decision(UNROLL.name, "the loop at {where} is unrolled", loop.origin, gain))
                 break
             trials.drop()
 
@@ -145,7 +148,7 @@ def _fence(trials: Trials, log: Log) -> None:
             if gain is not None and gain > max(trials.needed(2 * stake), MIN_PASS_SHARE * trials.total / 4):
                 trials.keep()
                 text = "the value at {where} is stored once, and not fused into its readers"
-                log.decisions.append(Decision("fence", text, nodes[0].origin, gain))
+                log.decisions.append(Decision(FENCE.name, text, nodes[0].origin, gain))
             else:
                 trials.drop()
         if trials.total == before:

@@ -67,7 +67,7 @@ class Saturation:
         except RuleError as error:
             where = f"{rule.source.file}:{rule.source.line(rule.written)}"
             self.log.mistakes[f"the rule '{rule.name}' ({where}) was left out, as {error}"] = None
-        self.log.seconds[rule.name] += time.perf_counter() - started  # type: ignore[assignment]
+        self.log.seconds[rule.name] += time.perf_counter() - started
 
     def match(self, rule: TensorRule, nodes: Sequence[Node]) -> Variables | None:
         stalls: Callable[[Node], bool] = self.price.stops_one_kernel if self.price else _never

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from egsink._dataflow.nodes import Origin
 from egsink._format3.rules import TensorRule
 from egsink._kernels.tables import Machine
+from egsink._passes.registry import Pass
+from egsink_mlir.ir import Op
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class Settings:
     rules: tuple[TensorRule, ...]
     given_by_xla: tuple[TensorRule, ...]
     """What XLA simplifies by itself. The input is priced after these, so they count as no gain."""
-    passes: frozenset[str]
+    passes: frozenset[Pass]
     machine: Machine
     fast_math: frozenset[str] = frozenset()
     new_branches: bool = True
@@ -24,6 +27,8 @@ class Settings:
     """The share of its price that a program must save."""
     caution: float = 1.0
     """A factor on how clearly each change must pay."""
+    may_move: Callable[[Op, Op], bool] | None = None
+    """The user's filter."""
     max_rows: int | None = None
     timeout: float | None = None
 
@@ -40,7 +45,7 @@ class Decision(NamedTuple):
 class Log:
     decisions: list[Decision] = field(default_factory=list)
     matches: Counter[str] = field(default_factory=Counter)
-    seconds: Counter[str] = field(default_factory=Counter)
+    seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """By rule."""
     mistakes: dict[str, None] = field(default_factory=dict)
     stopped: str = "saturated"

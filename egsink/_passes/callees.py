@@ -23,13 +23,13 @@ MAX_DEPTH = 60
 
 class Callees:
     def __init__(self, table: SymbolTable, dialects: Dialects) -> None:
-        self._table, self._dialects = table, dialects
+        self.table, self._dialects = table, dialects
         self._depths: dict[Op, float] = {}
         self._identities: dict[str, str] = {}
         self.added: list[Op] = []
 
     def callee(self, call: Op) -> Op | None:
-        return self._table.symbols.get(self._dialects.describe(call).callee or "")
+        return self.table.symbols.get(self._dialects.describe(call).callee or "")
 
     def inlined(self, op: Op) -> Block | None:
         """XLA inlines such a call too, so seeing through it changes nothing."""
@@ -70,7 +70,7 @@ class Callees:
     def _define(self, arguments: list[Value], ops: list[Op], results: list[Value]) -> str:
         names = (f"fence_{number}" for number in count(len(self.added)))
         taken = {each.get("sym_name") for each in self.added}
-        name = next(n for n in names if f"@{n}" not in self._table.symbols and f'"{n}"' not in taken)
+        name = next(n for n in names if f"@{n}" not in self.table.symbols and f'"{n}"' not in taken)
         type = types.function_text([v.type for v in arguments], [v.type for v in results])
         properties = {"function_type": type, "sym_name": f'"{name}"', "sym_visibility": '"private"'}
         block = Block(arguments, [*ops, Op("func.return", [*results])])

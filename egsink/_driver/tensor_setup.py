@@ -1,0 +1,101 @@
+"""The settings of the tensor optimizer, for the default answer and for other candidates."""
+
+from __future__ import annotations
+
+from functools import partial
+from importlib import metadata
+from typing import TYPE_CHECKING, NamedTuple
+
+from egsink._format3.files import built_in_rules
+from egsink._kernels.tables import Machine
+from egsink._passes.registry import FENCE, UNROLL
+from egsink._rulebook.rulebook import TENSOR_FAMILIES
+from egsink._tensor.settings import Settings
+
+if TYPE_CHECKING:
+    from egsink._driver.setup import Setup
+    from egsink_mlir.ir import Op
+
+TUNED_ON_CPU = frozenset(("lanes", "movement", "kernels", UNROLL.family, FENCE.family))
+FIRST_FUSING_JAXLIB = 0, 12
+"""From this release on, XLA makes one kernel of every loop that calls no library."""
+
+
+class Variant(NamedTuple):
+    label: str
+    without: frozenset[str] = frozenset()
+    """Families."""
+    caution: float = 1.0
+    new_branches: bool | None = None
+    """None leaves it to the options."""
+    is_for_any_platform: bool = False
+
+
+DEFAULT = Variant("the default")
+
+
+def variants(platform: str) -> list[Variant]:
+    """Those that differ from the default in a large decision, the most promising first."""
+    if platform != "cpu":
+        return [
+            Variant("with new conditionals", TUNED_ON_CPU - {"lanes"}, 1.0, True, True),
+            Variant("with data movement sunk", TUNED_ON_CPU - {"movement"}, 1.0, None, True),
+            Variant("with small ops written out", frozenset([FENCE.family]), 1.0, None, True),
+        ]
+    return [
+        Variant("with doubtful changes too", caution=0.1),
+        Variant("without new conditionals", new_branches=False),
+        Variant("without fences and unrolling", frozenset((FENCE.family, UNROLL.family))),
+        Variant("without small ops written out", frozenset(["kernels"])),
+        Variant("with only the clearest changes", caution=3.0),
+    ]
+
+
+def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
+    options, given = setup.options, setup.tensor_rules
+    off = set(variant.without)
+    if options.platform != "cpu" and not variant.is_for_any_platform:
+        off |= TUNED_ON_CPU.difference(options.only or ())
+
+    def runs(family: str) -> bool:
+        return setup.is_chosen(family) and family not in off
+
+    built_in = [family for family in TENSOR_FAMILIES if family not in given]
+    rules = [r for family in built_in if family != "fold" and runs(family) for r in built_in_rules(family)]
+    rules += (rule for family, own in given.items() if runs(family) for rule in own)
+    # Other families need these to see their patterns, so only `--disable` turns them off.
+    folds = "fold" in built_in and "fold" not in options.disable
+    has_own_costs = options.cost_model is not None or bool(setup.costs.ops)
+    machine = Machine(
+        fuses_loops=_version(options.jaxlib) >= FIRST_FUSING_JAXLIB,
+        trip_count=setup.costs.trip_count,
+        adjust=partial(_own_cost, setup) if has_own_costs else None,
+    )
+    return Settings(
+        tuple(rules),
+        built_in_rules("fold") if folds else (),
+        frozenset(each for each in (UNROLL, FENCE) if runs(each.family)),
+        machine,
+        frozenset(options.fast_math),
+        options.new_branches if variant.new_branches is None else variant.new_branches,
+        margin * min(variant.caution, 1.0),
+        variant.caution,
+        setup.may_move,
+        options.max_rows,
+        options.timeout,
+    )
+
+
+def _own_cost(setup: Setup, op: Op, default: float) -> float:
+    if setup.dialects.given_cost(op.name) is not None:
+        default = setup.dialects.describe(op).cost
+    return setup.op_cost(op, default)
+
+
+def _version(given: str | None) -> tuple[int, ...]:
+    if given is None:
+        installed = [*metadata.distributions(name="jaxlib")]
+        if not installed:
+            return FIRST_FUSING_JAXLIB
+        given = installed[0].version
+    return tuple(map(int, given.split(".")[:2]))
