@@ -276,6 +276,7 @@ SITE_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "fast-math": lambda site, *flags: site.fast_math.issuperset(flags),
     "stalled-loop": lambda site, node: site.stalls(node) and _loop(node),
     "any": Site.any,
+    "stored": Site.stored,
     "apply": Site.apply,
 }
 """These are given the site first."""

@@ -37,6 +37,7 @@ class RuleError(Exception):
 class Site:
     graph: Graph
     fast_math: frozenset[str]
+    may_fence: bool
     stalls: Callable[[Node], bool]
     """Whether a node keeps the loop around it from being one kernel."""
     scope: Scope
@@ -121,6 +122,11 @@ class Site:
         axes = tuple(range(len(type.shape)))
         values = Dictionary(dimensions=axes, regions=("stablehlo.or",))
         return self.op("stablehlo.reduce", values, [mask, self.splat(0, tensor((), "i1"))])
+
+    def stored(self, node: Node) -> Node:
+        if not self.may_fence or node.role in ("fence", "argument"):
+            return node
+        return self.graph.part("fence", node.kind.type, [node], self.scope, self.origin)
 
     def choice(self, condition: Node, chance: float, arms: Sequence[Callable[[], Node]]) -> Node:
         graph = self.graph

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from egsink._dataflow.nodes import Node, splat
-from egsink._kernels.traits import Traits
+from egsink._kernels.traits import AS_IT_IS, Read, Traits
 
 MAX_COPIES = 15
 """XLA stores a value that one kernel would compute at more different indices."""
@@ -23,12 +23,23 @@ Uses = Mapping[tuple[Node, int], float]
 """Evaluations, by kernel and index. They are negative where they are not vectorized."""
 
 
+class Share(NamedTuple):
+    """A value's evaluations in one kernel."""
+
+    vector: float
+    scalar: float
+    indices: int
+    """How many of its uses there are vectorized."""
+
+
 class Fate(NamedTuple):
     uses: Uses
     is_stored: bool
+    shares: Mapping[Node, Share]
 
 
-UNUSED = Fate({}, False)
+UNUSED = Fate({}, False, {})
+_NO_SHARE = Share(0.0, 0.0, 0)
 
 
 def is_folded(node: Node) -> bool:
@@ -41,31 +52,61 @@ def fate_of(node: Node, fates: Mapping[Node, Fate], traits: Callable[[Node], Tra
     if not node.users or node.role == "constant":
         return UNUSED
     if not own.fuses:
-        return Fate({(node, 0): own.evaluations}, True)
-    uses: dict[tuple[Node, int], float] = {}
-    is_demanded = is_repeated = False
+        return _stored(node, own)
+    readers: list[tuple[Fate, Read]] = []
+    is_demanded = False
     for user in node.users:
-        reads, outer = traits(user).reads, fates.get(user, UNUSED).uses
+        reads = traits(user).reads
         for position, operand in enumerate(user.operands):
-            if operand is not node:
-                continue
-            read = reads[position] if position < len(reads) else None
-            if read is None or user.reads_in(position) is not node.scope:
-                is_demanded |= not is_folded(user) and not _is_absorbed(node, user)
-                continue
-            ratio, offset, is_scalar, repeats = read
-            is_repeated |= repeats
-            for (kernel, index), count in outer.items():
-                count = max(abs(count) * ratio, 1.0) * (-1 if is_scalar or count < 0 else 1)
-                uses[kernel, index + offset if node.kind.type.size > 1 else 0] = count
+            if operand is node:
+                read = reads[position] if position < len(reads) else None
+                if read is None or user.reads_in(position) is not node.scope:
+                    is_demanded |= not is_folded(user) and not _is_absorbed(node, user)
+                elif (reader := (fates.get(user, UNUSED), read)) not in readers[-4:]:
+                    readers.append(reader)
     if is_folded(node):
         is_filled = is_demanded and node.kind.type.size > 1 and splat(node) is not None
-        return Fate({(node, 0): own.evaluations}, True) if is_filled else UNUSED
-    if _is_too_shared(uses, own, is_repeated):
-        return Fate({(node, 0): own.evaluations}, True)
-    if is_demanded:
-        return Fate({**(uses if own.is_copied else {}), (node, 0): own.evaluations}, True)
-    return Fate(uses, False)
+        return _stored(node, own) if is_filled else UNUSED
+    if is_demanded and not own.is_copied:
+        return _stored(node, own)
+    if own.is_dear and any(read.repeats for _, read in readers):
+        return _stored(node, own)
+    if len(readers) == 1 and readers[0][1] == AS_IT_IS and not readers[0][0].is_stored:
+        fused = readers[0][0]
+    else:
+        fused = _fate(_uses(node, readers), is_stored=False)
+    if _is_too_shared(fused, own):
+        return _stored(node, own)
+    return _fate({**fused.uses, (node, 0): own.evaluations}, is_stored=True) if is_demanded else fused
+
+
+def _stored(node: Node, own: Traits) -> Fate:
+    return Fate({(node, 0): own.evaluations}, True, {node: Share(own.evaluations, 0.0, 1)})
+
+
+def _uses(node: Node, readers: list[tuple[Fate, Read]]) -> Uses:
+    uses: dict[tuple[Node, int], float] = {}
+    is_one = node.kind.type.size == 1
+    for fate, read in readers:
+        if read == AS_IT_IS:
+            uses.update(fate.uses)
+            continue
+        ratio, offset, is_scalar, _ = read
+        for (kernel, index), count in fate.uses.items():
+            scaled = max(abs(count) * ratio, 1.0)
+            uses[kernel, 0 if is_one else index + offset] = -scaled if is_scalar or count < 0 else scaled
+    return uses
+
+
+def _fate(uses: Uses, *, is_stored: bool) -> Fate:
+    shares: dict[Node, Share] = {}
+    for (kernel, _), count in uses.items():
+        vector, scalar, indices = shares.get(kernel, _NO_SHARE)
+        if count < 0:
+            shares[kernel] = Share(vector, scalar - count, indices)
+        else:
+            shares[kernel] = Share(vector + count, scalar, indices + 1)
+    return Fate(uses, is_stored, shares)
 
 
 def _is_absorbed(node: Node, user: Node) -> bool:
@@ -73,12 +114,8 @@ def _is_absorbed(node: Node, user: Node) -> bool:
     return node.role == "transpose" and user.role == "dot" and node.scope is user.scope
 
 
-def _is_too_shared(uses: Uses, own: Traits, is_repeated: bool) -> bool:
-    if own.is_dear and is_repeated:
-        return True
-    if len(uses) < 2:
-        return False
-    kernels = len({kernel for kernel, _ in uses})
+def _is_too_shared(fused: Fate, own: Traits) -> bool:
+    kernels = len(fused.shares)
     if own.is_dear and kernels > 1:
         return True
-    return own.vector > 0 and (kernels > MAX_KERNELS or len(uses) > MAX_COPIES * kernels)
+    return own.vector > 0 and (kernels > MAX_KERNELS or len(fused.uses) > MAX_COPIES * kernels)

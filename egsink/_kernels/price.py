@@ -20,6 +20,7 @@ MAX_TINY_LOOP_BYTES = 512
 """What a loop may carry for the older XLA to make one kernel of it unasked."""
 MIN_LAUNCH_SHARE = 0.15
 """A loop is asked to be one kernel only if that saves this much, since it then has one thread."""
+MAX_REACH = 16
 MAX_FREQUENCY = 1e15
 _NO_LOAD = Load()
 _NO_TRAITS = Traits()
@@ -85,6 +86,7 @@ class Price:
     def refresh(self) -> None:
         queued, fates = self.graph.touched, self.fates
         unbilled = dict(queued)
+        shifted: dict[Node, None] = {}
         queue = [(-node.position, node.id, node) for node in queued]
         heapq.heapify(queue)
         while queue:
@@ -95,28 +97,30 @@ class Price:
             if new == old:
                 continue
             self._put(fates, node, new)
-            unbilled[node] = None
+            if new.is_stored != old.is_stored:
+                unbilled[node] = None
             traits = self.traits(node)
             if traits.vector:
-                self._shift_loads(old, new, traits, unbilled)
+                self._shift_loads(old, new, traits, shifted)
             for operand in node.operands if traits.reads else ():
                 if operand not in queued and operand.role not in ("constant", "argument"):
                     queued[operand] = None
                     heapq.heappush(queue, (-operand.position, operand.id, operand))
-        for node in unbilled:
+        for node in unbilled | shifted:
             self._rebill(node)
 
-    def _shift_loads(self, old: Fate, new: Fate, traits: Traits, unbilled: dict[Node, None]) -> None:
-        for sign, uses, others in ((-1, old.uses, new.uses), (1, new.uses, old.uses)):
-            for use, count in uses.items():
-                if others.get(use) != count:
-                    vector, scalar, branches = self._loads.get(kernel := use[0], _NO_LOAD)
-                    serial = sign * abs(count) * traits.scalar
-                    vector += serial if count < 0 else sign * count * traits.vector
-                    branches += sign * traits.branches * (count > 0)
-                    load = Load(vector if vector > 1e-6 else 0.0, scalar + serial, branches)
-                    self._put(self._loads, kernel, load)
-                    unbilled[kernel] = None
+    def _shift_loads(self, old: Fate, new: Fate, traits: Traits, shifted: dict[Node, None]) -> None:
+        for sign, shares, others in ((-1, old.shares, new.shares), (1, new.shares, old.shares)):
+            for kernel, share in shares.items():
+                if others.get(kernel) != share:
+                    vector, scalar, branches = self._loads.get(kernel, _NO_LOAD)
+                    vector += sign * (share.vector * traits.vector + share.scalar * traits.scalar)
+                    scalar += sign * (share.vector + share.scalar) * traits.scalar
+                    branches += sign * traits.branches * share.indices
+                    if kernel not in shifted:
+                        shifted[kernel] = None
+                        self._put(self._loads, kernel, _NO_LOAD)
+                    self._loads[kernel] = Load(vector if vector > 1e-6 else 0.0, scalar, branches)
 
     def _rebill(self, node: Node) -> None:
         if node.regions and (home := node.scope if node.users else None) is not self._homes.get(node):
@@ -215,9 +219,12 @@ class Price:
 
     def trips(self, loop: Node) -> float:
         if loop not in self._trips:
-            counted = counting(loop)
-            known = counted.trips if counted else None
-            self._trips[loop] = self.machine.trip_count if known is None else known
+            known = _known_trips(loop)
+            # Taken at face value, guesses within guesses would hide all else.
+            around = (scope.holder for scope in loop.scope.outward())
+            is_nested = any(h and h.role == "loop" and _known_trips(h) is None for h in around)
+            guess = self.machine.trip_count ** (0.5 if is_nested else 1)
+            self._trips[loop] = guess if known is None else known
         return self._trips[loop]
 
     def frequency(self, scope: Scope) -> float:
@@ -239,8 +246,19 @@ class Price:
             node = node.operands[0]
         if node.regions:
             return self.frequency(node.scope) * self._of_holder(node, 0).apart
-        kernels = {kernel: None for kernel, _ in self.fates.get(node, UNUSED).uses}
-        return sum(map(self.kernel_time, kernels or [node]))
+        return sum(map(self.kernel_time, self.fates.get(node, UNUSED).shares or [node]))
+
+    def reach(self, node: Node) -> float:
+        """The same, with the time of the nearest kernels that work for it alone."""
+        pending, time = [node], self.stake(node)
+        for each in pending:
+            for operand in each.operands if len(pending) < MAX_REACH else ():
+                if len(operand.users) == 1 and operand.scope is node.scope and not operand.regions:
+                    if self.fates.get(operand, UNUSED).is_stored:
+                        time += self.kernel_time(operand)
+                    else:
+                        pending.append(operand)
+        return time
 
     def own_time(self, node: Node) -> float:
         """For one run of its scope, without that of the ops that are fused into it."""
@@ -260,6 +278,11 @@ class Price:
 
 def _sum(totals: Iterable[Total]) -> Total:
     return Total(*map(sum, zip(*totals, strict=True)))
+
+
+def _known_trips(loop: Node) -> int | None:
+    counted = counting(loop)
+    return counted.trips if counted else None
 
 
 def _chance(arm: Scope) -> float:

@@ -16,6 +16,8 @@ from egsink._kernels.tables import Machine
 VECTOR_LANES = 8
 """An inner loop of fewer trips is unrolled, and the loop around it is vectorized."""
 LONG_ROW = 16
+MIN_LOOPED = 4096
+"""LLVM is taken to unroll the inner loops over fewer elements."""
 MAX_FUSED_PIECES = 8
 MAX_FUSED_REDUCTION = 32
 """XLA first cuts a longer axis into windows, in a kernel that fuses with nothing."""
@@ -33,6 +35,9 @@ class Read(NamedTuple):
     is_scalar: bool = False
     """The operand is computed outside the vectorized loop, or element by element."""
     repeats: bool = False
+
+
+AS_IT_IS = Read()
 
 
 @dataclass(slots=True)
@@ -147,12 +152,12 @@ def _transpose(kind: Kind, traits: Traits, machine: Machine) -> None:
     order, shape = kind.get("permutation"), kind.operands[0].shape
     moved = [axis for axis in order if shape[axis] > 1]
     traits.reads = [Read(offset=_offset(order) * (moved != sorted(moved)))]
-    run = 1
-    for axis, original in zip(reversed(moved), sorted(moved, reverse=True), strict=True):
-        if axis != original:
-            traits.vector = machine.times["transpose"] / min(run, LONG_ROW)
-            break
-        run *= shape[axis]
+    if moved == sorted(moved):
+        return
+    if moved[-1] != max(moved):
+        traits.vector = machine.times["transpose"]
+    elif kind.type.size >= MIN_LOOPED:
+        traits.vector = machine.times["transpose_row"] / min(shape[moved[-1]], 4 * LONG_ROW)
 
 
 def _reverse(kind: Kind, traits: Traits, machine: Machine) -> None:

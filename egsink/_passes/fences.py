@@ -43,7 +43,7 @@ def places(price: Price, least: float) -> list[list[Node]]:
         if not fate.is_stored:
             each[node] = time
         if traits.branches:
-            for kernel in {kernel: None for kernel, _ in fate.uses if kernel is not node}:
+            for kernel in (kernel for kernel in fate.shares if kernel is not node):
                 branching[kernel].append(node)
         repeats = sum(map(abs, fate.uses.values())) / size
         if size > 1 and _is_top(node, price) and (repeats >= MIN_REPEATS or is_scalar):

@@ -139,7 +139,7 @@ class Branching:
         elif gain < GAIN_PER_REGRET * trials.caution * regret or (regret > 0 and worst > self._max_worst):
             refused = "it would lose too much if the work is always needed"
         (trials.drop if refused else trials.keep)()
-        self._log.decisions.append(Decision(name, text, origin, max(gain, 0.0), refused))
+        self._log.decisions.append(Decision(name, text, origin, gain, refused))
 
     def _open(self, members: Sequence[_Member]) -> None:
         branches: dict[Node, Node] = {}

@@ -61,6 +61,11 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
     with clock.timing("extract"):
         trials = Trials(price, settings.caution, may_regroup="reassoc" in settings.fast_math)
         Search(trials, saturation.offers, log).run()
+    with clock.timing("passes"):
+        # A branch stops fusion too, and must not take the credit for that.
+        if FENCE in settings.passes:
+            _fence(trials, log)
+    with clock.timing("extract"):
         max_worst = trials.total + CREDIT * (before - trials.total)
         max_worst += MAX_REGRET * before / max(settings.caution, 0.01)
         branching = Branching(saturation, trials, max_worst)
@@ -88,6 +93,8 @@ def _heat(saturation: Saturation, price: Price) -> None:
     least, hot = MIN_HOT_SHARE * price.total(), []
     times = {node: price.kernel_time(node) for node in saturation.graph.live()}
     loops = {node: price.stake(node) for node in times if node.role == "loop"}
+    ahead: dict[Node, float] = {}
+    """The time of the nearest kernel that works for a node alone."""
     for node, time in times.items():
         fate, loop = price.fates.get(node), node.scope.loop
         if node.role in ("final", "choice"):
@@ -97,9 +104,10 @@ def _heat(saturation: Saturation, price: Price) -> None:
             # Its own time says little of the work that it could save.
             time = loops[loop] if loop else price.total()
         elif fate is not None:
-            time = max([time, *(times.get(kernel, 0.0) for kernel, _ in fate.uses)])
-        time = max([time, *(times[x] for x in node.operands if len(x.users) == 1)])
-        if time > least:
+            time = max([time, *(times.get(kernel, 0.0) for kernel in fate.shares)])
+        behind = max((ahead[x] for x in node.operands if len(x.users) == 1), default=0.0)
+        ahead[node] = times[node] if times[node] else behind
+        if max(time, behind) > least:
             hot.append(node)
     saturation.egraph.heat(hot)
 

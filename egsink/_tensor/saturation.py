@@ -12,6 +12,7 @@ from egsink._dataflow.nodes import Node
 from egsink._format3.rules import Claim, TensorRule
 from egsink._format3.site import RuleError, Site, Variables
 from egsink._kernels.price import Price
+from egsink._passes.registry import FENCE
 from egsink._tensor.egraph import EGraph, Match
 from egsink._tensor.settings import Log, Settings
 
@@ -71,7 +72,8 @@ class Saturation:
 
     def match(self, rule: TensorRule, nodes: Sequence[Node]) -> Variables | None:
         stalls: Callable[[Node], bool] = self.price.stops_one_kernel if self.price else _never
-        site = Site(self.graph, self.settings.fast_math, stalls, nodes[0].scope, nodes[0].origin)
+        root, flags = nodes[0], self.settings.fast_math
+        site = Site(self.graph, flags, FENCE in self.settings.passes, stalls, root.scope, root.origin)
         return rule.match(nodes, site)
 
     def _fire(self, rule: TensorRule, nodes: Sequence[Node]) -> None:
@@ -83,7 +85,9 @@ class Saturation:
         self.log.matches[rule.name] += 1
         is_priced = self.price is not None
         self._rows_left -= 1 + self.egraph.add((new for _, new in claims), is_hot=is_priced)
-        if rule.subsumes:
+        # Seeing through a value that a rule only offers must not force that value on the program.
+        reads = [current(operand) for node in nodes for operand in node.operands]
+        if rule.subsumes and all(current(node) in reads for node in nodes[1:]):
             self._subsume(claims)
             return
         self.offers.append(Offer(rule, claims, rule.group(variables)))

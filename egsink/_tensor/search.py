@@ -47,13 +47,16 @@ class Search:
         wholes = {old.operands[0] if old.role == "result" else old: None for old, _ in claims}
         return sum(map(self._price.stake, wholes))
 
+    def _reach(self, claims: Sequence[Claim]) -> float:
+        return sum(self._price.reach(old) for old, _ in claims)
+
     def _singles(self) -> None:
-        stakes = [self._stake(self._targets(offer)) for offer in self._offers]
+        stakes = [self._reach(self._targets(offer)) for offer in self._offers]
         for k in sorted(range(len(stakes)), key=lambda k: -stakes[k]):
             offer = self._offers[k]
             if k not in self._losses and (claims := self._targets(offer)):
-                if self._trials.is_worth_trying(stake := self._stake(claims)):
-                    self._losses[k] = -self._try(offer.rule, claims, stake)
+                if self._trials.is_worth_trying(self._reach(claims)):
+                    self._losses[k] = -self._try(offer.rule, claims, self._stake(claims))
 
     def _groups(self) -> None:
         groups: dict[object, dict[Node, int]] = defaultdict(dict)
@@ -99,7 +102,7 @@ class Search:
 
     def _cheapest(self, node: Node) -> Node:
         node = present(node)
-        if len(node.equals) == 1:
+        if node.users or len(node.equals) == 1:
             return node
         visible = (each for each in node.equals if each.scope.encloses(node.scope))
         best = min(visible, key=lambda each: (self._estimate(each, 0), each is not node))
