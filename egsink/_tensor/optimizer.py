@@ -73,7 +73,7 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
         branching.fill_arms()
     with clock.timing("passes"):
         if UNROLL in settings.passes:
-            _unroll(trials, log, may_fence=FENCE in settings.passes)
+            _unroll(trials, log)
         if FENCE in settings.passes:
             _fence(trials, log)
         tidy_loops(graph)
@@ -112,35 +112,20 @@ def _heat(saturation: Saturation, price: Price) -> None:
     saturation.egraph.heat(hot)
 
 
-def _unroll(trials: Trials, log: Log, *, may_fence: bool) -> None:
+def _unroll(trials: Trials, log: Log) -> None:
     graph, price = trials.graph, trials.price
     loops = unrolling.unrollable_loops(graph)
-
-    def change(loop: Node, *, is_fenced: bool) -> None:
-        for value in unrolling.unroll(graph, loop, loops[loop]) * is_fenced:
-            if not value.is_constant and value.users:
-                fences.fence(graph, _last_pointwise(value))
-
     for loop in sorted(loops, key=lambda loop: -price.stake(loop)):
         stake = price.stake(loop) if loop.users else 0.0
         if stake < MIN_PASS_SHARE * trials.total or trials.is_spent:
             continue
-        for is_fenced in (False, True)[: 1 + may_fence]:
-            gain = trials.gain(partial(change, loop, is_fenced=is_fenced))
-            if gain is not None and gain > trials.needed(2 * stake):
-                trials.keep()
-                log.decisions.append(Decision(UNROLL.name, "the loop at {where} is unrolled", loop.origin, gain))
-                break
+        gain = trials.gain(partial(unrolling.unroll, graph, loop, loops[loop]))
+        if gain is not None and gain > trials.needed(2 * stake):
+            trials.keep()
+            text = "the loop at {where} is unrolled into one kernel"
+            log.decisions.append(Decision(UNROLL.name, text, loop.origin, gain))
+        else:
             trials.drop()
-
-
-def _last_pointwise(value: Node) -> Node:
-    """The end of the chain of ops that only go on computing this value, element by element."""
-    while len(value.users) == 1 and (user := next(iter(value.users))).role == "pointwise":
-        if user.scope is not value.scope:
-            break
-        value = user
-    return value
 
 
 def _fence(trials: Trials, log: Log) -> None:
