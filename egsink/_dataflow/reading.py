@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from egsink._dataflow.graph import Graph
 from egsink._dataflow.kinds import Kinds
-from egsink._dataflow.nodes import Node, Origin, Scope
+from egsink._dataflow.nodes import Node, Origin, Scope, splat
 from egsink._dataflow.types import TUPLE, Type, type_named
 from egsink._forms import Branch, Switch, WhileLoop
 from egsink_mlir.errors import Error
@@ -156,10 +156,16 @@ class _Reader:
     def _branch(
         self, origin: Origin, selector: Node, values: dict[Value, Node], scope: Scope
     ) -> list[Node]:
+        regions, fixed = origin.op.regions, splat(selector)
+        if isinstance(fixed, int):
+            # JAX picks code for a platform in this way. An index out of range takes the last arm.
+            index = 1 - fixed if selector.kind.type.element == "i1" else fixed
+            arm = regions[index if 0 <= index < len(regions) else -1]
+            return self.block(arm.blocks[0], values, scope, origin.caller)
         arms, ends = [], []
-        for region in origin.op.regions:
-            arms.append(self.block(region.blocks[0], values, arm := Scope(scope), origin.caller))
-            ends.append(self.end([], arm))
+        for region in regions:
+            arms.append(self.block(region.blocks[0], values, inner := Scope(scope), origin.caller))
+            ends.append(self.end([], inner))
         branch = new_branch(self._graph, selector, ends, origin, self._ordered_after(ends, scope))
         self._note_effects(branch, ends)
         return [

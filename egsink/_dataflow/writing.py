@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Container
+from collections.abc import Container, Mapping
 from dataclasses import replace
+from typing import Protocol
 
 from egsink._dataflow.bodies import RETURN
 from egsink._dataflow.graph import Graph
@@ -15,12 +16,14 @@ from egsink._dataflow.types import tensor
 from egsink._emission.ops import copy_op
 from egsink_mlir.ir import Block, Op, Region, Value
 
-Outliner = Callable[[Op | None, list[Value], bool], Op]
-"""Makes a call that XLA does not inline: to an op on these values, or else to the identity.
-
-The last argument asks for the callee to be one kernel.
-"""
 _IMPLIED = PARTS | {"argument", "variable", "end"}
+
+
+class Outliner(Protocol):
+    """Makes calls that XLA does not inline."""
+
+    def fence(self, value: Value) -> Op: ...
+    def one_kernel(self, loop: Op, constants: Mapping[Value, Op]) -> list[Op]: ...
 
 
 class Writer:
@@ -33,6 +36,7 @@ class Writer:
         self._outline = outline
         self._one_kernel = one_kernel
         self._values: dict[Node, Value] = {}
+        self._constants: dict[Value, Op] = {}
         self._nodes: dict[Scope, list[Node]] = defaultdict(list)
         for node in graph.live():
             if node.role not in _IMPLIED:
@@ -63,13 +67,18 @@ class Writer:
             elif node.role == "branch":
                 made = self._branch(node)
             elif node.role == "fence":
-                made = [self._outline(None, self._read(node.operands), False)]
+                made = [self._outline.fence(*self._read(node.operands))]
                 self._values[node] = made[0].results[0]
             else:
                 made = [self._op(node)]
             for op in made:
                 self._locate(op, node)
-            ops += (self._outline(op, [], True) for op in made) if node in self._one_kernel else made
+            if node.role == "constant":
+                self._constants[made[0].results[0]] = made[0]
+            elif node in self._one_kernel:
+                made = self._outline.one_kernel(made[0], self._constants)
+                self._locate(made[-1], node)
+            ops += made
         return ops
 
     def _locate(self, op: Op, node: Node) -> None:

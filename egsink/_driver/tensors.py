@@ -121,7 +121,7 @@ class TensorOptimizer:
 
     def _write(self, graph: Graph, source: Block, callees: Callees, one_kernel: set[Node]) -> Block:
         with self._clock.timing("emit"):
-            return Writer(graph, self._locations, callees.outline, one_kernel).block(source)
+            return Writer(graph, self._locations, callees, one_kernel).block(source)
 
     def _region(self, region: Region, function: Op, callees: Callees, report: FunctionReport, log: Log) -> bool:
         (block,), settings, log.decisions = region.blocks, self._settings, []

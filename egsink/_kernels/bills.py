@@ -12,6 +12,10 @@ from egsink._kernels.traits import VECTOR_LANES, Traits
 
 NARROW_FACTOR = 2.0
 """On the ops of a kernel whose last axis is too short for a vector."""
+LONG_CHAIN = 100
+"""In a kernel of this many ops, each takes twice as long, as it waits for the one before."""
+EXPOSED = 0.4
+"""Computing and storing overlap, but for this share of the shorter."""
 _WRITERS = ("update", "scatter")
 _WINDOW_READERS = ("dynamic-slice", "gather", "slice")
 
@@ -23,6 +27,7 @@ class Load(NamedTuple):
     scalar: float = 0.0
     """Both are the time of all of them, if the kernel is vectorized and if it is not."""
     branches: int = 0
+    ops: int = 0
 
 
 class Charge(NamedTuple):
@@ -69,13 +74,15 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
 def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> float:
     shape = (node.operands[2] if node.role == "stacked" else node).kind.type.shape
     last = next((size for size in reversed(shape) if size > 1), 1)
+    vector = load.vector * (1 + min(load.ops / LONG_CHAIN, 1.0))
     if load.branches > 1 or (traits.evaluations < VECTOR_LANES / 2 and node.role != "reduce"):
         work = load.scalar
     elif last < VECTOR_LANES and node.role != "reduce" and traits.fuses:
-        work = min(load.scalar, load.vector * NARROW_FACTOR)
+        work = min(load.scalar, vector * NARROW_FACTOR)
     else:
-        work = load.vector
-    return max(work + traits.fixed + machine.storing(traits.written), 0.0)
+        work = vector
+    memory = machine.storing(traits.written)
+    return max(max(work, memory) + EXPOSED * min(work, memory) + traits.fixed, 0.0)
 
 
 def _copy(node: Node, scope: Scope, machine: Machine) -> Charge:

@@ -92,8 +92,7 @@ def _scatter(kind: Kind, machine: Machine) -> Time:
     times, updates = machine.times, kind.operands[-1]
     indices = math.prod(without(updates.shape, kind.get("update_window_dims")))
     time = indices * times["scatter_index"] + updates.size * times["scatter"]
-    # The buffer is overwritten in place, so the time of storing the result is given back.
-    return time - sum(machine.storing(r.bytes) for r in kind.results), not machine.fuses_loops
+    return time, not machine.fuses_loops
 
 
 def _sort(kind: Kind, machine: Machine) -> Time:

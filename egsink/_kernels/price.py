@@ -113,14 +113,15 @@ class Price:
         for sign, shares, others in ((-1, old.shares, new.shares), (1, new.shares, old.shares)):
             for kernel, share in shares.items():
                 if others.get(kernel) != share:
-                    vector, scalar, branches = self._loads.get(kernel, _NO_LOAD)
+                    vector, scalar, branches, ops = self._loads.get(kernel, _NO_LOAD)
                     vector += sign * (share.vector * traits.vector + share.scalar * traits.scalar)
                     scalar += sign * (share.vector + share.scalar) * traits.scalar
                     branches += sign * traits.branches * share.indices
+                    ops += sign * share.indices
                     if kernel not in shifted:
                         shifted[kernel] = None
                         self._put(self._loads, kernel, _NO_LOAD)
-                    self._loads[kernel] = Load(vector if vector > 1e-6 else 0.0, scalar, branches)
+                    self._loads[kernel] = Load(vector if vector > 1e-6 else 0.0, scalar, branches, ops)
 
     def _rebill(self, node: Node) -> None:
         if node.regions and (home := node.scope if node.users else None) is not self._homes.get(node):

@@ -82,6 +82,7 @@ def traits_of(kind: Kind, machine: Machine) -> Traits:
     elif kind.role != "constant":
         traits.fixed, traits.calls_library = libraries.time_of(kind, machine)
         traits.is_plain = False
+        traits.written *= kind.role != "scatter"  # It writes in place.
     own = traits.fixed + traits.vector * traits.evaluations
     if extra := machine.adjusted(kind.template, own) - own:
         _add_cost(traits, extra, own)

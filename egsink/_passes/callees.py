@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from itertools import count
 
 from egsink._analysis.identity import captured_values
 from egsink._analysis.symbols import SymbolTable
 from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
+from egsink._emission.ops import copy_op
 from egsink._forms import body
 from egsink_mlir import types
 from egsink_mlir.ir import Block, Op, Region, Value
@@ -51,21 +53,37 @@ class Callees:
                 self._depths[function] = 1 + max(depths, default=0)
         return self._depths[function]
 
-    def outline(self, op: Op | None, operands: list[Value], is_one_kernel: bool) -> Op:
-        """A call that XLA does not inline: to a function that holds the op, or to the identity."""
-        if op is None:
-            (type,) = (value.type for value in operands)
-            if type not in self._identities:
-                self._identities[type] = self._define([argument := Value(type)], [], [argument])
-            return _call(self._identities[type], operands, [Value(type)], None, _NOT_INLINED)
-        operands, results = list(dict.fromkeys(op.operands + captured_values(op))), op.results
-        arguments = {value: Value(value.type) for value in operands}
-        for inner in op.walk():
-            inner.operands = [arguments.get(value, value) for value in inner.operands]
-        op.results = [Value(result.type) for result in results]
-        name = self._define([*arguments.values()], [op], op.results)
-        marked = f"{_NOT_INLINED}, {_ONE_KERNEL}" if is_one_kernel else _NOT_INLINED
-        return _call(name, operands, results, op.location, marked)
+    def fence(self, value: Value) -> Op:
+        """A call to the identity."""
+        if value.type not in self._identities:
+            argument = Value(value.type)
+            self._identities[value.type] = self._define([argument], [], [argument])
+        return _call(self._identities[value.type], value, [Value(value.type)], _NOT_INLINED)
+
+    def one_kernel(self, loop: Op, constants: Mapping[Value, Op]) -> list[Op]:
+        """A call to a function that holds the loop, and has copies of the constants in its regions.
+
+        XLA dies if that function has a parameter that it does not read. So it has one, a tuple
+        with the loop's first values, without which XLA cannot know what the loop gives.
+        """
+        captured, results = captured_values(loop), loop.results
+        passed = [*loop.operands, *(value for value in captured if value not in constants)]
+        packed = Value(f"tuple<{', '.join(value.type for value in passed)}>")
+        argument = Value(packed.type)
+        ops = [
+            Op("stablehlo.get_tuple_element", [argument], [Value(value.type)], {"index": f"{k} : i32"})
+            for k, value in enumerate(passed)
+        ]
+        ops += (copy_op(constants[value]) for value in captured if value in constants)
+        outer = [*passed, *(value for value in captured if value in constants)]
+        inner = {value: op.results[0] for value, op in zip(outer, ops, strict=True)}
+        for op in loop.walk():
+            op.operands = [inner.get(value, value) for value in op.operands]
+        loop.operands = [op.results[0] for op in ops[: len(loop.operands)]]
+        loop.results = [Value(result.type) for result in results]
+        name = self._define([argument], [*ops, loop], loop.results)
+        call = _call(name, packed, results, f"{_NOT_INLINED}, {_ONE_KERNEL}")
+        return [Op("stablehlo.tuple", passed, [packed]), call]
 
     def _define(self, arguments: list[Value], ops: list[Op], results: list[Value]) -> str:
         names = (f"fence_{number}" for number in count(len(self.added)))
@@ -85,6 +103,6 @@ def _is_bare(op: Op) -> bool:
     return not has_more and not marks.forbids_inlining(op)
 
 
-def _call(name: str, operands: list[Value], results: list[Value], location: str | None, marked: str) -> Op:
+def _call(name: str, operand: Value, results: list[Value], marked: str) -> Op:
     attributes = {"mhlo.frontend_attributes": f"{{{marked}}}"}
-    return Op("func.call", operands, results, {"callee": name}, attributes, location=location)
+    return Op("func.call", [operand], results, {"callee": name}, attributes)

@@ -60,7 +60,7 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
         saturation.run(rule for rule in settings.rules if not rule.sinks)
     with clock.timing("extract"):
         trials = Trials(price, settings.caution, may_regroup="reassoc" in settings.fast_math)
-        Search(trials, saturation.offers, log).run()
+        Search(trials, saturation.offers, log, may_fence=FENCE in settings.passes).run()
     with clock.timing("passes"):
         # A branch stops fusion too, and must not take the credit for that.
         if FENCE in settings.passes:
@@ -138,7 +138,7 @@ def _fence(trials: Trials, log: Log) -> None:
                 continue
             stake = max(map(price.stake, nodes))
             gain = trials.gain(lambda nodes=nodes: [fences.fence(graph, node) for node in nodes])
-            if gain is not None and gain > max(trials.needed(2 * stake), MIN_PASS_SHARE * trials.total / 4):
+            if gain is not None and gain > max(trials.needed(3 * stake), MIN_PASS_SHARE * trials.total / 4):
                 trials.keep()
                 text = "the value at {where} is stored once, and not fused into its readers"
                 log.decisions.append(Decision(FENCE.name, text, nodes[0].origin, gain))

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
-from egsink._dataflow.graph import IllegalMoveError, current, present
+from egsink._dataflow.graph import Chooser, IllegalMoveError, current, present
 from egsink._dataflow.nodes import Node
 from egsink._format3.rules import Claim, TensorRule
+from egsink._passes.fences import fence
+from egsink._tensor.sinking import whole_of
 from egsink._tensor.saturation import Offer
 from egsink._tensor.settings import Decision, Log
 from egsink._tensor.trials import Trials
 
 MAX_PASSES = 3
 MAX_ESTIMATED_DEPTH = 16
+CLEAR_GAIN = 0.7
+"""Of the price of what it replaces. A change that saves this much is not tried in other ways."""
 
 
 def words_of(rule: TensorRule, node: Node) -> str:
@@ -22,7 +27,8 @@ def words_of(rule: TensorRule, node: Node) -> str:
 
 
 class Search:
-    def __init__(self, trials: Trials, offers: Sequence[Offer], log: Log) -> None:
+    def __init__(self, trials: Trials, offers: Sequence[Offer], log: Log, *, may_fence: bool) -> None:
+        self._may_fence = may_fence
         self._trials, self._offers, self._log = trials, offers, log
         self._price, self._graph = trials.price, trials.graph
         self._losses: dict[int, float] = {}
@@ -44,7 +50,7 @@ class Search:
         return [Claim(old, new) for old, new in found if old.users and old is not new]
 
     def _stake(self, claims: Sequence[Claim]) -> float:
-        wholes = {old.operands[0] if old.role == "result" else old: None for old, _ in claims}
+        wholes = {whole_of(old): None for old, _ in claims}
         return sum(map(self._price.stake, wholes))
 
     def _reach(self, claims: Sequence[Claim]) -> float:
@@ -73,32 +79,51 @@ class Search:
                 self._try(offers[0].rule, claims, stake, len(offers))
 
     def _try(self, rule: TensorRule, claims: list[Claim], stake: float, count: int = 1) -> float:
-        """With the cheapest-looking node for each new class, and else just as the rule built it."""
-        trials, first, best = self._trials, claims[0].old, -math.inf
-        for choose in (self._cheapest, present):
-            self._estimates, self._had_choice = {}, False
-            self._estimates.update((old, math.inf) for old, _ in claims)
-
-            def change(choose=choose) -> None:  # type: ignore[no-untyped-def]
-                for old, new in claims:
-                    if old.users:
-                        self._graph.replace(old, new, choose)
-
+        """Tries each way of making the change, and keeps the best if it pays. Returns its gain."""
+        trials, first = self._trials, claims[0].old
+        best, best_change = -math.inf, None
+        for change in self._ways(claims):
             gain = trials.gain(change)
-            if gain is not None and gain > trials.needed(stake):
-                trials.keep()
-                more = f", together with {count - 1} more" if count > 1 else ""
-                text = words_of(rule, first) + more
-                self._log.decisions.append(Decision(rule.name, text, first.origin, gain))
-                return gain
+            if gain is not None and gain > best:
+                best, best_change = gain, change
+                if gain > max(CLEAR_GAIN * stake, trials.needed(stake)):
+                    break
             trials.drop()
-            best = max(best, -math.inf if gain is None else gain)
-            if not self._had_choice:
-                break
-        if best > 0:
-            why = "the gain is within the error of the cost model"
-            self._log.decisions.append(Decision(rule.name, words_of(rule, first), first.origin, best, why))
+        else:
+            if best_change is None or best <= 0:
+                return best
+            if best <= trials.needed(stake):
+                why = "the gain is within the error of the cost model"
+                self._log.decisions.append(Decision(rule.name, words_of(rule, first), first.origin, best, why))
+                return best
+            trials.gain(best_change)
+        trials.keep()
+        text = words_of(rule, first) + (f", together with {count - 1} more" if count > 1 else "")
+        self._log.decisions.append(Decision(rule.name, text, first.origin, best))
         return best
+
+    def _ways(self, claims: list[Claim]) -> Iterator[Callable[[], None]]:
+        yield partial(self._replace, claims, self._cheapest)
+        if self._had_choice:
+            yield partial(self._replace, claims, present)
+        wholes = (whole_of(old) for old, _ in claims)
+        if self._may_fence and any(not self._price.traits(op).fuses for op in wholes):
+            yield partial(self._replace_apart, claims)
+
+    def _replace(self, claims: list[Claim], choose: Chooser) -> None:
+        self._estimates, self._had_choice = {old: math.inf for old, _ in claims}, False
+        for old, new in claims:
+            if old.users:
+                self._graph.replace(old, new, choose)
+
+    def _replace_apart(self, claims: list[Claim]) -> None:
+        """Between fences, so that it fuses no more with its neighbours than the old op did."""
+        ops = [op for old, _ in claims if not self._price.traits(op := whole_of(old)).fuses]
+        inputs = [x for op in ops for x in op.operands if self._price.traits(x).fuses]
+        self._replace(claims, present)
+        for value in dict.fromkeys([*inputs, *(new for _, new in claims)]):
+            if value.users and not value.is_constant and value.role != "fence":
+                fence(self._graph, value)
 
     def _cheapest(self, node: Node) -> Node:
         node = present(node)
