@@ -80,7 +80,9 @@ def _candidates(part: Part, setup: Setup, default: Result) -> list[Candidate]:
     from egsink._driver.tensor_setup import DEFAULT, variants
 
     options = setup.options
-    found = {default.text: Candidate(text=default.text, cost=default.cost_after, label=DEFAULT.label)}
+    found = {
+        default.text: Candidate(text=default.text, cost=default.cost_after, label=DEFAULT.label)
+    }
     for variant in variants(options.platform):
         module, result = parse(part.text, part.file, first_line=part.first_line), Result(text="")
         tables = tensor_functions(module, setup)
@@ -89,7 +91,9 @@ def _candidates(part: Part, setup: Setup, default: Result) -> list[Candidate]:
         optimize_tensors(module, setup, result, Clock(), variant, tables)
         if result.cost_after < result.cost_before:
             text = print_module(module, generic=options.generic)
-            found.setdefault(text, Candidate(text=text, cost=result.cost_after, label=variant.label))
+            found.setdefault(
+                text, Candidate(text=text, cost=result.cost_after, label=variant.label)
+            )
     return sorted(found.values(), key=lambda candidate: candidate.cost)
 
 

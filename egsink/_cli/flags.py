@@ -54,6 +54,14 @@ def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
     program.add_argument(
         "--finite-loops", action="store_true", help="take every loop without effects to end"
     )
+    program.add_argument(
+        "--platform", metavar="NAME", default="cpu", help="where XLA will run it; default: cpu"
+    )
+    program.add_argument(
+        "--jaxlib",
+        metavar="VERSION",
+        help="whose XLA will compile it; default: the installed one, or else the newest",
+    )
     limits = parser.add_argument_group("costs and limits")
     limits.add_argument("--costs", metavar="FILE.toml", help="op costs and default frequencies")
     limits.add_argument("--profile", metavar="FILE", help="frequencies from `egsink run --profile`")
@@ -82,6 +90,8 @@ def options_from(arguments: argparse.Namespace) -> Options:
         fast_math=arguments.fast_math,
         finite_loops=arguments.finite_loops,
         new_branches=not arguments.no_new_branches,
+        platform=arguments.platform,
+        jaxlib=arguments.jaxlib,
         costs=arguments.costs,
         profile=arguments.profile,
         max_rows=arguments.max_rows,

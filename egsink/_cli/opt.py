@@ -44,6 +44,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-j", dest="jobs", metavar="N", type=positive, default=1, help="use N processes"
     )
+    parser.add_argument(
+        "--candidates",
+        metavar="N",
+        type=positive,
+        default=0,
+        help="print up to N StableHLO modules that are worth timing, the cheapest first",
+    )
     add_via_flag(parser)
     add_optimizer_flags(parser)
 
@@ -55,7 +62,10 @@ def run(arguments: argparse.Namespace) -> int:
         generic=arguments.mlir_print_op_generic or arguments.via is not None,
         verify=arguments.verify,
         strict=arguments.strict,
+        candidates=arguments.candidates,
     )
+    if options.candidates and arguments.split_input_file:
+        arguments.usage_error("--candidates takes one module, and not --split-input-file")
     collect_rarely()
     atexit.register(gc.freeze)  # The last collection would only delay the exit.
     file, results = _optimize(arguments, options)
@@ -64,9 +74,15 @@ def run(arguments: argparse.Namespace) -> int:
         _check_reach(file, [each for each in results if isinstance(each, Result)], options)
     if errors and arguments.output != "-":
         print(f"{arguments.output}: note: not written, because a part failed", file=sys.stderr)
+    elif isinstance(first := results[0], Result) and first.candidates:
+        sections = [
+            f"// {each.label}, at a cost of {each.cost:,.0f}\n{_printed(each.text, arguments)}"
+            for each in first.candidates
+        ]
+        write_output(arguments.output, f"{PART_MARKER}\n".join(sections))
     elif not any(isinstance(error, VerificationError) for error in errors):
         sections = [each.text if isinstance(each, Result) else "" for each in results]
-        _write(f"{PART_MARKER}\n".join(sections), arguments)
+        write_output(arguments.output, _printed(f"{PART_MARKER}\n".join(sections), arguments))
     return max(map(exit_code, errors), default=0)
 
 
@@ -96,7 +112,7 @@ def _optimize(arguments: argparse.Namespace, options: Options) -> tuple[str, lis
                 result, obstacles = outcome
                 results.append(result)
                 found += [obstacles] if obstacles else []
-                own = (rule.name for rule in (setup.own_rules if setup else ()))
+                own = setup.own_rule_names if setup else []
                 report = [describe(result, file, own)] if arguments.stats else []
                 status.print_above(([] if arguments.quiet else result.warnings) + report)
             else:
@@ -129,7 +145,6 @@ def _check_reach(file: str, results: list[Result], options: Options) -> None:
         raise Error(f"{options.profile}: error: {cause}")
 
 
-def _write(text: str, arguments: argparse.Namespace) -> None:
+def _printed(text: str, arguments: argparse.Namespace) -> str:
     generic = arguments.mlir_print_op_generic
-    text = print_via(arguments.via, text, split=arguments.split_input_file, generic=generic)
-    write_output(arguments.output, text)
+    return print_via(arguments.via, text, split=arguments.split_input_file, generic=generic)

@@ -53,7 +53,9 @@ class Kind:
     def values(self) -> dict[str, Any]:
         """Its properties and attributes, as rules see them."""
         op = self.template
-        found = {key: parsed.value_of(text) for key, text in (op.properties | op.attributes).items()}
+        found = {
+            key: parsed.value_of(text) for key, text in (op.properties | op.attributes).items()
+        }
         if op.regions:
             found[REGIONS] = tuple(Body(region) for region in op.regions)
         return found
@@ -99,7 +101,9 @@ class Kinds:
 
     def _new(self, op: Op) -> Kind:
         facts, entry = self.dialects.describe(op), self.dialects.entry(op.name)
-        operands, results = (tuple(type_named(v.type) for v in vs) for vs in (op.operands, op.results))
+        operands, results = (
+            tuple(type_named(v.type) for v in vs) for vs in (op.operands, op.results)
+        )
         inside = map(self.dialects.describe, op.walk())
         is_pure = all(each.copyable and each.returns and not each.effects for each in inside)
         is_pure &= self._pins.isdisjoint(op.properties | op.attributes)

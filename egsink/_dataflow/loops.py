@@ -34,7 +34,9 @@ def _tidy_variable(graph: Graph, loop: Node, variable: Node) -> None:
         is_only_written = in_body.users == {after: 1} and after.users == {variable: 1}
         if is_only_written and not after.kind.template.attributes:
             parts = [loop, first, *after.operands[1:]]
-            graph.replace(final, graph.part("stacked", first.kind.type, parts, loop.scope, after.origin))
+            graph.replace(
+                final, graph.part("stacked", first.kind.type, parts, loop.scope, after.origin)
+            )
 
 
 def _drop_unread_variables(graph: Graph) -> None:

@@ -62,7 +62,9 @@ class Scope:
     @property
     def loop(self) -> Node | None:
         """The innermost one around it."""
-        return next((s.holder for s in self.outward() if s.holder and s.holder.role == "loop"), None)
+        return next(
+            (s.holder for s in self.outward() if s.holder and s.holder.role == "loop"), None
+        )
 
 
 @dataclass(slots=True, eq=False, repr=False)

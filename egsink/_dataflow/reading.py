@@ -58,7 +58,9 @@ def new_loop(
     loop.regions, test.holder, body.holder = (test, body), loop, loop
     finals = []
     for variable in made:
-        finals.append(graph.part("final", variable.arguments[0].kind.type, [loop], loop.scope, origin))
+        finals.append(
+            graph.part("final", variable.arguments[0].kind.type, [loop], loop.scope, origin)
+        )
         finals[-1].variable = variable
     return loop, finals
 

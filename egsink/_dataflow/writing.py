@@ -112,10 +112,14 @@ class Writer:
 
     def _loop(self, loop: Node) -> Op:
         carried, buffers = variables(loop), self._parts(loop, "stacked")
-        firsts = self._read([each.operands[0] for each in carried] + [b.operands[1] for b in buffers])
+        firsts = self._read(
+            [each.operands[0] for each in carried] + [b.operands[1] for b in buffers]
+        )
         arguments = [[Value(first.type) for first in firsts] for _ in loop.regions]
         for k, variable in enumerate(carried):
-            self._values.update(zip(variable.arguments, (each[k] for each in arguments), strict=True))
+            self._values.update(
+                zip(variable.arguments, (each[k] for each in arguments), strict=True)
+            )
         test, body = map(self._ops, loop.regions)
         nexts = self._read([variable.operands[1] for variable in carried])
         for buffer, before in zip(buffers, arguments[1][len(carried) :], strict=True):
@@ -124,7 +128,9 @@ class Writer:
             self._locate(body[-1], buffer)
             nexts += body[-1].results
         finals = [*(final_of(loop, variable) for variable in carried), *buffers]
-        results = [self._define(node, first.type) for node, first in zip(finals, firsts, strict=True)]
+        results = [
+            self._define(node, first.type) for node, first in zip(finals, firsts, strict=True)
+        ]
         regions = [
             self._region(arguments[0], test, self._read(loop.operands[0].operands[:1])),
             self._region(arguments[1], body, nexts),

@@ -12,7 +12,14 @@ from egsink._base.toml import Node
 from egsink._dialects.back_end import read_back_end
 from egsink._dialects.conditions import CONDITIONS
 from egsink._dialects.costfile import MAX_COST
-from egsink._dialects.description import Conversion, Effect, Operation, RegionDescription, Role, Work
+from egsink._dialects.description import (
+    Conversion,
+    Effect,
+    Operation,
+    RegionDescription,
+    Role,
+    Work,
+)
 from egsink._dialects.entry import Entry
 from egsink._dialects.forms import implied_by, read_form, terminators_of
 from egsink._dialects.scaling import UNITS, Reduction
@@ -109,7 +116,9 @@ class _Reader:
             stated["signature"] = SIGNATURES[own["signature"].choice(SIGNATURES)]
         if "computes" in own:
             stated["computes"] = own["computes"].choice(get_args(Operation) + get_args(Conversion))
-        stated |= {key: own[key].choice(known) for key, known in _FORMAT_3_KEYS.items() if key in own}
+        stated |= {
+            key: own[key].choice(known) for key, known in _FORMAT_3_KEYS.items() if key in own
+        }
         replaced = self._built_in(name)
         entry = _completed(stated, {key: getattr(replaced, key) for key in _IDENTITY if replaced})
         meant = own["means"].items() if "means" in own else []

@@ -7,14 +7,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 from egsink._analysis.effects import Environment
 from egsink._analysis.nesting import region_depth
 from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
 from egsink._base.errors import InternalError
-from egsink._base.plugins import CarriedError
 from egsink._driver.batch import Batch
 from egsink._driver.faults import describe_fault, is_callers
 from egsink._driver.round import Round
@@ -25,7 +23,7 @@ from egsink._result import FunctionReport
 from egsink._saturation.record import Stop
 from egsink._terms.terms import TooLargeError
 from egsink_mlir import MAX_NESTING, verify
-from egsink_mlir.errors import Error, SourceError
+from egsink_mlir.errors import SourceError
 from egsink_mlir.ir import Block, Op
 
 SIZE_LIMITS = frozenset(stop.value for stop in (Stop.ROWS, Stop.ITERATIONS, Stop.MEMORY))
@@ -141,7 +139,9 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
         profiled=task.counts is not None,
     )
     is_forced = setup.plans[-1].policy is not None
-    if not is_forced and (best.cost > cost * (1 + COST_NOISE) or (setup.has_margin and _is_doubtful(subject))):
+    if not is_forced and (
+        best.cost > cost * (1 + COST_NOISE) or (setup.has_margin and _is_doubtful(subject))
+    ):
         return Outcome(report, mistakes=tuple(subject.mistakes))
     if task.environment.depth + region_depth(best.op) > MAX_NESTING:
         return Outcome(report, mistakes=tuple(subject.mistakes))  # It could not be read again.

@@ -11,7 +11,6 @@ from egsink._analysis.environments import defined_functions
 from egsink._analysis.symbols import symbol
 from egsink._base.clock import Clock
 from egsink._base.depth import deep_recursion
-from egsink._base.errors import InternalError
 from egsink._driver.batch import WORK_LIMITS
 from egsink._driver.bodies import add_bodies
 from egsink._driver.dispatch import Progress

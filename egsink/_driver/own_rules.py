@@ -30,7 +30,9 @@ def with_own_rules(
     type = types.function_text(*([v.type for v in vs] for vs in (block.arguments, end.operands)))
     code = Region([Block(block.arguments, [*ops, Op("func.return", end.operands)])])
     properties = {"function_type": type, "sym_name": f'"{name}"'}
-    function = Op("func.func", [], [], properties, regions=[code], line=place.line, column=place.column)
+    function = Op(
+        "func.func", [], [], properties, regions=[code], line=place.line, column=place.column
+    )
     own, report = {*setup.own_rules}, Result(text="")
 
     def kept(rule: Rule) -> Rule | None:
@@ -44,7 +46,9 @@ def with_own_rules(
     optimize_functions(Module([function, *table.ops], module.file), narrow, report, Clock())
     result.matches += report.matches
     result.rule_seconds |= report.rule_seconds
-    result.warnings += (w.replace(f"@{name}", f"@{(place.get('sym_name') or '')[1:-1]}") for w in report.warnings)
+    result.warnings += (
+        w.replace(f"@{name}", f"@{(place.get('sym_name') or '')[1:-1]}") for w in report.warnings
+    )
     if not any(report.matches[rule.name] for rule in own):
         return None
     *ops, last = body(function).ops

@@ -115,6 +115,13 @@ class Setup:
         """Those of the user's files that run."""
         return list({rule: None for each in self.plans for rule in each.rulebook.own_rules})
 
+    @property
+    def own_rule_names(self) -> list[str]:
+        """In any format."""
+        tensors = (rules for family, rules in self.tensor_rules.items() if self.is_chosen(family))
+        scalars = self.own_rules if self.scalar_rule_files else []
+        return [rule.name for rule in scalars] + [rule.name for rules in tensors for rule in rules]
+
     def environment(self) -> Environment:
         """What is known of a function before any module is seen."""
         options = self.options

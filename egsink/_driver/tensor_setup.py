@@ -61,7 +61,12 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
         return setup.is_chosen(family) and family not in off
 
     built_in = [family for family in TENSOR_FAMILIES if family not in given]
-    rules = [r for family in built_in if family != "fold" and runs(family) for r in built_in_rules(family)]
+    rules = [
+        r
+        for family in built_in
+        if family != "fold" and runs(family)
+        for r in built_in_rules(family)
+    ]
     rules += (rule for family, own in given.items() if runs(family) for rule in own)
     # Other families need these to see their patterns, so only `--disable` turns them off.
     folds = "fold" in built_in and "fold" not in options.disable

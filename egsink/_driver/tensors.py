@@ -39,7 +39,9 @@ class TensorOptimizer:
     ) -> None:
         self._module, self._setup, self._result, self._clock = module, setup, result, clock
         entry = setup.dialects.entry("stablehlo.while")
-        self._settings = settings_of(setup, variant, entry.back_end.margin if entry and entry.back_end else 0)
+        self._settings = settings_of(
+            setup, variant, entry.back_end.margin if entry and entry.back_end else 0
+        )
         self._kinds = Kinds(setup.dialects, frozenset(setup.options.pin_attributes))
         self._locations = Locations(module.aliases)
         self._is_partitioned = devices.is_partitioned(module)
@@ -64,7 +66,7 @@ class TensorOptimizer:
         """The others are only reached through calls that are seen through."""
         if self._setup.options.function is not None:
             return {each for each in functions if self._setup.is_wanted(symbol(each))}
-        called, kept, own = set(), set(), {*functions}
+        called, kept, own = set[Op | None](), set[Op | None](), {*functions}
         for function in table.functions:
             for op in function.walk():
                 if "callee" in op.properties:
@@ -73,7 +75,9 @@ class TensorOptimizer:
         return {f for f in functions if f in kept or f not in called or not marks.is_private(f)}
 
     def _inliner(self, callees: Callees) -> Callable[[Op], Block | None]:
-        return (lambda op: None) if INLINE.family in self._setup.options.disable else callees.inlined
+        return (
+            (lambda op: None) if INLINE.family in self._setup.options.disable else callees.inlined
+        )
 
     def _regions(self, function: Op, is_root: bool) -> Iterator[Region]:
         if self._setup.options.function is None or is_root:
@@ -123,7 +127,9 @@ class TensorOptimizer:
         with self._clock.timing("emit"):
             return Writer(graph, self._locations, callees, one_kernel).block(source)
 
-    def _region(self, region: Region, function: Op, callees: Callees, report: FunctionReport, log: Log) -> bool:
+    def _region(
+        self, region: Region, function: Op, callees: Callees, report: FunctionReport, log: Log
+    ) -> bool:
         (block,), settings, log.decisions = region.blocks, self._settings, []
         graph = self._read(block, callees)
         size = _size(graph)
@@ -135,7 +141,9 @@ class TensorOptimizer:
             outcome = optimize_graph(graph, settings, log, self._clock)
         pays = outcome.after < outcome.before * (1 - settings.margin)
         if pays:
-            region.blocks = [self._write(outcome.graph, rewritten or block, callees, outcome.one_kernel)]
+            region.blocks = [
+                self._write(outcome.graph, rewritten or block, callees, outcome.one_kernel)
+            ]
         report.rounds += 1
         report.cost_before += outcome.before * CYCLES_PER_NANOSECOND
         report.cost_after += (outcome.after if pays else outcome.before) * CYCLES_PER_NANOSECOND
@@ -151,7 +159,9 @@ class TensorOptimizer:
 
         tidy_loops(graph := self._read(block, callees))
         inlined = self._write(graph, block, callees, set())
-        return with_own_rules(inlined, function, callees.table, self._module, self._setup, self._result)
+        return with_own_rules(
+            inlined, function, callees.table, self._module, self._setup, self._result
+        )
 
     def _changes(self, outcome: Outcome, log: Log, *, pays: bool) -> Iterator[Change]:
         too_little = f"all changes together would save less than {self._settings.margin:.0%}"

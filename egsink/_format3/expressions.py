@@ -71,13 +71,19 @@ class Expressions:
         if "&" not in items:
             return lambda variables: tuple([code(variables) for _, code in parts])
         return lambda variables: tuple(
-            [x for is_list, code in parts for x in (code(variables) if is_list else [code(variables)])]
+            [
+                x
+                for is_list, code in parts
+                for x in (code(variables) if is_list else [code(variables)])
+            ]
         )
 
     def _call(self, name: str, written: Form, bound: Set[str]) -> Code:
         syntax = self._syntax
         if name not in (*syntax.definitions, *FUNCTIONS, *SITE_FUNCTIONS):
-            hint = did_you_mean(name, [*syntax.definitions, *FUNCTIONS, *SITE_FUNCTIONS, *self._forms])
+            hint = did_you_mean(
+                name, [*syntax.definitions, *FUNCTIONS, *SITE_FUNCTIONS, *self._forms]
+            )
             raise syntax.error(f"no function is named '{name}'{hint}", written, name)
         arguments = self._items(written[1:], written, bound)
         if name in syntax.definitions:
@@ -195,11 +201,15 @@ class Expressions:
         entry = self._syntax.dialects.entry(head(written))
         if replaces and not stated and (entry is None or entry.role in _NEEDS_TYPE):
             stated[":type"] = _expected
-        type, shape, element = (stated.get(key, _nothing) for key in (":type", ":shape", ":element"))
+        type, shape, element = (
+            stated.get(key, _nothing) for key in (":type", ":shape", ":element")
+        )
 
         def build(variables: Variables) -> Any:
             whole: Type | None = type(variables)
-            result = (whole.shape, whole.element) if whole else (shape(variables), element(variables))
+            result = (
+                (whole.shape, whole.element) if whole else (shape(variables), element(variables))
+            )
             site: Site = variables[SITE]
             return site.op(name(variables), attributes(variables), operands(variables), *result)
 
@@ -225,7 +235,9 @@ class Expressions:
         def build(variables: Variables) -> Any:
             values = given(variables)
             finals = variables[SITE].loop(
-                values[:3], values[3:], lambda xs: body(variables | dict(zip(names, xs, strict=True)))
+                values[:3],
+                values[3:],
+                lambda xs: body(variables | dict(zip(names, xs, strict=True))),
             )
             return finals[0] if len(finals) == 1 else tuple(finals)
 

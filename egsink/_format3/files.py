@@ -47,7 +47,11 @@ def _define(syntax: Syntax) -> None:
     expressions = Expressions(syntax)
     code = expressions.code(body, set(parameters))
     if expressions.is_form(name) or expressions.builds_branch:
-        cause = "build a branch in the rule itself" if expressions.builds_branch else "pick another name"
+        cause = (
+            "build a branch in the rule itself"
+            if expressions.builds_branch
+            else "pick another name"
+        )
         raise syntax.error(f"'{name}' cannot be defined so; {cause}", header)
     syntax.definitions[name] = Definition(tuple(parameters), code)
 

@@ -43,7 +43,9 @@ def spelling(node: Node) -> tuple[str, list[Node]] | None:
     if role == "final" and node.variable and (loop := counting(operands[0])):
         arguments = loop.counter.arguments[1], node.variable.arguments[1]
         return "for", [loop.lower, loop.upper, loop.step, *arguments, *node.variable.operands]
-    return (node.kind.name, operands) if node.kind.template.name and node.kind.is_matchable else None
+    return (
+        (node.kind.name, operands) if node.kind.template.name and node.kind.is_matchable else None
+    )
 
 
 class Patterns:
@@ -123,8 +125,8 @@ class Patterns:
         bind = self._atom(name)
         if not is_pattern(written):
             return _both(inner, bind)
-        return lambda value, variables: inner(value, variables) and bind(
-            variables[NODES][slot], variables
+        return lambda value, variables: (
+            inner(value, variables) and bind(variables[NODES][slot], variables)
         )
 
     def _typed(self, options: dict[str, Expression]) -> Test:
@@ -137,7 +139,9 @@ class Patterns:
             raise self._syntax.error("expected (Splat ELEMENT)", written)
         number, type = self.data(items[0]), self._typed(options)
         return lambda node, variables: (
-            (found := splat(node)) is not None and number(found, variables) and type(node, variables)
+            (found := splat(node)) is not None
+            and number(found, variables)
+            and type(node, variables)
         )
 
     def _data(self, name: str, written: Form) -> Test:
@@ -161,9 +165,13 @@ class Patterns:
             label, fields = syntax.expect(written, "NAME FIELDS")
             is_listed = head(fields) == "{"
             tests = [self.data(label)]
-            tests.append(self._dictionary(fields, is_struct=True) if is_listed else self.data(fields))
+            tests.append(
+                self._dictionary(fields, is_struct=True) if is_listed else self.data(fields)
+            )
             parts = _list(tests, None)
-            return lambda value, variables: isinstance(value, Struct) and parts((*value,), variables)
+            return lambda value, variables: (
+                isinstance(value, Struct) and parts((*value,), variables)
+            )
         inner = self.data(*syntax.expect(written, "VALUE"))
         kind = {"Array": tuple, "Float": float}.get(name, int)
         return lambda value, variables: isinstance(value, kind) and inner(value, variables)
@@ -215,21 +223,29 @@ class Patterns:
     def _operands(self, slot: int, items: list[Expression], rest: Expression | None) -> Test:
         tests = [self._operand(slot, position, item) for position, item in enumerate(items)]
         test = _list(tests, self.data(rest) if rest else None)
-        return lambda node, variables: bool(parts := spelling(node)) and test(
-            (*parts[1],), variables
-        )
+
+        def on_operands(node: Node, variables: Variables) -> bool:
+            found = spelling(node)
+            return found is not None and test((*found[1],), variables)
+
+        return on_operands
 
     def _op(self, slot: int, written: Form) -> Test:
         op = self._syntax.op(written, (":type",))
         name = self.data(op.name)
         listed = op.attributes or Form(["{"])
         attributes, keys = self.data(listed), self._syntax.entries(listed)[0].keys()
-        operands, type = self._operands(slot, *self._syntax.split(op.operands, written)), self._typed(op.options)
+        operands, type = (
+            self._operands(slot, *self._syntax.split(op.operands, written)),
+            self._typed(op.options),
+        )
 
         def test(node: Node, variables: Variables) -> bool:
             kind = node.kind
             # What a rule builds would lose the attributes that a user gave the op.
-            if not kind.template.name or (kind.template.attributes and keys.isdisjoint(kind.template.attributes)):
+            if not kind.template.name or (
+                kind.template.attributes and keys.isdisjoint(kind.template.attributes)
+            ):
                 return False
             return (
                 name(kind.name, variables)
@@ -253,8 +269,8 @@ class Patterns:
                 return all(is_outside(each, loop) for each in value)
             return not isinstance(value, Node) or value.scope.encloses(loop.scope)
 
-        return lambda node, variables: test(node, variables) and all(
-            is_outside(variables[name], node) for name in invariants
+        return lambda node, variables: (
+            test(node, variables) and all(is_outside(variables[name], node) for name in invariants)
         )
 
 

@@ -37,7 +37,8 @@ class TensorRule:
         self.name += "-backwards" * backwards
         self.subsumes = ":subsume" in command
         """Its result replaces what it matches at once, whatever the price."""
-        self.says = literal(show(options.get(":says", '""')))
+        self.says: str = literal(show(options.get(":says", '""')))
+        """What it does, in words for the user. `{where}` stands for the op's location."""
         if not isinstance(self.says, str):
             raise syntax.error("expected a string after :says", command, ":says")
         query, actions = self._sides(sides[::-1] if backwards else sides)
@@ -68,7 +69,7 @@ class TensorRule:
 
     @property
     def equation(self) -> str:
-        return self.source.comment_above(self.written)
+        return self.source.comment_above(self.written).partition("\n")[0] or self.says
 
     @property
     def is_joint(self) -> bool:
@@ -108,7 +109,7 @@ class TensorRule:
             raise syntax.error("expected let, union, may-use or may-sink", written)
         if keyword == "may-sink":
             self.sinks = True
-            return self._expressions.code(*syntax.expect(written, "VALUE"), self._bound)
+            return self._expressions.code(syntax.expect(written, "VALUE")[0], self._bound)
         name, value = syntax.expect(written, "NAME VALUE")
         code = self._expressions.code(value, self._bound, replaces=keyword != "let")
         if keyword == "let":
@@ -145,7 +146,8 @@ class TensorRule:
         """The values whose work a new branch may skip. Empty if the rule does not say."""
         with _blaming():
             found = self._skips(variables) if self._skips else ()
-            return [each for each in (found if type(found) is tuple else [found]) if each.kind]
+            values = found if type(found) is tuple else (found,)
+            return [value for value in values if isinstance(value, Node)]
         return []
 
 

@@ -74,7 +74,9 @@ class Site:
         if not all(isinstance(each, Node) for each in terms):
             terms = self._filled(terms)
         try:
-            kind = self.graph.kinds.built(name, values, [t.kind.type for t in terms], shape, element)
+            kind = self.graph.kinds.built(
+                name, values, [t.kind.type for t in terms], shape, element
+            )
         except IllShapedError as error:
             raise RuleError(f"it built a '{name}' that is not valid: {error}") from None
         node = self.graph.add(kind, terms, self.scope, self.origin)
@@ -96,7 +98,9 @@ class Site:
         if not type.shape:
             return scalar
         axes = {"broadcast_dimensions": ()}
-        return self.graph.op("stablehlo.broadcast_in_dim", [scalar], self.scope, self.origin, axes, type)
+        return self.graph.op(
+            "stablehlo.broadcast_in_dim", [scalar], self.scope, self.origin, axes, type
+        )
 
     def apply(self, body: Body, *arguments: Node) -> Node | tuple[Node, ...]:
         """The body's code, on whole tensors."""
@@ -165,7 +169,9 @@ class Site:
             nexts += body([in_body for _, in_body in arguments])
         if any(a.kind.type is not b.kind.type for a, b in zip(firsts, nexts[1:], strict=True)):
             raise RuleError("it built a 'for' with a variable that changes its type")
-        ends = [graph.part("end", TUPLE, v, s, None) for v, s in zip(([test], []), regions, strict=True)]
+        ends = [
+            graph.part("end", TUPLE, v, s, None) for v, s in zip(([test], []), regions, strict=True)
+        ]
         carried = list(zip(arguments, (lower, *firsts), nexts, strict=True))
         return new_loop(graph, ends, carried, self.origin)[1][1:]
 

@@ -52,7 +52,7 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
     elif role == "variable":
         charges += _variable(node, machine)
     elif role == "fence":
-        charges.append(Charge(scope, 0.0, 0.5))
+        charges.append(_copy(node, scope, machine))
     elif role == "stacked":
         charges.append(Charge(node.reads_in(2), _kernel(node, load, traits, machine)))
     elif fate.is_stored and node.kind.template.name:

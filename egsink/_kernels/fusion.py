@@ -77,7 +77,9 @@ def fate_of(node: Node, fates: Mapping[Node, Fate], traits: Callable[[Node], Tra
         fused = _fate(_uses(node, readers), is_stored=False)
     if _is_too_shared(fused, own):
         return _stored(node, own)
-    return _fate({**fused.uses, (node, 0): own.evaluations}, is_stored=True) if is_demanded else fused
+    return (
+        _fate({**fused.uses, (node, 0): own.evaluations}, is_stored=True) if is_demanded else fused
+    )
 
 
 def _stored(node: Node, own: Traits) -> Fate:
@@ -94,7 +96,9 @@ def _uses(node: Node, readers: list[tuple[Fate, Read]]) -> Uses:
         ratio, offset, is_scalar, _ = read
         for (kernel, index), count in fate.uses.items():
             scaled = max(abs(count) * ratio, 1.0)
-            uses[kernel, 0 if is_one else index + offset] = -scaled if is_scalar or count < 0 else scaled
+            uses[kernel, 0 if is_one else index + offset] = (
+                -scaled if is_scalar or count < 0 else scaled
+            )
     return uses
 
 

@@ -57,7 +57,8 @@ def is_plain_convolution(kind: Kind) -> bool:
 
 def convolution_products(kind: Kind) -> float:
     kernel = kind.operands[1]
-    return kind.type.size * kernel.size / kernel.shape[kind.get("kernel", (0,))[-1]]
+    outputs: int = kernel.shape[kind.get("kernel", (0,))[-1]]
+    return kind.type.size * kernel.size / outputs
 
 
 def _convolution(kind: Kind, machine: Machine) -> Time:

@@ -20,6 +20,10 @@ MAX_TINY_LOOP_BYTES = 512
 """What a loop may carry for the older XLA to make one kernel of it unasked."""
 MIN_LAUNCH_SHARE = 0.15
 """A loop is asked to be one kernel only if that saves this much, since it then has one thread."""
+MAX_KERNELS_IN_ONE = 512
+"""XLA makes one kernel of no larger loop, which LLVM would take very long to compile."""
+MAX_SURE_KERNELS = 120
+"""With a branch in it, the newer XLA has left a loop of about 300 as it was."""
 MAX_REACH = 16
 MAX_FREQUENCY = 1e15
 _NO_LOAD = Load()
@@ -34,6 +38,8 @@ class Total(NamedTuple):
     """The time if its kernels are started one by one, and if it lies in one kernel."""
     libraries: int
     doubts: int
+    kernels: float
+    """In its code, however often they run."""
 
 
 class Price:
@@ -121,13 +127,20 @@ class Price:
                     if kernel not in shifted:
                         shifted[kernel] = None
                         self._put(self._loads, kernel, _NO_LOAD)
-                    self._loads[kernel] = Load(vector if vector > 1e-6 else 0.0, scalar, branches, ops)
+                    self._loads[kernel] = Load(
+                        vector if vector > 1e-6 else 0.0, scalar, branches, ops
+                    )
 
     def _rebill(self, node: Node) -> None:
-        if node.regions and (home := node.scope if node.users else None) is not self._homes.get(node):
+        if node.regions and (home := node.scope if node.users else None) is not self._homes.get(
+            node
+        ):
             self._rehouse(node, home)
         fate, load = self.fates.get(node, UNUSED), self._loads.get(node, _NO_LOAD)
-        old, new = self._bills.get(node, []), bill(node, fate, load, self.traits(node), self.machine)
+        old, new = (
+            self._bills.get(node, []),
+            bill(node, fate, load, self.traits(node), self.machine),
+        )
         if old == new:
             return
         self._put(self._bills, node, new)
@@ -171,7 +184,7 @@ class Price:
         apart, together = (time + kernels * times[key] for key in ("launch", "inner_launch"))
         totals = []
         for case in (0, 1):
-            parts = [Total(apart, together, libraries, doubts)]
+            parts = [Total(apart, together, libraries, doubts, kernels)]
             parts += (self._of_holder(holder, case) for holder in self._holders.get(scope, ()))
             totals.append(_sum(parts))
         self._put(self._totals, scope, found := (totals[0], totals[1]))
@@ -195,22 +208,29 @@ class Price:
         return whole._replace(apart=apart + self._branch, together=together + inner)
 
     def _is_one_kernel(self, loop: Node, body: Total) -> bool:
-        if self.machine.fuses_loops or body.libraries:
-            return not body.libraries
-        return _is_tiny(loop) or (self._marks_loops and _is_worth_marking(body))
+        if body.libraries or body.kernels > MAX_KERNELS_IN_ONE:
+            return False
+        return self.machine.fuses_loops or _is_tiny(loop) or self._is_marked(body)
+
+    def _is_marked(self, body: Total) -> bool:
+        least = MAX_SURE_KERNELS if self.machine.fuses_loops else 0
+        if not self._marks_loops or body.libraries or body.doubts:
+            return False
+        pays = body.together < (1 - MIN_LAUNCH_SHARE) * body.apart
+        return pays and least < body.kernels <= MAX_KERNELS_IN_ONE
 
     def mark_loops(self) -> None:
-        """From here on, the older XLA is taken to be told which loops to make one kernel of."""
+        """From here on, XLA is taken to be told to make one kernel of loops where it may not."""
         self._marks_loops = True
         self._totals.clear()
 
     def marked_loops(self) -> set[Node]:
         """The outermost ones."""
         found: set[Node] = set()
-        pending = [self.graph.root] if self._marks_loops and not self.machine.fuses_loops else []
+        pending = [self.graph.root]
         for holder in (holder for scope in pending for holder in self._holders.get(scope, ())):
             body = _sum(self._total(region)[0] for region in holder.regions)
-            if holder.role == "loop" and not body.libraries and _is_worth_marking(body):
+            if holder.role == "loop" and self._is_marked(body):
                 found.add(holder)
             else:
                 pending += holder.regions
@@ -268,7 +288,9 @@ class Price:
         traits, fate = self.traits(node), self.fates.get(node, UNUSED)
         time = sum(n * traits.vector if n > 0 else -n * traits.scalar for n in fate.uses.values())
         if fate.is_stored and node.kind.template.name:
-            time += traits.fixed + self.machine.storing(traits.written) + self.machine.times["launch"]
+            time += (
+                traits.fixed + self.machine.storing(traits.written) + self.machine.times["launch"]
+            )
         return time
 
     def stops_one_kernel(self, node: Node) -> bool:
@@ -294,7 +316,3 @@ def _chance(arm: Scope) -> float:
 def _is_tiny(loop: Node) -> bool:
     carried = (variable.arguments[0].kind.type.bytes for variable in variables(loop))
     return sum(carried) < MAX_TINY_LOOP_BYTES
-
-
-def _is_worth_marking(body: Total) -> bool:
-    return not body.doubts and body.together < (1 - MIN_LAUNCH_SHARE) * body.apart

@@ -23,7 +23,7 @@ def cpu_times() -> Mapping[str, float]:
 class Machine:
     times: Mapping[str, float] = field(default_factory=cpu_times)
     fuses_loops: bool = True
-    """Whether it makes one kernel of any loop that calls no library. Before 0.12, only tiny ones."""
+    """Whether it makes one kernel of any loop without library calls, and not just tiny ones."""
     trip_count: float = 16.0
     """Of a loop that does not count."""
     adjust: Callable[[Op, float], float] | None = None

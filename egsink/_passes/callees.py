@@ -46,9 +46,16 @@ class Callees:
         if function not in self._depths:
             self._depths[function] = float("inf")
             is_block = len(function.regions) == 1 and len(function.regions[0].blocks) == 1
-            if is_block and _is_bare(function) and not marks.is_replaceable(function) and above <= MAX_DEPTH:
+            if (
+                is_block
+                and _is_bare(function)
+                and not marks.is_replaceable(function)
+                and above <= MAX_DEPTH
+            ):
                 calls = (op for op in function.walk() if "callee" in op.properties and _is_bare(op))
-                inner = [each for each in map(self.callee, calls) if each and each.regions[0].blocks]
+                inner = [
+                    each for each in map(self.callee, calls) if each and each.regions[0].blocks
+                ]
                 depths = [self._depth(each, above + 1) for each in inner]
                 self._depths[function] = 1 + max(depths, default=0)
         return self._depths[function]
@@ -71,7 +78,12 @@ class Callees:
         packed = Value(f"tuple<{', '.join(value.type for value in passed)}>")
         argument = Value(packed.type)
         ops = [
-            Op("stablehlo.get_tuple_element", [argument], [Value(value.type)], {"index": f"{k} : i32"})
+            Op(
+                "stablehlo.get_tuple_element",
+                [argument],
+                [Value(value.type)],
+                {"index": f"{k} : i32"},
+            )
             for k, value in enumerate(passed)
         ]
         ops += (copy_op(constants[value]) for value in captured if value in constants)

@@ -6,7 +6,6 @@ A fence is a call that XLA may not inline. It drops an `optimization_barrier` be
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 
 from egsink._dataflow.graph import Graph
 from egsink._dataflow.kinds import VIEWS
@@ -18,11 +17,10 @@ MIN_REPEATS = 1.9
 MAX_WASTE_DEPTH = 12
 
 
-def fence(graph: Graph, node: Node) -> None:
-    users = [*node.users]
-    stored = graph.part("fence", node.kind.type, [node], node.scope, node.origin)
-    for user in users:
-        if user is not stored:
+def fence(graph: Graph, *nodes: Node) -> None:
+    for node in nodes:
+        stored = graph.part("fence", node.kind.type, [node], node.scope, node.origin)
+        for user in [user for user in node.users if user is not stored]:
             graph.replace_operand(user, node, stored)
 
 
@@ -38,7 +36,10 @@ def places(price: Price, least: float) -> list[list[Node]]:
         is_scalar = any(count < 0 for count in fate.uses.values())
         own = traits.scalar if is_scalar else traits.vector
         size = node.kind.type.size
-        behind = (each.get(x, 0.0) * min(x.kind.type.size / size, 32) / len(x.users) for x in node.operands)
+        behind = (
+            each.get(x, 0.0) * min(x.kind.type.size / size, 32) / len(x.users)
+            for x in node.operands
+        )
         time = own + sum(behind)
         if not fate.is_stored:
             each[node] = time
@@ -67,18 +68,20 @@ def hide_zero_divisors(graph: Graph) -> None:
     """jaxlib 0.10 folds an integer division of constants in its own process, which may then die."""
     constant: set[Node] = set()
     for node in graph.live():
-        if not node.regions and node.role not in ("argument", "fence"):
-            if constant.issuperset(node.operands):
-                constant.add(node)
-        for divisor in _doubtful_divisors(node, constant):
+        if node.regions or node.role in ("argument", "fence"):
+            continue
+        if not constant.issuperset(node.operands):
+            continue
+        if _may_trap(node):
+            divisor = node.operands[1]
             stored = graph.part("fence", divisor.kind.type, [divisor], node.scope, node.origin)
             graph.replace_operand(node, divisor, stored)
-            constant.discard(node)
+        else:
+            constant.add(node)
     graph.commit()
 
 
-def _doubtful_divisors(node: Node, constant: set[Node]) -> Iterator[Node]:
+def _may_trap(node: Node) -> bool:
     is_division = node.kind.name in ("stablehlo.divide", "stablehlo.remainder")
-    if is_division and node in constant and integer_bits(node.kind.type.element):
-        if splat(node.operands[1]) in (None, 0, -1):
-            yield node.operands[1]
+    is_whole = is_division and integer_bits(node.kind.type.element) is not None
+    return is_whole and splat(node.operands[1]) in (None, 0, -1)

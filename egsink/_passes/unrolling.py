@@ -66,7 +66,9 @@ def unroll(graph: Graph, loop: Node, body: list[Node]) -> None:
     counted, carried = counting(loop), variables(loop)
     assert counted is not None and counted.trips is not None
     finals = {final.variable: final for final in loop.users}
-    kernel = _Kernel(graph, loop, max((final.kind.type for final in loop.users), key=lambda t: t.size))
+    kernel = _Kernel(
+        graph, loop, max((final.kind.type for final in loop.users), key=lambda t: t.size)
+    )
     values = [variable.operands[0] for variable in carried]
     for _ in range(counted.trips):
         copies = {variable.arguments[1]: v for variable, v in zip(carried, values, strict=True)}
@@ -91,7 +93,9 @@ class _Kernel:
         return self._graph.op(f"stablehlo.{name}", operands, loop.scope, loop.origin, values, type)
 
     def _stored(self, node: Node) -> Node:
-        return self._graph.part("fence", node.kind.type, [node], self._loop.scope, self._loop.origin)
+        return self._graph.part(
+            "fence", node.kind.type, [node], self._loop.scope, self._loop.origin
+        )
 
     def _reshaped(self, node: Node, shape: Shape) -> Node:
         type = tensor(shape, node.kind.type.element)

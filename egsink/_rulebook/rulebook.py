@@ -46,9 +46,7 @@ class Rulebook:
     files: tuple[RuleFile, ...]
 
     @classmethod
-    def load(
-        cls, paths: Sequence[File] = (), dialects: Dialects | None = None
-    ) -> Rulebook:
+    def load(cls, paths: Sequence[File] = (), dialects: Dialects | None = None) -> Rulebook:
         """The built-in families and the given files. A file named like a family replaces it."""
         families = {family: _built_in(family) for family in (CORE, *FAMILIES)}
         families[CORE] += (lookups(),)

@@ -67,7 +67,9 @@ class Branching:
             if moved and gain is not None and gain > trials.needed(0):
                 trials.keep()
                 text = "work for the conditional at {where} runs only in the branch that needs it"
-                self._log.decisions.append(Decision(self._sink_rules[0].name, text, branch.origin, gain))
+                self._log.decisions.append(
+                    Decision(self._sink_rules[0].name, text, branch.origin, gain)
+                )
             else:
                 trials.drop()
 
@@ -82,7 +84,9 @@ class Branching:
             with self._saturation.evaluating(rule):
                 if nodes[0].users and (variables := self._saturation.match(rule, nodes)):
                     key = rule.group(variables)
-                    groups[nodes[0] if key is None else key].setdefault(nodes[0], _Member(rule, nodes))
+                    groups[nodes[0] if key is None else key].setdefault(
+                        nodes[0], _Member(rule, nodes)
+                    )
         for group in sorted(groups.values(), key=lambda group: -max(n.position for n in group)):
             by_scope = defaultdict(list)
             for member in group.values():
@@ -112,7 +116,9 @@ class Branching:
             return [], 0.0
         scope = members[0].root.scope
         work = private_work((value for values in skipped.values() for value in values), scope)
-        time = sum(self._price.own_time(node) for node in sorted(work, key=_id) if node.scope is scope)
+        time = sum(
+            self._price.own_time(node) for node in sorted(work, key=_id) if node.scope is scope
+        )
         time *= self._price.frequency(scope)
         if time < MIN_SKIPPED * self._trials.caution * self._trials.total:
             return [], 0.0
@@ -125,7 +131,9 @@ class Branching:
         trials, (rule, nodes) = self._trials, members[0]
         name, text, origin = rule.name, words_of(rule, nodes[0]), nodes[0].origin
         if not self._saturation.settings.new_branches:
-            self._log.decisions.append(Decision(name, text, origin, work / 2, "new branches are off"))
+            self._log.decisions.append(
+                Decision(name, text, origin, work / 2, "new branches are off")
+            )
             return
         worst_before = self._price.worst()
         gain = trials.gain(partial(self._open, members))
@@ -136,7 +144,9 @@ class Branching:
         regret, refused = worst - worst_before, None
         if gain <= trials.needed(0):
             refused = "the branch would cost more than it is expected to skip"
-        elif gain < GAIN_PER_REGRET * trials.caution * regret or (regret > 0 and worst > self._max_worst):
+        elif gain < GAIN_PER_REGRET * trials.caution * regret or (
+            regret > 0 and worst > self._max_worst
+        ):
             refused = "it would lose too much if the work is always needed"
         (trials.drop if refused else trials.keep)()
         self._log.decisions.append(Decision(name, text, origin, gain, refused))

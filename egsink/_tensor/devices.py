@@ -1,7 +1,7 @@
 """Which code one device runs by itself.
 
-Elsewhere, XLA's partitioner may turn any op into a collective, and shardings spread along the ops as
-they stand. A new branch could then deadlock, and a rewritten op could lose its sharding.
+Elsewhere, XLA's partitioner may turn any op into a collective, and shardings spread along the ops
+as they stand. A new branch could then deadlock, and a rewritten op could lose its sharding.
 """
 
 from __future__ import annotations
@@ -33,7 +33,9 @@ def is_partitioned(module: Module) -> bool:
 def manual_regions(module: Module, function: Op) -> Iterator[Region]:
     """The bodies of `shard_map` and `pmap` that leave no axis of any mesh to the partitioner."""
     manuals = [op for op in function.walk() if op.name == _MANUAL]
-    meshes = [op.get("mesh") or "" for op in module.walk() if op.name == "sdy.mesh"] if manuals else []
+    meshes = (
+        [op.get("mesh") or "" for op in module.walk() if op.name == "sdy.mesh"] if manuals else []
+    )
     for op in manuals:
         texts = (*meshes, *op.properties.values())
         axes = {name for text in texts for name, size in _AXIS.findall(text) if size != "1"}

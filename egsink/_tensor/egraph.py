@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from egsink._dataflow.graph import Graph
@@ -50,7 +50,7 @@ class EGraph:
         self._seen: set[str] = set()
 
     def use(self, rules: Iterable[TensorRule]) -> None:
-        """egglog is slow to take a rule, so each waits until the graph has the ops that it names."""
+        """egglog is slow to take a rule, so each waits until the graph has all its ops."""
         self._waiting += rules
 
     def add(self, tops: Iterable[Node], *, is_hot: bool = False) -> int:
@@ -87,7 +87,12 @@ class EGraph:
         """The matches that no earlier step found, in an order that depends on nothing else."""
         with tempfile.TemporaryDirectory(prefix="egsink-") as directory:
             folder = Path(directory)
-            commands = [*self._declarations(), *self._inputs(folder), "(run load 1)", "(run clear 1)"]
+            commands = [
+                *self._declarations(),
+                *self._inputs(folder),
+                "(run load 1)",
+                "(run clear 1)",
+            ]
             self._engine.run("\n".join(commands))
             queries = [*self._queries.values()]
             widths = {len(queries[int(name)][0].ops) for name in self._engine.step("match")[1]}
@@ -125,7 +130,7 @@ class EGraph:
             action = f"(set (found{width} {number} {nodes}) ())"
             yield f'(rule ({query}) ({action}) :ruleset match :name "{number}")'
 
-    def _found(self, width: int, folder: Path) -> Iterator[Sequence[int]]:
+    def _found(self, width: int, folder: Path) -> Iterator[list[int]]:
         path = folder / f"found{width}"
         self._engine.run(f"(print-function found{width} {1 << 31} :file {_quoted(path)} :mode csv)")
         for line in path.read_text(encoding="utf-8").splitlines():

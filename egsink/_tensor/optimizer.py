@@ -37,7 +37,9 @@ class Outcome:
     one_kernel: set[Node]
 
 
-def simplified(graph: Graph, settings: Settings, log: Log, clock: Clock) -> tuple[Saturation, Price]:
+def simplified(
+    graph: Graph, settings: Settings, log: Log, clock: Clock
+) -> tuple[Saturation, Price]:
     """The program as XLA would see it, and its price."""
     with clock.timing("saturate"):
         tidy_loops(graph)
@@ -79,7 +81,7 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
         tidy_loops(graph)
         after, one_kernel = price.total(), price.marked_loops()
         fences.hide_zero_divisors(graph)
-    if one_kernel:
+    if one_kernel and marked < before:
         loop = max(sorted(one_kernel, key=lambda node: node.id), key=price.stake)
         more = f" and {len(one_kernel) - 1} more run" if len(one_kernel) > 1 else " runs"
         text = f"the loop at {{where}}{more} as one kernel"
@@ -133,12 +135,18 @@ def _fence(trials: Trials, log: Log) -> None:
     for _ in range(FENCE_PASSES):
         before = trials.total
         for nodes in fences.places(price, MIN_PASS_SHARE * trials.total / 2):
-            nodes = [node for node in nodes if node.users and not any(u.role == "fence" for u in node.users)]
+            nodes = [
+                node
+                for node in nodes
+                if node.users and not any(u.role == "fence" for u in node.users)
+            ]
             if not nodes or trials.is_spent:
                 continue
             stake = max(map(price.stake, nodes))
-            gain = trials.gain(lambda nodes=nodes: [fences.fence(graph, node) for node in nodes])
-            if gain is not None and gain > max(trials.needed(3 * stake), MIN_PASS_SHARE * trials.total / 4):
+            gain = trials.gain(partial(fences.fence, graph, *nodes))
+            if gain is not None and gain > max(
+                trials.needed(3 * stake), MIN_PASS_SHARE * trials.total / 4
+            ):
                 trials.keep()
                 text = "the value at {where} is stored once, and not fused into its readers"
                 log.decisions.append(Decision(FENCE.name, text, nodes[0].origin, gain))

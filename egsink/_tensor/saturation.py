@@ -73,7 +73,9 @@ class Saturation:
     def match(self, rule: TensorRule, nodes: Sequence[Node]) -> Variables | None:
         stalls: Callable[[Node], bool] = self.price.stops_one_kernel if self.price else _never
         root, flags = nodes[0], self.settings.fast_math
-        site = Site(self.graph, flags, FENCE in self.settings.passes, stalls, root.scope, root.origin)
+        site = Site(
+            self.graph, flags, FENCE in self.settings.passes, stalls, root.scope, root.origin
+        )
         return rule.match(nodes, site)
 
     def _fire(self, rule: TensorRule, nodes: Sequence[Node]) -> None:

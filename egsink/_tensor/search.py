@@ -11,9 +11,9 @@ from egsink._dataflow.graph import Chooser, IllegalMoveError, current, present
 from egsink._dataflow.nodes import Node
 from egsink._format3.rules import Claim, TensorRule
 from egsink._passes.fences import fence
-from egsink._tensor.sinking import whole_of
 from egsink._tensor.saturation import Offer
 from egsink._tensor.settings import Decision, Log
+from egsink._tensor.sinking import whole_of
 from egsink._tensor.trials import Trials
 
 MAX_PASSES = 3
@@ -27,7 +27,9 @@ def words_of(rule: TensorRule, node: Node) -> str:
 
 
 class Search:
-    def __init__(self, trials: Trials, offers: Sequence[Offer], log: Log, *, may_fence: bool) -> None:
+    def __init__(
+        self, trials: Trials, offers: Sequence[Offer], log: Log, *, may_fence: bool
+    ) -> None:
         self._may_fence = may_fence
         self._trials, self._offers, self._log = trials, offers, log
         self._price, self._graph = trials.price, trials.graph
@@ -60,18 +62,18 @@ class Search:
         stakes = [self._reach(self._targets(offer)) for offer in self._offers]
         for k in sorted(range(len(stakes)), key=lambda k: -stakes[k]):
             offer = self._offers[k]
-            if k not in self._losses and (claims := self._targets(offer)):
-                if self._trials.is_worth_trying(self._reach(claims)):
-                    self._losses[k] = -self._try(offer.rule, claims, self._stake(claims))
+            claims = [] if k in self._losses else self._targets(offer)
+            if claims and self._trials.is_worth_trying(self._reach(claims)):
+                self._losses[k] = -self._try(offer.rule, claims, self._stake(claims))
 
     def _groups(self) -> None:
         groups: dict[object, dict[Node, int]] = defaultdict(dict)
         for k in sorted(range(len(self._offers)), key=lambda k: self._losses.get(k, 0.0)):
             offer = self._offers[k]
-            if offer.group is not None and (claims := self._targets(offer)):
-                # What an earlier move put there stays, and of two offers the better one counts.
-                if claims[0].old in [current(old) for old, _ in offer.claims]:
-                    groups[offer.group].setdefault(claims[0].old, k)
+            claims = [] if offer.group is None else self._targets(offer)
+            # What an earlier move put there stays, and of two offers the better one counts.
+            if claims and claims[0].old in [current(old) for old, _ in offer.claims]:
+                groups[offer.group].setdefault(claims[0].old, k)
         for members in groups.values():
             offers = [self._offers[k] for k in sorted(members.values())]
             claims = [claim for offer in offers for claim in self._targets(offer)]
@@ -94,7 +96,9 @@ class Search:
                 return best
             if best <= trials.needed(stake):
                 why = "the gain is within the error of the cost model"
-                self._log.decisions.append(Decision(rule.name, words_of(rule, first), first.origin, best, why))
+                self._log.decisions.append(
+                    Decision(rule.name, words_of(rule, first), first.origin, best, why)
+                )
                 return best
             trials.gain(best_change)
         trials.keep()

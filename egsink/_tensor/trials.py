@@ -11,7 +11,7 @@ from egsink._kernels.price import Price
 MIN_SHARE = 0.001
 """Of the whole price, what a change must save."""
 DOUBT = 0.12
-"""Of the price of the kernels that it touches, what a change must save. The model errs that much."""
+"""Of the price of the kernels that it touches, what a change must save, as the model errs."""
 MIN_WORK = 60_000
 WORK_PER_OP = 25
 """How many nodes the price may look at, for each of the input and beside that."""
