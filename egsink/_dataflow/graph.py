@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from egsink._dataflow.kinds import Kind, Kinds
@@ -119,7 +121,7 @@ class Graph:
 
     def replace(self, old: Node, new: Node, choose: Chooser | None = None) -> Node:
         """Gives the users of `old` another operand, which is returned."""
-        users, choose = [*old.users], choose or present
+        users, choose = [*old.users], choose or partial(present, before=old.position)
         new = current(new)
         if new is old or not new.scope.encloses(old.scope):
             raise IllegalMoveError
@@ -246,12 +248,16 @@ def current(node: Node) -> Node:
     return node
 
 
-def present(node: Node) -> Node:
-    """The node if it is in the program, or else an equal one that is, or else the node again."""
+def present(node: Node, before: float = math.inf) -> Node:
+    """The node if it is in the program, or else an equal one that is, or else the node again.
+
+    An equal one counts only if it comes `before` a position, so that it cannot need what is there.
+    """
     node = current(node)
     if node.users or len(node.equals) == 1:
         return node
-    return next((n for n in node.equals if n.users and n.scope.encloses(node.scope)), node)
+    live = (each for each in node.equals if each.users and each.position < before)
+    return next((each for each in live if each.scope.encloses(node.scope)), node)
 
 
 def _count(operand: Node, user: Node, change: int) -> int:

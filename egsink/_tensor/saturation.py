@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from egsink._dataflow.graph import Graph, IllegalMoveError, current
 from egsink._dataflow.nodes import Node
+from egsink._format3.patterns import spelling
 from egsink._format3.rules import Claim, TensorRule
 from egsink._format3.site import RuleError, Site, Variables
 from egsink._kernels.price import Price
@@ -79,6 +80,11 @@ class Saturation:
         return rule.match(nodes, site)
 
     def _fire(self, rule: TensorRule, nodes: Sequence[Node]) -> None:
+        # Seeing through a value that a rule only offers must not force that value on the program.
+        if rule.subsumes and len(nodes) > 1:
+            reads = [current(x) for node in nodes for x in (spelling(node) or ("", []))[1]]
+            if not all(current(node) in reads for node in nodes[1:]):
+                return
         variables = self.match(rule, nodes)
         claims = rule.build(variables) if variables else []
         claims = [claim for claim in claims if current(claim.old) is not current(claim.new)]
@@ -87,9 +93,7 @@ class Saturation:
         self.log.matches[rule.name] += 1
         is_priced = self.price is not None
         self._rows_left -= 1 + self.egraph.add((new for _, new in claims), is_hot=is_priced)
-        # Seeing through a value that a rule only offers must not force that value on the program.
-        reads = [current(operand) for node in nodes for operand in node.operands]
-        if rule.subsumes and all(current(node) in reads for node in nodes[1:]):
+        if rule.subsumes:
             self._subsume(claims)
             return
         self.offers.append(Offer(rule, claims, rule.group(variables)))

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from egsink._dataflow.graph import Chooser, IllegalMoveError, current, present
+from egsink._dataflow.graph import IllegalMoveError, current, present
 from egsink._dataflow.nodes import Node
 from egsink._format3.rules import Claim, TensorRule
 from egsink._passes.fences import fence
@@ -107,33 +107,34 @@ class Search:
         return best
 
     def _ways(self, claims: list[Claim]) -> Iterator[Callable[[], None]]:
-        yield partial(self._replace, claims, self._cheapest)
+        yield partial(self._replace, claims, is_choosy=True)
         if self._had_choice:
-            yield partial(self._replace, claims, present)
+            yield partial(self._replace, claims)
         wholes = (whole_of(old) for old, _ in claims)
         if self._may_fence and any(not self._price.traits(op).fuses for op in wholes):
             yield partial(self._replace_apart, claims)
 
-    def _replace(self, claims: list[Claim], choose: Chooser) -> None:
+    def _replace(self, claims: list[Claim], *, is_choosy: bool = False) -> None:
         self._estimates, self._had_choice = {old: math.inf for old, _ in claims}, False
         for old, new in claims:
             if old.users:
+                choose = partial(self._cheapest, old.position) if is_choosy else None
                 self._graph.replace(old, new, choose)
 
     def _replace_apart(self, claims: list[Claim]) -> None:
         """Between fences, so that it fuses no more with its neighbours than the old op did."""
         ops = [op for old, _ in claims if not self._price.traits(op := whole_of(old)).fuses]
         inputs = [x for op in ops for x in op.operands if self._price.traits(x).fuses]
-        self._replace(claims, present)
+        self._replace(claims)
         for value in dict.fromkeys([*inputs, *(new for _, new in claims)]):
             if value.users and not value.is_constant and value.role != "fence":
                 fence(self._graph, value)
 
-    def _cheapest(self, node: Node) -> Node:
-        node = present(node)
+    def _cheapest(self, before: float, node: Node) -> Node:
+        node = present(node, before)
         if node.users or len(node.equals) == 1:
             return node
-        visible = (each for each in node.equals if each.scope.encloses(node.scope))
+        visible = (each for each in node.equals if not each.users and each.scope.encloses(node.scope))
         best = min(visible, key=lambda each: (self._estimate(each, 0), each is not node))
         if self._estimate(best, 0) == math.inf:
             raise IllegalMoveError
