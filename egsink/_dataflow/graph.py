@@ -122,7 +122,7 @@ class Graph:
     def replace(self, old: Node, new: Node, choose: Chooser | None = None) -> Node:
         """Gives the users of `old` another operand, which is returned."""
         users, choose = [*old.users], choose or partial(present, before=old.position)
-        new = current(new)
+        new = present(new, old.position)
         if new is old or not new.scope.encloses(old.scope):
             raise IllegalMoveError
         self._bring_in(new, choose)

@@ -36,6 +36,7 @@ class Expressions:
             "if": self._if,
             "for": self._for,
             "stacked": self._stacked,
+            "beside": self._beside,
         }
 
     def is_form(self, name: str) -> bool:
@@ -240,6 +241,15 @@ class Expressions:
                 lambda xs: body(variables | dict(zip(names, xs, strict=True))),
             )
             return finals[0] if len(finals) == 1 else tuple(finals)
+
+        return build
+
+    def _beside(self, written: Form, bound: Set[str]) -> Code:
+        place, code = (self.code(x, bound) for x in self._syntax.expect(written, "VALUE RESULT"))
+
+        def build(variables: Variables) -> Any:
+            with variables[SITE].inside(place(variables).scope):
+                return code(variables)
 
         return build
 

@@ -38,6 +38,8 @@ class Charge(NamedTuple):
     """Ops that keep XLA from making one kernel of a loop around them."""
     doubts: int = 0
     """Ops for which it may fail when it is told to."""
+    outside: float = 0.0
+    """More time, unless it lies in a loop that is one kernel. There, XLA vectorizes branches."""
 
 
 def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -> list[Charge]:
@@ -54,9 +56,10 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
     elif role == "fence":
         charges.append(_copy(node, scope, machine))
     elif role == "stacked":
-        charges.append(Charge(node.reads_in(2), _kernel(node, load, traits, machine)))
+        time, outside = _kernel(node, load, traits, machine)
+        charges.append(Charge(node.reads_in(2), time, outside=outside))
     elif fate.is_stored and node.kind.template.name:
-        calls, time = traits.calls_library, _kernel(node, load, traits, machine)
+        calls, (time, outside) = traits.calls_library, _kernel(node, load, traits, machine)
         if role == "convolution" and scope.loop and not libraries.is_plain_convolution(node.kind):
             time = libraries.convolution_products(node.kind) * machine.times["naive_product"]
             calls = False
@@ -65,24 +68,26 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
             time += calls * machine.times["library"]
         elif role == "reshape" and not load.vector:
             return charges
-        charges.append(Charge(scope, time, 1.0, calls, not traits.is_plain))
+        charges.append(Charge(scope, time, 1.0, calls, not traits.is_plain, outside))
     elif not traits.is_plain:
         charges.append(Charge(scope, 0.0, 0.0, 0, 1))
     return charges
 
 
-def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> float:
+def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[float, float]:
+    """Its time, and how much longer it takes outside a loop that is one kernel."""
     shape = (node.operands[2] if node.role == "stacked" else node).kind.type.shape
     last = next((size for size in reversed(shape) if size > 1), 1)
     vector = load.vector * (1 + min(load.ops / LONG_CHAIN, 1.0))
-    if load.branches > 1 or (traits.evaluations < VECTOR_LANES / 2 and node.role != "reduce"):
+    if traits.evaluations < VECTOR_LANES / 2 and node.role != "reduce":
         work = load.scalar
     elif last < VECTOR_LANES and node.role != "reduce" and traits.fuses:
         work = min(load.scalar, vector * NARROW_FACTOR)
     else:
         work = vector
     memory = machine.storing(traits.written)
-    return max(max(work, memory) + EXPOSED * min(work, memory) + traits.fixed, 0.0)
+    time = max(work, memory) + EXPOSED * min(work, memory) + traits.fixed
+    return time, max(load.scalar - work, 0.0) * (load.branches > 1)
 
 
 def _copy(node: Node, scope: Scope, machine: Machine) -> Charge:
@@ -125,7 +130,11 @@ def _overwriters(node: Node) -> list[Node]:
 
 
 def _has_turned_factor(dot: Node) -> bool:
-    """XLA folds the transpose into the product, and then has no code of its own for it."""
+    """XLA folds a transpose on either side into the product, and then has no code of its own for it."""
     is_matrices = all(len(each.shape) == 2 and min(each.shape) > 1 for each in dot.kind.operands)
     is_tiny = all(max(each.shape, default=1) <= 3 for each in dot.kind.operands)
-    return is_matrices and not is_tiny and any(each.role == "transpose" for each in dot.operands)
+    return (
+        is_matrices
+        and not is_tiny
+        and any(each.role == "transpose" for each in (*dot.operands, *dot.users))
+    )

@@ -42,6 +42,9 @@ class Total(NamedTuple):
     """In its code, however often they run."""
 
 
+_NOTHING = Total(0.0, 0.0, 0, 0, 0.0)
+
+
 class Price:
     """In nanoseconds."""
 
@@ -52,7 +55,7 @@ class Price:
         self._traits: dict[object, Traits] = {}
         self._loads: dict[Node, Load] = {}
         self._bills: dict[Node, list[Charge]] = {}
-        self._sums: dict[Scope, tuple[float, float, int, int]] = {}
+        self._sums: dict[Scope, Total] = {}
         self._holders: dict[Scope, tuple[Node, ...]] = {}
         self._homes: dict[Node, Scope | None] = {}
         self._totals: dict[Scope, tuple[Total, Total] | None] = {}
@@ -144,11 +147,18 @@ class Price:
         if old == new:
             return
         self._put(self._bills, node, new)
+        times = self.machine.times
         for sign, charges in ((-1, old), (1, new)):
-            for scope, time, kernels, libraries, doubts in charges:
-                a, b, c, d = self._sums.get(scope, (0.0, 0.0, 0, 0))
-                sums = a + sign * time, b + sign * kernels, c + sign * libraries, d + sign * doubts
-                self._put(self._sums, scope, sums)
+            for scope, time, kernels, libraries, doubts, outside in charges:
+                old_sum = self._sums.get(scope, _NOTHING)
+                new_sum = Total(
+                    old_sum.apart + sign * (time + outside + kernels * times["launch"]),
+                    old_sum.together + sign * (time + kernels * times["inner_launch"]),
+                    old_sum.libraries + sign * libraries,
+                    old_sum.doubts + sign * doubts,
+                    old_sum.kernels + sign * kernels,
+                )
+                self._put(self._sums, scope, new_sum)
                 self._forget_total(scope)
 
     def _rehouse(self, holder: Node, home: Scope | None) -> None:
@@ -179,12 +189,9 @@ class Price:
     def _total(self, scope: Scope) -> tuple[Total, Total]:
         if found := self._totals.get(scope):
             return found
-        times = self.machine.times
-        time, kernels, libraries, doubts = self._sums.get(scope, (0.0, 0.0, 0, 0))
-        apart, together = (time + kernels * times[key] for key in ("launch", "inner_launch"))
         totals = []
         for case in (0, 1):
-            parts = [Total(apart, together, libraries, doubts, kernels)]
+            parts = [self._sums.get(scope, _NOTHING)]
             parts += (self._of_holder(holder, case) for holder in self._holders.get(scope, ()))
             totals.append(_sum(parts))
         self._put(self._totals, scope, found := (totals[0], totals[1]))
@@ -259,7 +266,9 @@ class Price:
         """Over the whole run."""
         launch = self.machine.times["launch"]
         charges = self._bills.get(kernel, ())
-        return sum(self.frequency(c.scope) * (c.time + c.kernels * launch) for c in charges)
+        return sum(
+            self.frequency(c.scope) * (c.time + c.outside + c.kernels * launch) for c in charges
+        )
 
     def stake(self, node: Node) -> float:
         """The time of the kernels that compute it."""

@@ -76,6 +76,10 @@ def unroll(graph: Graph, loop: Node, body: list[Node]) -> None:
             copies[node] = kernel.copy(node, [copies.get(each, each) for each in node.operands])
         values = [copies.get(variable.operands[1], variable.operands[1]) for variable in carried]
     wanted = {finals[v]: value for v, value in zip(carried, values, strict=True) if v in finals}
+    first, *others = {user: None for final in wanted for user in final.users}
+    is_joined = first.role == "pointwise" and wanted.keys() == {*first.operands}
+    if is_joined and not others and first.scope is loop.scope:
+        wanted = {first: kernel.copy(first, [wanted[final] for final in first.operands])}
     for final, value in zip(wanted, kernel.results([*wanted.values()]), strict=True):
         graph.replace(final, value)
 

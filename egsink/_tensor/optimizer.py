@@ -122,7 +122,7 @@ def _unroll(trials: Trials, log: Log) -> None:
         if stake < MIN_PASS_SHARE * trials.total or trials.is_spent:
             continue
         gain = trials.gain(partial(unrolling.unroll, graph, loop, loops[loop]))
-        if gain is not None and gain > trials.needed(2 * stake):
+        if gain is not None and gain > trials.needed(3 * stake):
             trials.keep()
             text = "the loop at {where} is unrolled into one kernel"
             log.decisions.append(Decision(UNROLL.name, text, loop.origin, gain))

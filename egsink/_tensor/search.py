@@ -9,6 +9,7 @@ from functools import partial
 
 from egsink._dataflow.graph import IllegalMoveError, current, present
 from egsink._dataflow.nodes import Node
+from egsink._dataflow.types import integer_bits
 from egsink._format3.rules import Claim, TensorRule
 from egsink._passes.fences import fence
 from egsink._tensor.saturation import Offer
@@ -18,12 +19,19 @@ from egsink._tensor.trials import Trials
 
 MAX_PASSES = 3
 MAX_ESTIMATED_DEPTH = 16
+MIN_REORDERING_SHARE = 0.02
+"""Of the whole price, what a new order of a float sum must save. Some programs amplify rounding."""
 CLEAR_GAIN = 0.7
 """Of the price of what it replaces. A change that saves this much is not tried in other ways."""
 
 
 def words_of(rule: TensorRule, node: Node) -> str:
     return str(rule.says or f"the rule {rule.name} rewrites the {node.kind.name} at {{where}}")
+
+
+def _rounds_otherwise(op: Node) -> bool:
+    is_sum = op.role in ("dot", "reduce", "window", "convolution", "factorization")
+    return is_sum and not integer_bits(op.kind.operands[0].element)
 
 
 class Search:
@@ -70,10 +78,13 @@ class Search:
         groups: dict[object, dict[Node, int]] = defaultdict(dict)
         for k in sorted(range(len(self._offers)), key=lambda k: self._losses.get(k, 0.0)):
             offer = self._offers[k]
-            claims = [] if offer.group is None else self._targets(offer)
+            # Small gains of one rule may add up to one that is worth it.
+            keys = [offer.group, offer.rule if self._losses.get(k, 0.0) < 0 else None]
+            claims = self._targets(offer) if any(key is not None for key in keys) else []
             # What an earlier move put there stays, and of two offers the better one counts.
             if claims and claims[0].old in [current(old) for old, _ in offer.claims]:
-                groups[offer.group].setdefault(claims[0].old, k)
+                for key in (key for key in keys if key is not None):
+                    groups[key].setdefault(claims[0].old, k)
         for members in groups.values():
             offers = [self._offers[k] for k in sorted(members.values())]
             claims = [claim for offer in offers for claim in self._targets(offer)]
@@ -83,19 +94,21 @@ class Search:
     def _try(self, rule: TensorRule, claims: list[Claim], stake: float, count: int = 1) -> float:
         """Tries each way of making the change, and keeps the best if it pays. Returns its gain."""
         trials, first = self._trials, claims[0].old
-        best, best_change = -math.inf, None
+        best, best_change, needed = -math.inf, None, trials.needed(stake)
+        if any(_rounds_otherwise(whole_of(old)) for old, _ in claims):
+            needed = max(needed, MIN_REORDERING_SHARE * trials.caution * trials.total)
         for change in self._ways(claims):
             gain = trials.gain(change)
             if gain is not None and gain > best:
                 best, best_change = gain, change
-                if gain > max(CLEAR_GAIN * stake, trials.needed(stake)):
+                if gain > max(CLEAR_GAIN * stake, needed):
                     break
             trials.drop()
         else:
             if best_change is None or best <= 0:
                 return best
-            if best <= trials.needed(stake):
-                why = "the gain is within the error of the cost model"
+            if best <= needed:
+                why = "the gain is too small to be sure of, or to round differently for"
                 self._log.decisions.append(
                     Decision(rule.name, words_of(rule, first), first.origin, best, why)
                 )
@@ -134,7 +147,9 @@ class Search:
         node = present(node, before)
         if node.users or len(node.equals) == 1:
             return node
-        visible = (each for each in node.equals if not each.users and each.scope.encloses(node.scope))
+        visible = (
+            each for each in node.equals if not each.users and each.scope.encloses(node.scope)
+        )
         best = min(visible, key=lambda each: (self._estimate(each, 0), each is not node))
         if self._estimate(best, 0) == math.inf:
             raise IllegalMoveError
