@@ -3,7 +3,7 @@
 import random
 from itertools import product
 
-from egsink._lowering.recounting import may_recount, set_body_aside, set_halves_aside
+from egsink._lowering.recounting import allow_recount, allow_split, may_recount
 from egsink._terms.terms import TOKEN, TUPLE, Role, Tag
 
 MAX_ROWS = 60
@@ -24,7 +24,7 @@ def hints_everywhere(seed):
 
 
 def all_hints(function, choices, wanted):
-    scopes = [scope for scope in function.scopes if not scope.is_spare]
+    scopes = function.scopes
     terms = [t for t in function.input_terms if t.tag not in (Tag.IN, Tag.CONS, Tag.EXIT)]
     ops = [t for t in terms if t.tag is Tag.OP and t.kind.role is not Role.TERMINATOR]
     branches = [t for t in terms if t.tag is Tag.BRANCH]
@@ -36,12 +36,12 @@ def all_hints(function, choices, wanted):
     for inner, outer in product(scopes, scopes):
         function.describe_nesting(inner, outer)
     for term in function.tokens:
-        function.set_branch_aside([term], 0.5)
+        function.allow_branch([term])
     for loop in nests:
         inside = [t for t in terms if t.scope in loop.regions and t.type not in (TOKEN, TUPLE)]
         for term in inside if may_recount(function, loop) else ():
-            set_body_aside(function, loop, term)
-            set_halves_aside(function, loop, term, 0.5)
+            allow_recount(function, loop, term)
+            allow_split(function, loop, term, 0.5)
         for condition in (t for t in list(function.tests) if loop.scope.lies_in(t.scope)):
             function.describe_tests(
                 function.terms.seen_from(loop.scope, condition, is_question=True), loop

@@ -319,7 +319,7 @@ class _Emitter:
             form.set_passed(op, [values.of_all(target.operands) for target in targets])
             return op
         operands = values.of_all(node.operands)
-        is_own = template is source and not node.place.scope.is_spare
+        is_own = template is source and not node.place.scope.is_fresh
         op = (
             ops.from_template(template, operands, {})
             if is_own

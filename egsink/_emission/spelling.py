@@ -7,13 +7,13 @@ from egsink._forms import Branch, Switch, WhileLoop
 from egsink._lowering.catalog import JUMP
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Graph, Node
-from egsink._terms.terms import FRESH, STATE, TOKEN, Role, Tag
+from egsink._terms.terms import STATE, TOKEN, Role, Tag
 
 
 def branch_op(node: Node, function: LoweredFunction) -> Named[Branch | Switch] | None:
     """The op that a Branch came from, unless a rule has made it a test of another type."""
     scope = node.arms[0].scope
-    if node.is_inline or (scope.id == FRESH and scope.is_flat):
+    if node.is_inline or (scope.is_fresh and scope.is_flat):
         return None
     if scope.op is not None and scope.site is not None and isinstance(scope.form, Branch | Switch):
         is_same_type = node.type == scope.site.children[1].type

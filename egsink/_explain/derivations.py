@@ -25,7 +25,7 @@ MAX_TRACED = 400
 
 _EMITTED = {tag.name.capitalize(): tag for tag in Tag}
 _SHARED = frozenset(("Scope", "Root", "Kind", "Input", "InputScope", "InputKind", "View")).union(
-    _EMITTED, NESTED, ("Made", "Type")
+    _EMITTED, NESTED, ("Made", "Type", "Fresh")
 )
 """Many rules mention the same rows of these tables, so they do not show who asked for what."""
 

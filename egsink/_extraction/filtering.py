@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 from egsink._lowering.lowered import LoweredFunction
 from egsink._terms.graph import Graph, Node
-from egsink._terms.terms import FRESH, Role, Scope, Tag, Term
+from egsink._terms.terms import Role, Scope, Tag, Term
 from egsink_mlir.ir import Op, Value
 
 
@@ -34,9 +34,9 @@ def drop_forbidden(
 
 
 def drop_fresh_branches(graph: Graph) -> None:
-    """Those that rules spell out. The built-in ones ask for theirs through hints."""
+    """Needed only for a user's rules. The built-in ones ask for theirs through hints."""
     for nodes in graph.nodes:
-        nodes[:] = [n for n in nodes if len(n.arms) != 2 or n.arms[0].scope.id != FRESH]
+        nodes[:] = [n for n in nodes if len(n.arms) != 2 or not n.arms[0].scope.is_fresh]
 
 
 def _moved_term(graph: Graph, node: Node) -> Term | None:
@@ -51,7 +51,7 @@ def _moved_term(graph: Graph, node: Node) -> Term | None:
 
 def _is_same_region(source: Scope, target: Scope) -> bool:
     """The body of an uplifted loop is the while loop's after region."""
-    return source is target or (target.is_spare and target.op is source.op and source.region == 1)
+    return source is target or (target.is_fresh and target.op is source.op and source.region == 1)
 
 
 def _owner(scope: Scope) -> Op | None:

@@ -50,7 +50,7 @@ class Search:
             if selection.uses[eclass] and selection.choice[eclass].tag in (Tag.IN, Tag.OP):
                 self._improve(eclass, only_sinking=True)
         for eclass, nodes in reversed(selection.nodes.items()):
-            if nodes[0].arms and nodes[0].arms[0].scope.is_spare and not selection.uses[eclass]:
+            if nodes[0].arms and nodes[0].arms[0].scope.is_fresh and not selection.uses[eclass]:
                 start = selection.mark()
                 self._conclude(start, open_branch(selection, eclass))
         for _ in range(MAX_PASSES):

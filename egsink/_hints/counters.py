@@ -9,7 +9,7 @@ from egsink._forms import CountedLoop, WhileLoop, end_of
 from egsink._hints.hoisting import try_guard
 from egsink._hints.limits import Limits
 from egsink._lowering.lowered import LoweredFunction
-from egsink._lowering.recounting import may_recount, set_body_aside, set_halves_aside
+from egsink._lowering.recounting import allow_recount, allow_split, may_recount
 from egsink._terms.terms import STATE, Scope, Tag, Term, items, outermost
 
 MAX_COPIED_OPS = 120
@@ -105,7 +105,7 @@ def _try_recounting(
         value = step
     if value is counter or not limits.spend(counter.scope.size):
         return None
-    set_body_aside(function, loop, value)
+    allow_recount(function, loop, value)
     function.terms.state("try-recount", loop.id, value.id)
     return value
 
@@ -117,9 +117,7 @@ def _try_splitting(
     for test in list(tests)[:MAX_SPLITS]:
         branches = [user for user in users[test] if user.tag is Tag.BRANCH]
         if limits.spend(2 * counter.scope.size):
-            set_halves_aside(
-                function, loop, test, branches[0].regions[0].weight if branches else 0.5
-            )
+            allow_split(function, loop, test, branches[0].regions[0].weight if branches else 0.5)
             function.terms.state("try-split", loop.id, test.id)
 
 
@@ -136,7 +134,7 @@ def _try_sinking_stores(function: LoweredFunction, loop: Term, limits: Limits) -
         is_read = widen(effects.total[loop.op].reads) & widen(effects.own[state.op].writes)
         if is_read or not all(_is_outer(o, body) for o in address) or not limits.spend(body.size):
             continue
-        set_body_aside(function, loop, state)
+        allow_recount(function, loop, state)
         function.terms.state("try-sink-store", loop.id, state.id)
         if function.defined_by.trips(loop.op) is None:
             try_guard(function, body, limits)

@@ -116,7 +116,7 @@ def _is_tiny_arm(scope: Scope) -> bool:
 def try_guard(function: LoweredFunction, body: Scope, limits: Limits) -> None:
     may_branch = limits.new_branches and function.vocabulary.branch is not None and not body.is_flat
     if body.site is not None and isinstance(body.form, CountedLoop) and may_branch:
-        function.set_branch_aside([body.site], 1.0)
+        function.allow_branch([body.site])
         function.terms.state("try-guard", body.site.id)
 
 

@@ -41,7 +41,7 @@ def state_selects(function: LoweredFunction, limits: Limits) -> None:
         ops = {term.op: None for side in sides for term in side if term.op}
         if sum(map(limits.op_cost, ops)) < least or not limits.spend(sum(map(_size, sides))):
             continue
-        function.set_branch_aside(group.selects, 0.5)
+        function.allow_branch(group.selects)
         for select in group.selects:
             function.terms.state("try-branch", select.id)
         for side, work in enumerate(sides):

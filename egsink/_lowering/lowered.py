@@ -257,16 +257,13 @@ class LoweredFunction:
             self.terms.state("enters", term.scope.id, term.id, term.children[0].id, 0)
         return first
 
-    def set_branch_aside(self, terms: Sequence[Term], chance: float) -> None:
-        """Two scopes for a branch that a rule may put before a loop, or at selects on one bit."""
-        scope = terms[0].scope
-        arms = [self.terms.spare_scope(scope, weight, None) for weight in (chance, 1 - chance)]
-        self.terms.state("plain-arm", arms[0].id)
+    def allow_branch(self, terms: Sequence[Term]) -> None:
+        """One that a rule may put before a loop, or at all of these selects on one bit."""
         for term in terms:
-            token = self.terms.seen_from(scope, self.tokens[term], is_question=True)
+            token = self.terms.seen_from(term.scope, self.tokens[term], is_question=True)
             # A select may equal one on another condition, and an arm can assume only one of them.
             tested = term.children[1] if term.tag is Tag.OP else term
-            self.terms.state("spare-branch", term.id, tested.id, arms[0].id, arms[1].id, token.id)
+            self.terms.state("may-branch", term.id, tested.id, terms[0].id, token.id)
             self.describe_tests(tested, term)
 
     def describe_tests(self, condition: Term, at: Term) -> None:

@@ -1,4 +1,4 @@
-"""Sets scopes aside for the copies that rules make of a counted loop's body."""
+"""States where rules may copy a counted loop's body."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from egsink._analysis.identity import is_plain
 from egsink._dialects.marks import holds_for_one_run
 from egsink._forms import CountedLoop
 from egsink._lowering.lowered import LoweredFunction
-from egsink._terms.terms import Scope, Term
+from egsink._terms.terms import WHOLE_SHARE, Term
 
 
 def may_recount(function: LoweredFunction, loop: Term) -> bool:
@@ -19,21 +19,13 @@ def may_recount(function: LoweredFunction, loop: Term) -> bool:
     return like is not None and like.name == op.name and is_plain(op) and is_copyable
 
 
-def set_body_aside(function: LoweredFunction, loop: Term, subject: Term) -> None:
+def allow_recount(function: LoweredFunction, loop: Term, subject: Term) -> None:
     form = loop.regions[0].form
     assert isinstance(form, CountedLoop)
     is_counter = subject.type >= 0
     if not is_counter or form.counter in (None, function.catalog.type_names[subject.type]):
-        function.terms.state("spare-body", loop.id, subject.id, _body(function, loop, 1.0).id)
+        function.terms.state("may-recount", loop.id, subject.id)
 
 
-def set_halves_aside(function: LoweredFunction, loop: Term, test: Term, chance: float) -> None:
-    yes, no = (_body(function, loop, share) for share in (chance, 1 - chance))
-    function.terms.state("spare-halves", loop.id, test.id, yes.id, no.id)
-
-
-def _body(function: LoweredFunction, loop: Term, share: float) -> Scope:
-    (body,) = loop.regions
-    scope = function.terms.spare_scope(loop.scope, body.weight * share, loop.op)
-    scope.form = body.form
-    return scope
+def allow_split(function: LoweredFunction, loop: Term, test: Term, chance: float) -> None:
+    function.terms.state("may-split", loop.id, test.id, round(chance * WHOLE_SHARE))

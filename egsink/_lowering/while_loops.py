@@ -66,7 +66,7 @@ def lower_while(walk: Walk, op: Op, form: WhileLoop, at: Cursor) -> list[Term]:
         state_extensible(walk, loop, before.scope, exits[0])
     if before.scope.first_state is None:
         return results
-    _set_counted_loop_aside(walk, loop, variables, trips)
+    _allow_counting(walk, loop, variables)
     terms.state("passes-effects", loop.id, state.id, at.state.id, token.id, at.token.id)
     if not walk.effects.own[op].needed:
         terms.state("surely-ends", loop.id)
@@ -79,15 +79,14 @@ def lower_while(walk: Walk, op: Op, form: WhileLoop, at: Cursor) -> list[Term]:
     return results
 
 
-def _set_counted_loop_aside(walk: Walk, loop: Term, variables: list[Term], trips: float) -> None:
-    """A scope for the body of a counted loop that may take its place, and what that could count."""
+def _allow_counting(walk: Walk, loop: Term, variables: list[Term]) -> None:
+    """States what a counted loop that takes its place could count."""
     assert loop.op is not None
     counted = walk.function.vocabulary.counted_loop(like=loop.op.name)
     if counted is None:
         return
-    scope = walk.terms.spare_scope(loop.scope, trips, loop.op)
-    scope.form = form = counted.form
+    form = counted.form
     predicate = PREDICATES["sle" if form.inclusive else "slt"]
     for type in {variable.type: None for variable in variables}:
         if form.counter in (None, walk.catalog.type_names[type]):
-            walk.terms.state("spare-loop", loop.id, scope.id, type, predicate)
+            walk.terms.state("may-count", loop.id, type, predicate)

@@ -36,7 +36,7 @@ TENSOR_FAMILIES = ("fold", "sink", "tensor", "lanes", "movement", "kernels")
 CORE = "core"
 _DATA = "rules/core/data.egg"
 """Its rules serve only those that mention its tables."""
-_READ_BACK = (*CLAIMS, "settled")
+_READ_BACK = (*CLAIMS, "settled", "share")
 
 
 @dataclass(frozen=True)

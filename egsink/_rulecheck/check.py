@@ -38,7 +38,7 @@ STAGED = Effort(extractions=8, inputs=36, rows=3000, repeats=False)
 STAGED_WHILE_GROWING = replace(STAGED, extractions=2, rows=600)
 MAX_SHRINKING_STEPS = 400
 _FOR_NEW_SCOPES = "rules/core/fresh.egg"
-"""No built-in rule makes these fire. They run when a user's rule that makes a scope is checked."""
+"""No built-in rule makes these fire. They run when a user's rule that needs them is checked."""
 _INTERPRETED = (
     *("arith", "index", "math", "ub", "scf", "cf", "func", "memref", "affine"),
     *("tensor", "linalg", "stablehlo"),

@@ -18,7 +18,7 @@ from egsink._engine import Engine
 
 _INPUT_TABLES = ("None", "Input", "InputScope", "InputKind")
 """In this order, `(None)` is class 0."""
-RELATIONS = ("may-use", "settled")
+RELATIONS = ("may-use", "settled", "share")
 """What is read besides the constructors."""
 
 _Recipe = tuple[str, tuple[Any, ...], tuple[int, ...], int]

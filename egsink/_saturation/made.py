@@ -14,7 +14,7 @@ from egsink._saturation.canonical import CanonicalTables
 from egsink._terms import data
 from egsink._terms.data import Data
 from egsink._terms.graph import Graph, IllegalChoiceError, Node, Place
-from egsink._terms.terms import FRESH, ROLE_NUMBERS, Kind, Role, Tag
+from egsink._terms.terms import ROLE_NUMBERS, Kind, Role, Tag
 from egsink_mlir import parse, types, verify
 from egsink_mlir.errors import Error
 from egsink_mlir.implied import complete
@@ -139,10 +139,14 @@ class Made:
         raise _UnfitError  # Nothing computes this operand, which may be as its rule means it.
 
     def _finish_loop(self, node: Node, graph: Graph, function: LoweredFunction) -> None:
-        """Gives a fresh body the loop from which emission learns its variables."""
+        """Gives a fresh body its form, and the loop from which emission learns its variables."""
         vocabulary = function.vocabulary
         for exit in graph.nodes[node.operands[-1]]:
-            if exit.place.scope.id == FRESH:
+            scope = exit.place.scope
+            if scope.is_fresh and scope.op is not None and scope.form is None:
+                counted = vocabulary.counted_loop(like=scope.op.name)
+                scope.form = counted.form if counted else None
+            elif scope.is_fresh and scope.op is None:
                 loop = vocabulary.branch and vocabulary.counted_loop(like=vocabulary.branch.name)
                 counter, _, _, *others = (self._type_of(x, graph) for x in node.operands[:-1])
                 if (

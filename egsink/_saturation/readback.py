@@ -11,7 +11,7 @@ from egsink._lowering.lowered import LoweredFunction
 from egsink._saturation.canonical import CanonicalTables
 from egsink._saturation.made import Made
 from egsink._terms.graph import Graph, IllegalChoiceError, Node, Place
-from egsink._terms.terms import FRESH, TUPLE, Kind, Role, Scope, Tag
+from egsink._terms.terms import FRESH, TUPLE, WHOLE_SHARE, Kind, Role, Scope, Tag
 
 
 def read_graph(
@@ -90,6 +90,7 @@ class _Reader:
         self.has_fresh_scopes = bool(fresh)
         numbers = {region: number for listed in children.values() for region, number in listed}
         settled = {region: float(runs) for region, runs in self._take("settled")}
+        shares = {region: share / WHOLE_SHARE for region, share in self._take("share")}
         pending = list(places)
         while pending:
             parent = places[outer := pending.pop()]
@@ -99,16 +100,25 @@ class _Reader:
                 scope = scopes[number]
                 weight = settled.get(region, scope.weight)
                 frequency = min(parent.frequency * weight, MAX_FREQUENCY)
-                is_input = parent.is_input and scope.parent is parent.scope and not scope.is_spare
+                is_input = parent.is_input and scope.parent is parent.scope
                 places[region] = Place(scope, parent, weight, frequency, parent.depth + 1, is_input)
                 pending.append(region)
             for region, like, role in fresh.pop(outer, ()):
-                weight = {"once": 1.0, "loop": self._trips}.get(role, 0.5)
-                if role != "once" and like != outer and 0 < numbers.get(like, 0) < len(scopes):
-                    weight = scopes[numbers[like]].weight
-                places[region] = _fresh_place(parent, settled.get(region, weight))
+                is_known = like != outer and 0 < numbers.get(like, 0) < len(scopes)
+                model = scopes[numbers[like]] if is_known else None
+                weight = settled.get(region, self._weight(role, model, shares.get(region)))
+                places[region] = _fresh_place(parent, weight, model if role == "body" else None)
                 pending.append(region)
         return places
+
+    def _weight(self, role: str, like: Scope | None, share: float | None) -> float:
+        """How often a fresh scope runs, for each run of its parent."""
+        if role == "once" or like is None:
+            usual = {"once": 1.0, "loop": self._trips}.get(role, 0.5)
+            return usual if share is None else share
+        # The body of a while loop is weighed against the loop's test.
+        tests = like.parent.weight if like.is_loop_arm and like.parent else 1.0
+        return tests * like.weight * (1.0 if share is None else share)
 
     def _read_kinds(self) -> dict[int, Kind]:
         known = {_key(kind): kind for kind in self._catalog.kinds if kind.template is None}
@@ -241,11 +251,10 @@ class _Reader:
         return nodes
 
 
-def _fresh_place(parent: Place, weight: float) -> Place:
+def _fresh_place(parent: Place, weight: float, old_body: Scope | None) -> Place:
     frequency, depth = min(parent.frequency * weight, MAX_FREQUENCY), parent.depth + 1
-    scope = Scope(
-        FRESH, parent.scope, weight, is_flat=parent.scope.is_flat, is_spare=True, depth=depth
-    )
+    loop = old_body.op if old_body else None
+    scope = Scope(FRESH, parent.scope, weight, loop, is_flat=parent.scope.is_flat, depth=depth)
     return Place(scope, parent, weight, frequency, depth, is_input=False)
 
 

@@ -23,7 +23,9 @@ PREDICATES = {name: k for k, name in enumerate("eq ne slt sle sgt sge ult ule ug
 """The numbers by which rules know the comparisons of integers."""
 
 FRESH = -1
-"""The number of every scope that a rule has made by itself."""
+"""The number of every scope that a rule has made."""
+WHOLE_SHARE = 1_000_000
+"""Rules give a share of runs in millionths."""
 
 MIN_TERMS = 300_000
 TERMS_PER_OP = 40
@@ -91,7 +93,7 @@ class Kind:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Scope:
-    """A region or basic block of the input, or one that rules may create."""
+    """A region or basic block of the input, or one that a rule has made."""
 
     id: int
     parent: Scope | None
@@ -106,7 +108,6 @@ class Scope:
     """Those of its op, if it is the entry of a region inside the function."""
     is_flat: bool = False
     """It lies in a payload, which is to stay free of branches."""
-    is_spare: bool = False
     is_switch_rest: bool = False
     """It holds the remaining cases of a switch, which is lowered as a chain of tests."""
     depth: int = 0
@@ -127,6 +128,10 @@ class Scope:
     """Its own first state, if that is an argument and not the parent's state."""
     size: int = 0
     """The ops in it, at any depth."""
+
+    @property
+    def is_fresh(self) -> bool:
+        return self.id == FRESH
 
     @property
     def is_closed(self) -> bool:
@@ -200,18 +205,11 @@ class Terms:
         return self.clock
 
     def scope(self, parent: Scope | None, weight: float, op: Op | None = None) -> Scope:
-        scope = self.spare_scope(parent, weight, op)
-        scope.is_spare = False
+        scope = Scope(len(self.scopes), parent, weight, op)
         if parent is None:
             self.state("input-root", scope.id)
         else:
             self.state("input-scope", scope.id, parent.id)
-        return scope
-
-    def spare_scope(self, parent: Scope | None, weight: float, op: Op | None) -> Scope:
-        """A number, with a weight, for a region that a rule may create."""
-        scope = Scope(len(self.scopes), parent, weight, op, is_spare=True)
-        if parent is not None:
             scope.depth = parent.depth + 1
             scope.is_flat = parent.is_flat
             scope.frequency = parent.frequency * weight

@@ -147,7 +147,7 @@ func.func @exit_offered_in_one_of_two_ways(%n: i32, %c: i1) -> i32 {
 // -----
 
 // The loop reads what an earlier trip stored.
-// hint: (rule ((for-loop loop body token) (= after (Get (Op body store a b c d) STATE STATE))) ((try-sink-store loop after) (spare-body loop after 900)))
+// hint: (rule ((for-loop loop body token) (= after (Get (Op body store a b c d) STATE STATE))) ((try-sink-store loop after) (may-recount loop after)))
 // guards: store-outlives-loop
 // never: store-outlives-loop
 func.func @read_store_offered_for_sinking(%m: memref<4xi32>, %x: i32) -> i32 {
