@@ -60,6 +60,8 @@ class Catalog:
         self._kinds: dict[Hashable, Kind] = {}
         self.type_names: dict[int, str] = {}
         self.kinds: list[Kind] = []
+        self.plain_kinds: dict[str, list[Kind]] = {}
+        """By name, those that a rule of format 1 can build too."""
         self.spellings = Spellings(terms, named, self._element)
         # Rules may introduce these.
         for name in ("i1", "i8", "i16", "i32", "i64", "index"):
@@ -203,12 +205,16 @@ class Catalog:
         if is_readable and is_exact and flags is not None and (*bare, flags) not in self._kinds:
             kind = self._add(*bare, -flags, role, None if meaning and not flags else op)
             self._kinds[*bare, flags] = kind
+            self.plain_kinds.setdefault(name, []).append(kind)
         else:
             kind = self._add(*bare, self._number(key), role, op)
         if kind.attributes and is_readable and meaning and not fate:
             self._terms.state("without-attributes", kind.id, self._add(*bare, 0, role, None).id)
         if not stays and not effects.pinned:
-            self.spellings.state_op(kind, op, description)
+            # The facts of a call depend on its module, and those of a load on its operands.
+            is_placed = description.is_call or description.affine_operands or fate
+            is_shared = role is Role.VALUE and effects.copyable and not is_placed
+            self.spellings.state_op(kind, op, description, is_shared=is_shared)
         kinds = [kind]
         is_asked_for = name != op.name and f'"{op.name}"' in self._named
         if is_asked_for and is_readable and meaning and not (meaning.flags or meaning.predicate):

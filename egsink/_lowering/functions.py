@@ -10,6 +10,7 @@ from egsink._analysis.frequency import Weights
 from egsink._forms import Branch, Switch, WhileLoop, body, signed
 from egsink._lowering.basic_blocks import lower_blocks
 from egsink._lowering.branches import lower_branch
+from egsink._lowering.by_name import state_by_name
 from egsink._lowering.catalog import Catalog
 from egsink._lowering.constants import state_constants
 from egsink._lowering.lowered import Cursor, LoweredFunction
@@ -51,6 +52,8 @@ def lower_functions(
         if function.shows_statements:
             state_statements(function)
         functions.append(function)
+    if "by-name" in named:
+        state_by_name(terms, catalog, sources[0][1].environment.dialects, named)
     for dialect in sorted(
         frozenset.intersection(*(e.environment.module_dialects for _, e, _ in sources))
     ):

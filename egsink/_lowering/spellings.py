@@ -35,6 +35,9 @@ class Spellings:
         self._labels: dict[object, str] = {}
         self.hidden: dict[str, str | Kind] = {}
         """By label: an attribute that is too long to show, or the kind that has some regions."""
+        self.names: set[str] = set()
+        """Of the ops that are spelled out."""
+        self._made: set[tuple[object, ...]] = set()
         self.properties: set[tuple[str, str]] = set()
         """Each op's name with each key that the input has as its property."""
 
@@ -57,7 +60,8 @@ class Spellings:
         if "Type" in self._named and (kind != "memref" or '"memref"' in self._named):
             self._terms.state("input-type", number, kind, self._id(data.listed(shape)), element)
 
-    def state_op(self, kind: Kind, op: Op, description: Description) -> None:
+    def state_op(self, kind: Kind, op: Op, description: Description, *, is_shared: bool) -> None:
+        """With `is_shared`, an equal op that a rule builds gets this kind."""
         is_pointwise = description.pointwise and any(is_tensor(r.type) for r in op.results)
         is_wanted = is_pointwise or EVERY_OP in self._named or f'"{op.name}"' in self._named
         if "spelled" not in self._named or not is_wanted or not description.described:
@@ -74,6 +78,13 @@ class Spellings:
         results = self._id(data.listed([self._type(result.type) for result in op.results]))
         attributes, role = self._id(data.dictionary(values)), ROLE_NUMBERS[kind.role]
         self._terms.state("input-spelled", kind.id, op.name, results, attributes, role)
+        self.names.add(op.name)
+        if is_shared:
+            operands = self._id(data.listed([self._type(value.type) for value in op.operands]))
+            # Two kinds may be spelled alike, as with a key among properties and among attributes.
+            if (row := (op.name, kind.type, results, operands, attributes)) not in self._made:
+                self._made.add(row)
+                self._terms.state("input-made", kind.id, *row)
         self.properties.update((op.name, key) for key in op.properties)
         if description.pointwise and not op.attributes:
             self._terms.state("pointwise", kind.id, len(description.updates))

@@ -37,8 +37,8 @@ STAGED_WITH_ALL_FAMILIES = 4
 STAGED = Effort(extractions=8, inputs=36, rows=3000, repeats=False)
 STAGED_WHILE_GROWING = replace(STAGED, extractions=2, rows=600)
 MAX_SHRINKING_STEPS = 400
-_FOR_NEW_SCOPES = "rules/core/fresh.egg"
-"""No built-in rule makes these fire. They run when a user's rule that needs them is checked."""
+_FOR_USERS = ("rules/core/fresh.egg", "rules/core/built.egg")
+"""The built-in rules need few of these. They run when a user's rule that needs them is checked."""
 _INTERPRETED = (
     *("arith", "index", "math", "ub", "scf", "cf", "func", "memref", "affine"),
     *("tensor", "linalg", "stablehlo"),
@@ -48,7 +48,7 @@ _INTERPRETED = (
 def checkable_rules(rulebook: Rulebook) -> list[Rule]:
     """All but those that only carry the input into the e-graph, or serve other rules."""
     rules = (r for r in rulebook.rules if r.phase != "load" and r not in lookups().rules)
-    return [rule for rule in rules if rule.source.file != _FOR_NEW_SCOPES]
+    return [rule for rule in rules if rule.source.file not in _FOR_USERS]
 
 
 def check_rules(

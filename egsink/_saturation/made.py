@@ -51,7 +51,7 @@ class Made:
         self.kinds: dict[int, Kind] = {}
         """By class. Each only stands in until its operands' types are known."""
         self._parts: dict[Kind, tuple[int, int]] = {}
-        for name, type, results, attributes, role, _, eclass in tables.take("Made"):
+        for name, type, results, _, attributes, role, _, eclass in tables.take("Made"):
             kind = Kind(
                 -1, name, type, type, 0, 0, _ROLES.get(role, Role.VALUE), None, is_made=True
             )

@@ -41,7 +41,7 @@ class _Reader:
         self._trips = trips
         self._nodes: list[Node] = []
         self._places = self._read_places()
-        self._kinds = self._read_kinds() | made
+        self._kinds = made | self._read_kinds()
         self._home: dict[int, Place] = {}
         self._lists = {eclass: (item, rest) for item, rest, eclass in self._take("Cons")}
 

@@ -17,6 +17,7 @@ from egsink._terms.terms import Row
 Facts = Mapping[str, Sequence[Row]]
 
 _NAMING = {
+    "by-name": 1,
     **dict.fromkeys(("input-kind", "has-flag", "type-named", "input-spelled", "input-type"), 1),
     **dict.fromkeys(("input-entry", "input-struct", "input-text"), 1),
     **dict.fromkeys(("fast-math", "uses-dialect"), 0),

@@ -16,6 +16,9 @@ from egsink._rulebook.signatures import signature_of
 from egsink._terms.data import SHAPED_KINDS
 from egsink._terms.terms import ROLE_NUMBERS, Role
 
+_UNKNOWN_TYPE = "TUPLE"
+"""Of an operand that only format 1 can infer. No op of the input takes it."""
+
 
 class Whole(NamedTuple):
     """A term that has several results, or effects."""
@@ -219,10 +222,12 @@ class Builder:
             raise draft.error("':kind' belongs to an op that is matched", written, ":kind")
         scope = self.placed(written, level, op.operands)
         operands = [self.value(each, level, None) for each in op.operands[:-1]]
+        taken = [self.type_of(each, level) for each in op.operands]
         for last in op.operands[-1:]:
             # An op that updates a tensor gives one of the same type.
             updates = role is Role.VALUE and len(types) == 1 and op.entry and op.entry.only_memrefs
             operands.append(self.value(last, level, types[0] if updates and head(last) else None))
+            taken[-1] = taken[-1] or (types[0] if updates else None)
         due = (level.token or NONE) if role is Role.VALUE else level.state
         if (anchor := op.options.get(":anchor", due)) is None:
             cause = "needs a state of memory, so the rule must match a load or a statement"
@@ -234,6 +239,7 @@ class Builder:
             op.name,
             types[0] if len(types) == 1 and role is not Role.STATEMENT else "TUPLE",
             self._data.of_numbers(written, types),
+            self._data.of_numbers(written, [type or _UNKNOWN_TYPE for type in taken]),
             self._data.dictionary(op.attributes),
             str(ROLE_NUMBERS[role]),
             draft.listed(written, owner),

@@ -1,0 +1,128 @@
+"""An op that a rule builds is an op like those of the input."""
+
+import pytest
+
+import egsink
+
+DIALECT = """
+format = 2
+dialect = "my"
+
+[defaults]
+speculatable = true
+copyable = true
+
+[[op]]
+names = ["old", "new"]
+properties = ["size"]
+
+[[op]]
+names = ["unique"]
+copyable = false
+
+[[op]]
+names = ["partial"]
+effects = []
+returns = true
+speculatable = false
+
+[[op]]
+names = ["promising"]
+promises = ["size"]
+
+[[op]]
+names = ["each"]
+speculatable = "static-shapes"
+pointwise = true
+
+[[op]]
+names = ["convert", "spread", "not"]
+computes = { convert = "convert", spread = "spread", not = "not" }
+"""
+FACTS = {
+    "effect-free": "",
+    "copyable": "",
+    "speculatable": "",
+    "divides": "",
+    "pointwise": " k",
+    "converts": " a b",
+    "spreads": " a b",
+    "negates": " a",
+}
+
+
+@pytest.fixture
+def saturated(tmp_path):
+    def run(rules, body, type="i32"):
+        (tmp_path / "my.toml").write_text(DIALECT)
+        (tmp_path / "mine.egg").write_text(f"(format 2) {rules}")
+        text = f"func.func @f(%x: T, %y: i64) -> T {{ {body} return %r : T }}".replace("T", type)
+        files = {"rules": [tmp_path / "mine.egg"], "dialects": [tmp_path / "my.toml"]}
+        egraph = egsink.lower(egsink.parse(text), egsink.Options(only="mine", **files))
+        egraph.run()
+        return egraph
+
+    return run
+
+
+def facts_of(egraph, pattern):
+    asked = {fact: f"{pattern} ({fact} op{rest})" for fact, rest in FACTS.items()}
+    return {fact for fact, query in asked.items() if egraph.query(query)}
+
+
+OLD = '%r = "my.old"(%x) : (T) -> T'
+
+
+@pytest.mark.parametrize("type", ["i32", "tensor<4xf32>", "tensor<?xf32>"])
+@pytest.mark.parametrize(
+    ("name", "stated", "written"),
+    [
+        *((name, "", "") for name in ("new", "unique", "partial", "each")),
+        *((name, "", "") for name in ("convert", "spread", "not")),
+        ("new", "{size 2}", "<{size = 2}>"),
+    ],
+)
+def test_a_new_kind_has_the_facts_that_it_would_have_in_the_input(
+    saturated, name, stated, written, type
+):
+    rule = f"(refine (my.old x) (my.{name} {stated} x))"
+    pattern = f'(spelled op "my.{name}" results attributes role)'
+    given = saturated(rule, f'%r = "my.{name}"(%x) {written} : (T) -> T', type)
+    expected = facts_of(given, pattern) - ({"pointwise"} if "?" in type else set())
+    assert "effect-free" in expected
+    assert facts_of(saturated(rule, OLD, type), pattern) == expected
+
+
+def test_a_property_that_a_fact_depends_on_gives_none(saturated):
+    egraph = saturated("(refine (my.old x) (my.promising {size 2} x))", OLD)
+    pattern = '(spelled op "my.promising" results attributes role)'
+    assert egraph.query(pattern)
+    assert "speculatable" not in facts_of(egraph, pattern)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("maxsi", "speculatable"), ("divsi", "divides")])
+def test_a_scalar_op_of_a_new_kind_has_its_facts(saturated, name, expected):
+    egraph = saturated(
+        f"(refine (arith.remui x x) (arith.{name} x x))", "%r = arith.remui %x, %x : T"
+    )
+    pattern = f'(= op (Kind "arith.{name}" type from variant flags))'
+    assert facts_of(egraph, pattern) == {"effect-free", "copyable", expected}
+
+
+@pytest.mark.parametrize(
+    ("operand", "count"), [("%x) <{size = 2}> : (T", 1), ("%y) <{size = 2}> : (i64", 2)]
+)
+def test_an_op_that_the_input_has_is_the_same_node(saturated, operand, count):
+    body = f'%n = "my.new"({operand}) -> T vector.print %n : T {OLD}'
+    egraph = saturated("(refine (my.old x) (my.new {size 2} x))", body)
+    nodes = '(spelled op "my.new" results attributes role) (= v (Op s op anchor a b c))'
+    assert len(egraph.query(nodes)) == count
+
+
+def test_a_safe_op_that_is_built_behind_a_call_is_the_same_as_one_before_it(saturated):
+    body = """%n = "my.new"(%x) : (T) -> T "my.unknown"(%n) : (T) -> ()
+      %r = "my.partial"(%x) : (T) -> T"""
+    egraph = saturated("(rewrite (my.partial x) (my.new x))", body)
+    both = """(spelled op "my.new" r1 a1 k1) (= v (Op s op (None) a b c))
+      (spelled old "my.partial" r2 a2 k2) (= v (Op s old anchor a b c))"""
+    assert egraph.query(both)
