@@ -13,8 +13,8 @@ from egsink._lowering.recounting import allow_recount, allow_split, may_recount
 from egsink._terms.terms import STATE, Scope, Tag, Term, items, outermost
 
 MAX_COPIED_OPS = 120
-MAX_SPLITS = 4
-"""For each loop and round."""
+MAX_SPLITS = MAX_SUNK_STORES = 4
+"""For each loop and round. Each is a copy of the loop, and at most one is chosen."""
 MIN_REDUCED_COST = 2.0
 """A cheaper op gains nothing by becoming an addition."""
 
@@ -125,15 +125,19 @@ def _try_sinking_stores(function: LoweredFunction, loop: Term, limits: Limits) -
     """Those of a variable's next value, which is what is left of a cell that the loop updated."""
     (body,), effects = loop.regions, function.effects
     assert loop.op is not None
+    tried = 0
     for state in (term for term in body.terms if term.tag is Tag.GET and term.type == STATE):
         if state.op is None or effects.descriptions[state.op].access != "store":
             continue
         if state.op.operands[0] not in end_of(loop.op).operands:
             continue
+        if tried == MAX_SUNK_STORES or not effects.own[state.op].writes & ~function.unread:
+            continue  # A store that nothing reads is dropped where it stands.
         address = (o for slot in state.children[0].children[2:] for o in items(slot))
         is_read = widen(effects.total[loop.op].reads) & widen(effects.own[state.op].writes)
         if is_read or not all(_is_outer(o, body) for o in address) or not limits.spend(body.size):
             continue
+        tried += 1
         allow_recount(function, loop, state)
         function.terms.state("try-sink-store", loop.id, state.id)
         if function.defined_by.trips(loop.op) is None:

@@ -76,6 +76,8 @@ class LoweredFunction:
         self.read_at: dict[Term, int] = defaultdict(int)
         self.read_by_regions: dict[Term, int] = defaultdict(int)
         """The part of that which region ops read. Loads read the rest."""
+        self.unread = 0
+        """The private memory that is only written."""
         self.constant_ops: dict[object, Op] = {}
         """By type and value; poison by its type."""
         self.uncopyable: Counter[Kind] = Counter()
@@ -102,7 +104,8 @@ class LoweredFunction:
                 for dimension, size in enumerate((*shape, 0)):
                     self.terms.state("extent", memory.id, dimension, size)
         whole = self.effects.with_regions(PURE, self.op)
-        if (unread := whole.writes & PRIVATE & ~whole.reads) and not self.shows_statements:
+        self.unread = unread = 0 if self.shows_statements else whole.writes & PRIVATE & ~whole.reads
+        if unread:
             for term in self.input_terms:
                 if term.type == STATE and term.op and self.effects.own[term.op].writes & unread:
                     self.terms.state("never-read", term.id, unread)

@@ -95,7 +95,7 @@ def many_cells(count, rank):
 
 
 @pytest.mark.parametrize("rank", [1, 2])
-def test_the_walk_past_other_cells_takes_no_cubic_join(rank, monkeypatch):
+def test_many_cells_take_no_cubic_join(rank, monkeypatch):
     largest, final_tables = [], LiveGraph.final_tables
 
     def watched(live):
@@ -103,5 +103,13 @@ def test_the_walk_past_other_cells_takes_no_cubic_join(rank, monkeypatch):
         return final_tables(live)
 
     monkeypatch.setattr(LiveGraph, "final_tables", watched)
-    assert "store" not in optimize(many_cells(40, rank)).text
-    assert largest[0] < 5 * 40**2
+    result = optimize(many_cells(40, rank))
+    assert ("store" in result.text, result.functions[0].stopped) == (False, "saturated")
+    assert max(largest) < 5 * 40**2
+
+
+def test_many_stores_leave_a_loop_without_reaching_the_row_limit():
+    text = many_cells(20, 1).replace("%a = memref.alloca() : memref<20xi32>", "")
+    result = optimize(text.replace("(%n: index)", "(%n: index, %a: memref<20xi32>)"))
+    assert result.functions[0].stopped == "saturated"
+    assert "store" in result.text.rpartition("scf.yield %w")[2].partition("}")[2]
