@@ -1,5 +1,6 @@
 """Writes products, transposes, broadcasts, converts and elementwise ops, in linalg or StableHLO."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -122,6 +123,14 @@ class StableHlo(_Code):
 
 def _array(numbers):
     return f"array<i64{': ' * bool(numbers)}{', '.join(map(str, numbers))}>"
+
+
+def chain(dialect, sizes, element="i32"):
+    code = dialect(element)
+    product, *factors = (code.argument(shape) for shape in pairwise(sizes))
+    for factor in factors:
+        product = code.product(product, factor)
+    return code.returning(product)
 
 
 def random_function(dialect, choices):

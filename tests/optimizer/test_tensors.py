@@ -1,10 +1,9 @@
-"""The tensor family, on linalg and on StableHLO."""
+"""The tensor family, on linalg. tests/tensors has StableHLO."""
 
 import random
 import re
 import subprocess
 from collections import Counter
-from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -13,9 +12,7 @@ from hypothesis import strategies as st
 from egsink_mlir import parse
 from llvm_tools import tool
 from optimizing import differences, optimize, optimize_at_random
-from tensor_algebra import Linalg, StableHlo, random_function
-
-DIALECTS = pytest.mark.parametrize("dialect", [Linalg, StableHlo])
+from tensor_algebra import Linalg, chain, random_function
 
 
 def counted(text, *parts):
@@ -24,25 +21,15 @@ def counted(text, *parts):
     return [sum(n for name, n in names.items() if re.search(part, name)) for part in parts]
 
 
-def chain(dialect, sizes, element="i32"):
-    code = dialect(element)
-    product, *factors = (code.argument(shape) for shape in pairwise(sizes))
-    for factor in factors:
-        product = code.product(product, factor)
-    return code.returning(product)
-
-
-@DIALECTS
-def test_a_chain_never_builds_its_wide_product(dialect):
-    text = chain(dialect, [100, 10, 150, 8])
+def test_a_chain_never_builds_its_wide_product():
+    text = chain(Linalg, [100, 10, 150, 8])
     result = optimize(text).text
     assert "100x150" in text and "100x150" not in result
     assert differences(text, result) == []
 
 
-@DIALECTS
-def test_floats_are_regrouped_only_under_reassoc(dialect):
-    text = chain(dialect, [100, 10, 150, 8], "f32")
+def test_floats_are_regrouped_only_under_reassoc():
+    text = chain(Linalg, [100, 10, 150, 8], "f32")
     assert "100x150" in optimize(text, fast_math="nnan,ninf,nsz,contract").text
     assert "100x150" not in optimize(text, fast_math="reassoc").text
 
@@ -73,28 +60,25 @@ def test_repeated_squaring_stays_small():
     assert optimize(code.returning(power), max_rows=20_000).functions[0].stopped == "saturated"
 
 
-@DIALECTS
 @pytest.mark.parametrize(("permutation", "left"), [([1, 0, 2], 0), ([1, 2, 0], 1)])
-def test_two_transposes_become_one_or_none(dialect, permutation, left):
-    code = dialect("f32")
+def test_two_transposes_become_one_or_none(permutation, left):
+    code = Linalg("f32")
     once = code.transposed(code.argument((2, 3, 4)), permutation)
     text = code.returning(code.transposed(once, permutation))
     result = optimize(text).text
     assert counted(result, "transpose") == [left] and differences(text, result) == []
 
 
-@DIALECTS
-def test_transposes_cancel_through_a_product(dialect):
-    code = dialect("i32")
+def test_transposes_cancel_through_a_product():
+    code = Linalg("i32")
     a, b = (code.transposed(code.argument(shape), [1, 0]) for shape in ((8, 4), (6, 8)))
     text = code.returning(code.transposed(code.product(a, b), [1, 0]))
     result = optimize(text).text
     assert counted(result, "transpose") == [0] and differences(text, result) == []
 
 
-@DIALECTS
-def test_work_is_done_before_a_broadcast(dialect):
-    code = dialect("f32")
+def test_work_is_done_before_a_broadcast():
+    code = Linalg("f32")
     x, y = (code.broadcast(code.argument((16,)), (64, 16), [1]) for _ in range(2))
     scaled = code.binary("mul", code.binary("sub", x, y), code.filled(3, (64, 16)))
     text = code.returning(code.unary(scaled))
@@ -127,31 +111,29 @@ def test_an_op_keeps_the_destination_that_it_was_given():
     assert "extract_slice" in optimize(text).text
 
 
-def test_a_cast_that_adds_a_dimension_stays_after_its_broadcast():
-    text = """
-      func.func @f(%x: tensor<30xi32>) -> tensor<30x50x4xi8> {
-        %b = "stablehlo.broadcast_in_dim"(%x) <{broadcast_dimensions = array<i64: 0>}>
-          : (tensor<30xi32>) -> tensor<30x50xi32>
-        %r = "stablehlo.bitcast_convert"(%b) : (tensor<30x50xi32>) -> tensor<30x50x4xi8>
-        return %r : tensor<30x50x4xi8>
-      }"""
-    assert "(tensor<30x50xi32>) -> tensor<30x50x4xi8>" in optimize(text).text
-    assert "(tensor<30xi32>) -> tensor<30xf32>" in optimize(text.replace("x4xi8", "xf32")).text
+def test_a_cast_behind_a_broadcast_ends():
+    code = Linalg("f32")
+    wide = code.broadcast(code.argument((16,)), (64, 16), [1])
+    text = code.returning(
+        code.binary("mul", code.converted(wide), code.converted(code.unary(wide)))
+    )
+    result = optimize(text)
+    assert [each.stopped for each in result.functions] == ["saturated"]
+    assert differences(text, result.text) == []
 
 
-def functions(dialect, seed, count):
+def functions(seed, count):
     choices = random.Random(seed)
-    return [random_function(dialect, choices) for _ in range(count)]
+    return [random_function(Linalg, choices) for _ in range(count)]
 
 
 def joined(texts):
     return "".join(f"module {{\n{text}}}\n" for text in texts)
 
 
-@DIALECTS
 @given(seed=st.integers(0, 2**32))
-def test_random_algebra_is_right_at_any_cost(dialect, seed):
-    text = joined(functions(dialect, seed, 25))
+def test_random_algebra_is_right_at_any_cost(seed):
+    text = joined(functions(seed, 25))
     for result in (optimize(text, only=["tensor"]), optimize_at_random(text, seed, rounds=2)):
         assert result.warnings == [] or all("round limit" in line for line in result.warnings)
         assert sum(each.cost_after != each.cost_before for each in result.functions) > 5
@@ -160,7 +142,7 @@ def test_random_algebra_is_right_at_any_cost(dialect, seed):
 
 @given(seed=st.integers(0, 2**32))
 def test_random_algebra_bufferizes_with_no_more_copies(seed):
-    text = joined(functions(Linalg, seed, 40))
+    text = joined(functions(seed, 40))
     command = [tool("mlir-opt"), "--one-shot-bufferize=bufferize-function-boundaries"]
 
     def copies(text):

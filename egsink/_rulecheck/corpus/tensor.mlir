@@ -146,29 +146,6 @@ func.func @factors_that_are_cast(%a: tensor<2x2xi8>, %b: tensor<2x2xi32>) -> (te
 
 // -----
 
-// guards: stablehlo-product
-func.func @chain_in_stablehlo(%a: tensor<4x2xi32>, %b: tensor<2x5xi32>, %c: tensor<5x3xi32>) -> tensor<3x4xi32> {
-  %0 = "stablehlo.dot_general"(%a, %b) <{dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]}> : (tensor<4x2xi32>, tensor<2x5xi32>) -> tensor<4x5xi32>
-  %1 = "stablehlo.dot_general"(%0, %c) <{dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision DEFAULT>]}> : (tensor<4x5xi32>, tensor<5x3xi32>) -> tensor<4x3xi32>
-  %2 = "stablehlo.transpose"(%1) <{permutation = array<i64: 1, 0>}> : (tensor<4x3xi32>) -> tensor<3x4xi32>
-  return %2 : tensor<3x4xi32>
-}
-
-// -----
-
-// guards: stablehlo-product
-// never: stablehlo-product
-func.func @dots_that_are_no_plain_products(%a: tensor<2x2xi32>, %b: tensor<2x2xi8>, %c: tensor<2x2xf32>) -> (tensor<2x2xi32>, tensor<2x2xi32>, tensor<2x2xi32>, tensor<2x2xf32>) {
-  %0 = "stablehlo.dot_general"(%a, %a) <{dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>, precision_config = [#stablehlo<precision DEFAULT>, #stablehlo<precision HIGH>]}> : (tensor<2x2xi32>, tensor<2x2xi32>) -> tensor<2x2xi32>
-  %1 = "stablehlo.transpose"(%0) <{permutation = array<i64: 1, 0>}> : (tensor<2x2xi32>) -> tensor<2x2xi32>
-  %2 = "stablehlo.dot_general"(%a, %b) <{dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>}> : (tensor<2x2xi32>, tensor<2x2xi8>) -> tensor<2x2xi32>
-  %3 = "stablehlo.dot_general"(%b, %a) <{dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>}> : (tensor<2x2xi8>, tensor<2x2xi32>) -> tensor<2x2xi32>
-  %4 = "stablehlo.dot_general"(%c, %c) <{dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>}> : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
-  return %1, %2, %3, %4 : tensor<2x2xi32>, tensor<2x2xi32>, tensor<2x2xi32>, tensor<2x2xf32>
-}
-
-// -----
-
 // guards: cancel-transpose
 func.func @transposes_in_a_row(%a: tensor<2x2x2xi32>) -> (tensor<2x2x2xi32>, tensor<2x2x2xi32>, tensor<2x2x2xi32>) {
   %0 = tensor.empty() : tensor<2x2x2xi32>
@@ -186,20 +163,23 @@ func.func @transposes_in_a_row(%a: tensor<2x2x2xi32>) -> (tensor<2x2x2xi32>, ten
 
 // -----
 
-func.func @transpose_of_rank_zero(%a: tensor<i32>) -> tensor<i32> {
-  %0 = "stablehlo.transpose"(%a) <{permutation = array<i64>}> : (tensor<i32>) -> tensor<i32>
-  return %0 : tensor<i32>
+// guards: solid-type
+// never: build-linalg-transpose
+func.func @transposes_of_any_size(%a: tensor<?x2x2xi32>, %b: tensor<2x2x?xi32>, %c: tensor<2x?x2xi32>) -> tensor<2x?x2xi32> {
+  %0 = linalg.transpose ins(%a : tensor<?x2x2xi32>) outs(%b : tensor<2x2x?xi32>) permutation = [1, 2, 0]
+  %1 = linalg.transpose ins(%0 : tensor<2x2x?xi32>) outs(%c : tensor<2x?x2xi32>) permutation = [1, 2, 0]
+  return %1 : tensor<2x?x2xi32>
 }
 
 // -----
 
 // Its type says more than its operand's.
-// guards: solid-type cancel-transpose
-// never: cancel-transpose build-stablehlo-transpose
-func.func @transposes_of_any_size(%a: tensor<?x2xi32>) -> tensor<?x?xi32> {
-  %0 = "stablehlo.transpose"(%a) <{permutation = array<i64: 1, 0>}> : (tensor<?x2xi32>) -> tensor<2x?xi32>
-  %1 = "stablehlo.transpose"(%0) <{permutation = array<i64: 1, 0>}> : (tensor<2x?xi32>) -> tensor<?x?xi32>
-  return %1 : tensor<?x?xi32>
+// guards: cancel-transpose
+// never: cancel-transpose
+func.func @transposes_to_another_type(%a: tensor<?x2xi32>, %b: tensor<2x?xi32>, %c: tensor<?x2xi32, "tagged">) -> tensor<?x2xi32, "tagged"> {
+  %0 = linalg.transpose ins(%a : tensor<?x2xi32>) outs(%b : tensor<2x?xi32>) permutation = [1, 0]
+  %1 = linalg.transpose ins(%0 : tensor<2x?xi32>) outs(%c : tensor<?x2xi32, "tagged">) permutation = [1, 0]
+  return %1 : tensor<?x2xi32, "tagged">
 }
 
 // -----
@@ -251,39 +231,30 @@ func.func @idle_transposes_around_products(%a: tensor<2x2xi32>, %b: tensor<2x2xi
 // -----
 
 // guards: work-before-broadcast work-before-broadcasts
-func.func @work_on_broadcasts(%a: tensor<3xi32>, %b: tensor<3xi32>, %c: tensor<i32>) -> (tensor<3x3xi32>, tensor<3x3xi32>, tensor<3x3xi32>) {
-  %0 = "stablehlo.broadcast_in_dim"(%a) <{broadcast_dimensions = array<i64: 0>}> : (tensor<3xi32>) -> tensor<3x3xi32>
-  %1 = "stablehlo.broadcast_in_dim"(%b) <{broadcast_dimensions = array<i64: 1>}> : (tensor<3xi32>) -> tensor<3x3xi32>
-  %2 = "stablehlo.constant"() <{value = dense<2> : tensor<3x3xi32>}> : () -> tensor<3x3xi32>
-  %3 = "stablehlo.negate"(%0) : (tensor<3x3xi32>) -> tensor<3x3xi32>
-  %4 = "stablehlo.multiply"(%3, %2) : (tensor<3x3xi32>, tensor<3x3xi32>) -> tensor<3x3xi32>
-  %5 = "stablehlo.broadcast_in_dim"(%c) <{broadcast_dimensions = array<i64>}> : (tensor<i32>) -> tensor<3x3xi32>
-  %6 = "stablehlo.subtract"(%5, %1) : (tensor<3x3xi32>, tensor<3x3xi32>) -> tensor<3x3xi32>
-  %7 = "stablehlo.subtract"(%0, %1) : (tensor<3x3xi32>, tensor<3x3xi32>) -> tensor<3x3xi32>
-  return %4, %6, %7 : tensor<3x3xi32>, tensor<3x3xi32>, tensor<3x3xi32>
-}
-
-// -----
-
-// guards: work-before-broadcasts
-// never: work-before-broadcasts
-func.func @broadcasts_of_other_shapes(%a: tensor<3x1xi32>, %b: tensor<1x3xi32>) -> tensor<3x3xi32> {
-  %0 = "stablehlo.broadcast_in_dim"(%a) <{broadcast_dimensions = array<i64: 0, 1>}> : (tensor<3x1xi32>) -> tensor<3x3xi32>
-  %1 = "stablehlo.broadcast_in_dim"(%b) <{broadcast_dimensions = array<i64: 0, 1>}> : (tensor<1x3xi32>) -> tensor<3x3xi32>
-  %2 = "stablehlo.subtract"(%0, %1) : (tensor<3x3xi32>, tensor<3x3xi32>) -> tensor<3x3xi32>
-  return %2 : tensor<3x3xi32>
+func.func @work_on_broadcasts(%a: tensor<3xi32>, %b: tensor<3xi32>) -> (tensor<3x3xi8>, tensor<3x3xi32>) {
+  %e0 = tensor.empty() : tensor<3x3xi32>
+  %0 = linalg.broadcast ins(%a : tensor<3xi32>) outs(%e0 : tensor<3x3xi32>) dimensions = [0]
+  %e1 = tensor.empty() : tensor<3x3xi32>
+  %1 = linalg.broadcast ins(%b : tensor<3xi32>) outs(%e1 : tensor<3x3xi32>) dimensions = [1]
+  %2 = arith.constant dense<2> : tensor<3x3xi32>
+  %3 = arith.muli %0, %2 : tensor<3x3xi32>
+  %4 = arith.trunci %3 : tensor<3x3xi32> to tensor<3x3xi8>
+  %5 = arith.subi %0, %1 : tensor<3x3xi32>
+  return %4, %5 : tensor<3x3xi8>, tensor<3x3xi32>
 }
 
 // -----
 
 // guards: work-before-broadcast work-before-broadcasts
 // never: work-before-broadcast work-before-broadcasts
-// hint: (rule ((= v (Op s op anchor a b c))) ((try-narrow v)))
-func.func @other_ops_on_broadcasts(%a: tensor<3xi32>) -> (tensor<3x3xi32>, tensor<3x3xi32>) {
-  %0 = "stablehlo.broadcast_in_dim"(%a) <{broadcast_dimensions = array<i64: 0>}> : (tensor<3xi32>) -> tensor<3x3xi32>
-  %1 = "stablehlo.transpose"(%0) <{permutation = array<i64: 1, 0>}> : (tensor<3x3xi32>) -> tensor<3x3xi32>
-  %2 = "stablehlo.dot_general"(%0, %0) <{dot_dimension_numbers = #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>}> : (tensor<3x3xi32>, tensor<3x3xi32>) -> tensor<3x3xi32>
-  return %1, %2 : tensor<3x3xi32>, tensor<3x3xi32>
+// hint: (format 2) (rule ((= v (tensor.collapse_shape {& _} a))) ((try-narrow v)))
+// hint: (rule ((= v (linalg.transpose {& _} a b))) ((try-narrow v)))
+func.func @other_ops_on_broadcasts(%a: tensor<3xi32>) -> (tensor<9xi32>, tensor<3x3xi32>) {
+  %e0 = tensor.empty() : tensor<3x3xi32>
+  %0 = linalg.broadcast ins(%a : tensor<3xi32>) outs(%e0 : tensor<3x3xi32>) dimensions = [0]
+  %1 = tensor.collapse_shape %0 [[0, 1]] : tensor<3x3xi32> into tensor<9xi32>
+  %2 = linalg.transpose ins(%0 : tensor<3x3xi32>) outs(%0 : tensor<3x3xi32>) permutation = [1, 0]
+  return %1, %2 : tensor<9xi32>, tensor<3x3xi32>
 }
 
 // -----
