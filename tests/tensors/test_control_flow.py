@@ -6,7 +6,7 @@ import pytest
 
 from egsink._passes.unrolling import unrollable_loops
 from egsink_mlir import parse
-from optimizing import differences, optimize, sorted_outline
+from optimizing import optimize, sorted_outline
 from tensors.shorthand import (
     CHEAP,
     CHOSEN_DOT,
@@ -54,10 +54,9 @@ def test_selects_that_need_each_other_make_no_cycle():
     %s = select(%c, %s1, %b) : (B, M, M) -> M
     return %r, %s : M, M"""
     text = program(body, "M, M").replace("256", "64")
-    result = optimize(text)
+    result = optimize(text, verify=True)
     assert [f.stopped for f in result.functions] == ["saturated"]
     assert "dot" not in re.sub(r"\{.*?\}", "", outline(result.text))
-    assert differences(text, result.text) == []
 
 
 def test_cheap_work_and_elementwise_conditions_stay_selects():

@@ -223,16 +223,16 @@ def test_a_convert_behind_a_broadcast_ends():
 def test_a_loop_that_is_marked_as_one_kernel_compiles_and_is_right():
     def recurrence(xs, gain, unread):
         def trip(state, x):
-            state = jnp.tanh(state * gain + x + np.linspace(0, 1, 32, dtype="float32"))
+            state = jnp.tanh(state * gain + x + np.linspace(0, 1, 128, dtype="float32"))
             return state, (state[0], state * unread)
 
-        last, (firsts, _) = lax.scan(trip, jnp.zeros(32), xs)
+        last, (firsts, _) = lax.scan(trip, jnp.zeros(128), xs)
         return last, firsts
 
-    before = lowered(recurrence, floats(300, 32), floats(32), floats(32))
+    before = lowered(recurrence, floats(300, 128), floats(128), floats(128))
     after = optimize(before, jaxlib="0.10").text
     assert "xla_cpu_small_call" in after
     random = np.random.default_rng(0)
-    inputs = [random.normal(size=s).astype("float32") / 4 for s in ((300, 32), 32)]
+    inputs = [random.normal(size=s).astype("float32") / 4 for s in ((300, 128), 128)]
     for old, new in zip(run(before, *inputs), run(after, *inputs), strict=True):
         np.testing.assert_allclose(new, old, rtol=1e-4, atol=1e-5)

@@ -5,7 +5,7 @@ func.func @select_behind_broadcasts(%c: tensor<i1>, %x: tensor<4xf32>, %y: tenso
   %not = "stablehlo.not"(%still) : (tensor<i1>) -> tensor<i1>
   %one = "stablehlo.broadcast_in_dim"(%not) <{broadcast_dimensions = array<i64>}> : (tensor<i1>) -> tensor<1xi1>
   %mask = "stablehlo.broadcast_in_dim"(%one) <{broadcast_dimensions = array<i64: 0>}> : (tensor<1xi1>) -> tensor<4xi1>
-  %a = "stablehlo.fft"(%x) : (tensor<4xf32>) -> tensor<4xf32>
+  %a = "stablehlo.tanh"(%x) : (tensor<4xf32>) -> tensor<4xf32>
   %r = "stablehlo.select"(%mask, %a, %y) : (tensor<4xi1>, tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
   return %r : tensor<4xf32>
 }
@@ -14,7 +14,7 @@ func.func @select_behind_broadcasts(%c: tensor<i1>, %x: tensor<4xf32>, %y: tenso
 
 // guards: condition-without-poison
 func.func @select_of_costly_work(%c: tensor<i1>, %x: tensor<99xf32>) -> tensor<99xf32> {
-  %a = "stablehlo.fft"(%x) : (tensor<99xf32>) -> tensor<99xf32>
+  %a = "stablehlo.tanh"(%x) : (tensor<99xf32>) -> tensor<99xf32>
   %r = "stablehlo.select"(%c, %a, %x) : (tensor<i1>, tensor<99xf32>, tensor<99xf32>) -> tensor<99xf32>
   return %r : tensor<99xf32>
 }

@@ -165,7 +165,10 @@ func.func @transposes_in_a_row(%a: tensor<2x2x2xi32>) -> (tensor<2x2x2xi32>, ten
 
 // guards: solid-type
 // never: build-linalg-transpose
-func.func @transposes_of_any_size(%a: tensor<?x2x2xi32>, %b: tensor<2x2x?xi32>, %c: tensor<2x?x2xi32>) -> tensor<2x?x2xi32> {
+func.func @transposes_of_any_size(%a: tensor<?x2x2xi32>, %c: tensor<2x?x2xi32>) -> tensor<2x?x2xi32> {
+  %zero = arith.constant 0 : index
+  %n = tensor.dim %a, %zero : tensor<?x2x2xi32>
+  %b = tensor.empty(%n) : tensor<2x2x?xi32>
   %0 = linalg.transpose ins(%a : tensor<?x2x2xi32>) outs(%b : tensor<2x2x?xi32>) permutation = [1, 2, 0]
   %1 = linalg.transpose ins(%0 : tensor<2x2x?xi32>) outs(%c : tensor<2x?x2xi32>) permutation = [1, 2, 0]
   return %1 : tensor<2x?x2xi32>
