@@ -112,7 +112,8 @@ def _source_digest() -> str:
             for parent, folders, files in os.walk(root):
                 folders[:] = sorted(set(folders) - {"__pycache__"})
                 for name in sorted(files):
-                    content = Path(parent, name).read_bytes()
+                    with open(f"{parent}/{name}", "rb", buffering=0) as file:  # Path is slower.
+                        content = file.read()
                     total.update(f"{parent.removeprefix(root)}/{name} {len(content)}".encode())
                     total.update(content)
     return total.hexdigest()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from jax._src import core, source_info_util
+from jax.extend import core, source_info_util
 
 _MOST_TINY_OPS = 100
 _MOST_TINY_ELEMENTS = 20_000
@@ -18,7 +18,7 @@ def is_eager(jaxpr: Any) -> bool:
 
     A traceback ends at the `jit` that traced the op, so the caller's line is not in it.
     """
-    return not any(source_info_util.user_frame(op.source_info.traceback) for op in _ops(jaxpr))
+    return not any(source_info_util.summarize(op.source_info) for op in _ops(jaxpr))
 
 
 def is_tiny(jaxpr: Any) -> bool:

@@ -7,7 +7,7 @@ from optimizing import ROOT
 
 PACKAGES = {"egsink": ROOT / "egsink", "egsink_mlir": ROOT / "frontend" / "egsink_mlir"}
 # JAX has no public hook. Only `_installing` imports these, and it runs JAX plainly if that fails.
-HOOKS = {"egsink.jax._hooks", "egsink.jax._computation", "egsink.jax._jaxprs"}
+HOOKS = {"egsink.jax._hooks", "egsink.jax._computation"}
 
 
 def private_imports(source, package, modules):
