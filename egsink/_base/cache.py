@@ -88,6 +88,7 @@ def _open() -> Any:
         disk=_BytesOnly,
         disk_min_file_size=MOST_BYTES,
         size_limit=MOST_BYTES,
+        sqlite_mmap_size=0,  # A mapped file that is cut short would kill the process.
         eviction_policy="least-recently-used",
     )
 

@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _become_script(command: list[str], is_module: bool, keywords: dict[str, object]) -> None:
     if not is_module:
         try:
-            os.stat(command[0])
+            open(command[0], "rb").close()
         except OSError as error:
             raise Error(f"{command[0]}: error: cannot read: {cause_of(error)}") from None
     # A new interpreter, so that streams, signals and the exit code are the script's own.

@@ -7,7 +7,8 @@ import json
 import os
 import runpy
 import sys
-from types import TracebackType
+from pathlib import Path
+from types import ModuleType, TracebackType
 from typing import Any
 
 import wrapt
@@ -26,20 +27,27 @@ def main() -> None:
             sys.path.insert(0, os.getcwd())
             runpy.run_module(script, run_name="__main__", alter_sys=True)
         else:
-            sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
-            runpy.run_path(script, run_name="__main__")
+            _run_file(script)
     except Exception as error:
         error = error.with_traceback(_from_the_script(error.__traceback__))
         sys.excepthook(type(error), error, error.__traceback__)
         sys.exit(1)
 
 
+def _run_file(script: str) -> None:
+    """`runpy.run_path` would give a relative `__file__`, and take `__main__` back too early."""
+    sys.path.insert(0, os.path.dirname(os.path.realpath(script)))
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    module.__file__ = os.path.abspath(script)
+    source = Path(script).read_bytes()
+    exec(compile(source, module.__file__, "exec", dont_inherit=True), vars(module))
+
+
 def _enable(keywords: dict[str, Any]) -> None:
     from egsink.jax._enabling import enable, reports
-    from egsink.jax._report import summary
 
     enable(**keywords)
-    atexit.register(lambda: Messages(sys.__stderr__).write(summary(reports()) + "\n"))
+    atexit.register(lambda: Messages(sys.__stderr__).write(f"{reports()}\n"))
 
 
 def _from_the_script(frames: TracebackType | None) -> TracebackType | None:

@@ -11,13 +11,15 @@ import jax  # noqa: F401
 from egsink._base.cache import clear as clear_cache
 from egsink.jax._enabling import Enabled, disable, enable, reports
 from egsink.jax._jit import Jitted, jit
-from egsink.jax._report import FallbackWarning, Report
+from egsink.jax._report import Change, FallbackWarning, Report, Reports
 
 __all__ = [
+    "Change",
     "Enabled",
     "FallbackWarning",
     "Jitted",
     "Report",
+    "Reports",
     "clear_cache",
     "disable",
     "enable",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import importlib.metadata
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,9 @@ import jaxlib.version
 from egsink._api.api import optimize
 from egsink._base import cache
 from egsink._options import Options
+from egsink._result import Result
+from egsink.jax._locations import Locations
+from egsink.jax._report import DEFAULT
 from egsink.jax._settings import Settings
 
 
@@ -25,6 +28,17 @@ class Version:
 
 
 @dataclass(frozen=True)
+class Finding:
+    """A change whose file and line are still a number."""
+
+    rule: str
+    text: str
+    position: int | None
+    share: float
+    refused: str | None
+
+
+@dataclass(frozen=True)
 class Answer:
     """Plain data, which holds for any module with the same `ModuleText`."""
 
@@ -33,6 +47,7 @@ class Answer:
     """Those that differ from the input, best first."""
     gains: bool
     """Whether the first version is to run by default."""
+    findings: list[Finding]
     notes: list[str]
     skipped: str | None
     """A function that the optimizer left out, and why."""
@@ -40,7 +55,8 @@ class Answer:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         versions = [Version(**each) for each in data.pop("versions")]
-        return cls(versions=versions, **data)
+        findings = [Finding(**each) for each in data.pop("findings")]
+        return cls(versions=versions, findings=findings, **data)
 
 
 def key_of(text: str, name: str, platform: str, settings: Settings) -> str | None:
@@ -63,18 +79,57 @@ def recalled(key: str | None) -> Answer | None:
 
 
 def computed(text: str, name: str, platform: str, settings: Settings, key: str | None) -> Answer:
-    answer = _answer(text, name, settings.options_for(platform))
+    options = settings.options_for(platform)
+    result = optimize(text, options, file=name)
+    gains = _gains(result, options)
+    versions = [Version(DEFAULT, result.text, result.cost_after)] * gains
+    if settings.budget:
+        versions += _candidates(result)
+    if settings.budget and settings.tries_branches_on(platform):
+        options = replace(options, new_branches=True)
+        branched = optimize(text, options, file=name)
+        best = Version("with new conditionals", branched.text, branched.cost_after)
+        versions += [best] * _gains(branched, options) + _candidates(branched)
+    distinct: dict[str, Version] = {}
+    for version in versions:
+        distinct.setdefault(version.text, version)
+    if not gains:
+        distinct.pop(result.text, None)  # It is the original, in other words.
+    skipped = next((f"{f.name}: {f.skipped}" for f in result.functions if f.skipped), None)
+    answer = Answer(
+        cost_before=result.cost_before,
+        versions=list(distinct.values()),
+        gains=gains,
+        findings=_findings(text, result, gains),
+        notes=result.warnings,
+        skipped=skipped,
+    )
     if key:
         cache.store(key, asdict(answer))
     return answer
 
 
-def _answer(text: str, name: str, options: Options) -> Answer:
-    result = optimize(text, options, file=name)
-    gains = result.cost_after < result.cost_before or bool(options.force)
-    versions = [Version("the default", result.text, result.cost_after)] if gains else []
-    skipped = next((f"{f.name}: {f.skipped}" for f in result.functions if f.skipped), None)
-    return Answer(result.cost_before, versions, gains, result.warnings, skipped)
+def _gains(result: Result, options: Options) -> bool:
+    return result.cost_after < result.cost_before or bool(options.force)
+
+
+def _candidates(result: Result) -> list[Version]:
+    return [Version(each.label, each.text, each.cost) for each in result.candidates]
+
+
+def _findings(text: str, result: Result, gains: bool) -> list[Finding]:
+    locations = Locations(text)
+    return [
+        Finding(
+            rule=change.rule,
+            text=change.text,
+            position=locations.position(change.location, change.line),
+            share=change.saving / result.cost_before if result.cost_before else 0.0,
+            refused=change.refused,
+        )
+        for change in result.changes
+        if gains or change.refused is not None
+    ]
 
 
 @functools.cache

@@ -8,10 +8,10 @@ from typing import Self
 from egsink._options import Options
 from egsink.jax._installing import installed_hooks
 from egsink.jax._optimizer import Optimizer
-from egsink.jax._report import Report
+from egsink.jax._report import Reports
 from egsink.jax._settings import Settings
 
-_reports: list[Report] = []
+_reports = Reports()
 _in_force: list[Optimizer] = []
 """The last one applies."""
 
@@ -56,9 +56,9 @@ def disable() -> None:
     _put_in_force([])
 
 
-def reports() -> list[Report]:
+def reports() -> Reports:
     """One for each program that egsink worked on because of `enable`, oldest first."""
-    return list(_reports)
+    return Reports(_reports)
 
 
 def _put_in_force(optimizers: list[Optimizer]) -> None:

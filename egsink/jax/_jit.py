@@ -11,7 +11,7 @@ import jax
 from egsink._options import Options
 from egsink.jax._installing import installed_hooks
 from egsink.jax._optimizer import Optimizer
-from egsink.jax._report import Report
+from egsink.jax._report import Reports
 from egsink.jax._settings import Settings
 
 Function = Callable[..., Any]
@@ -23,7 +23,7 @@ _optimizers: weakref.WeakKeyDictionary[Function, list[Optimizer]] = weakref.Weak
 class Jitted(Protocol):
     """What `jax.jit` returns, and a report for each time that the function was lowered."""
 
-    reports: list[Report]
+    reports: Reports
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any: ...
     def lower(self, /, *args: Any, **kwargs: Any) -> jax.stages.Lowered: ...

@@ -80,12 +80,12 @@ def _compiled(
         started = time.perf_counter()
         timing = (len(runs) + 1) * max(_SECONDS_EACH, _LEAST_ROUNDS * call_seconds)
         if len(runs) >= 2 and started + longest_compile + timing > deadline:
-            outcome.report.notes.append(f"no time was left for {_label(version)}")
+            outcome.report.notes.append(f"no time was left for '{_label(version)}'")
             continue
         try:
             runs[version] = runner(version)
         except Exception as error:
-            outcome.report.notes.append(f"{_label(version)} was not timed: {error}")
+            outcome.report.notes.append(f"'{_label(version)}' was not timed: {error}")
         longest_compile = max(longest_compile, time.perf_counter() - started)
     return runs
 
@@ -111,12 +111,12 @@ def _least_times(
 def _decide(outcome: Outcome, times: dict[Version | None, float]) -> None:
     report, fastest = outcome.report, min(times, key=times.__getitem__)
     outcome.keep_fastest(fastest)
-    report.timings = [(_label(version), seconds) for version, seconds in times.items()]
+    report.timings = [(_label(each), times[each]) for each in sorted(times, key=times.__getitem__)]
     report.seconds_before = times.get(None)
     if ours := [version for version in times if version is not None]:
         best = min(ours, key=times.__getitem__)
         report.seconds_after = times[best]
-        report.show(best.text, best.cost)
+        outcome.show(best)
         report.unused_because = None if fastest else "it was measured to be the fastest"
 
 

@@ -15,8 +15,8 @@ from jax.extend.mlir import ir
 from egsink._base.errors import InternalError
 from egsink._base.progress import StatusLine
 from egsink.jax import _answers
-from egsink.jax._answers import Version
-from egsink.jax._report import NO_GAIN, FallbackWarning, Report
+from egsink.jax._answers import Finding, Version
+from egsink.jax._report import NO_GAIN, Change, FallbackWarning, Report, Reports, place
 from egsink.jax._settings import Settings
 from egsink.jax._text import ModuleText
 
@@ -37,9 +37,9 @@ class Program:
 class Optimizer:
     """Works for one jitted function, or for one call of `enable`."""
 
-    def __init__(self, settings: Settings, reports: list[Report] | None = None) -> None:
+    def __init__(self, settings: Settings, reports: Reports | None = None) -> None:
         self.settings = settings
-        self.reports = [] if reports is None else reports
+        self.reports = Reports() if reports is None else reports
         self._warned: set[tuple[str, str]] = set()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -81,7 +81,7 @@ class Outcome:
         # `verify` runs the text, and so needs the data.
         self._source = ModuleText(module, keep_constants=self.settings.options.verify)
         self._modules: dict[Version, Any] = {}
-        self.report = Report(name=name, _before=self._source.text, _after=self._source.text)
+        self.report = Report(name=name, text_before=self._source.text, text_after=self._source.text)
 
     def ask(self, platform: str) -> None:
         report = self.report
@@ -94,15 +94,36 @@ class Outcome:
                 answer = _answers.computed(*question, self.key)
         report.cost_before = report.cost_after = answer.cost_before
         report.notes = list(answer.notes)
+        for change in map(self._placed, answer.findings):
+            (report.changes if change.refused is None else report.refusals).append(change)
         self.versions = answer.versions
         if answer.gains:
             self.default = answer.versions[0]
             self.module_of(self.default)
-            report.show(self.default.text, self.default.cost)
+            self.show(self.default)
         elif answer.skipped:
             self.fall_back("egsink skipped it", answer.skipped)
         else:
             report.unused_because = NO_GAIN
+
+    def _placed(self, finding: Finding) -> Change:
+        file, line, where = None, None, "an unknown line"
+        if finding.position is not None:
+            file, line = self._source.file_and_line(finding.position)
+            where = place(file, line)
+        return Change(
+            rule=finding.rule,
+            text=finding.text.replace("{where}", where),
+            file=file,
+            line=line,
+            share=finding.share,
+            refused=finding.refused and finding.refused.replace("{where}", where),
+        )
+
+    def show(self, version: Version) -> None:
+        report = self.report
+        report.version, report.text_after = version.label, version.text
+        report.cost_after = version.cost
 
     def module(self) -> Any | None:
         """What runs unless another version is measured to be faster."""

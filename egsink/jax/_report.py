@@ -2,16 +2,54 @@
 
 from __future__ import annotations
 
+import linecache
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
 
 from egsink.jax._text import shown
 
 ORIGINAL = "the original"
+DEFAULT = "the default answer"
 NO_GAIN = "nothing was gained"
+_MOST_CHANGES_TOLD, _MOST_REFUSALS_TOLD = 10, 3
 
 
 class FallbackWarning(UserWarning):
     """A function was not optimized, or not measured, and the message says why."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """Something that the optimizer did, or saw and did not do."""
+
+    rule: str
+    text: str
+    """In plain words, with the Python file and line."""
+    file: str | None
+    line: int | None
+    share: float
+    """The predicted saving, as a part of the program's cost."""
+    refused: str | None
+    """Why it was not done."""
+
+    @property
+    def source(self) -> str:
+        return linecache.getline(self.file, self.line).strip() if self.file and self.line else ""
+
+    def __str__(self) -> str:
+        if self.refused is None:
+            return f"{self.text} (saves {self.share:.0%})"
+        return f"{self.text} (could save {self.share:.0%}, but {self.refused})"
+
+
+def place(file: str, line: int) -> str:
+    """Short, yet with enough of the path to find the file."""
+    path, here = Path(file), Path.cwd()
+    return (
+        f"{path.relative_to(here) if path.is_relative_to(here) else Path(*path.parts[-2:])}:{line}"
+    )
 
 
 @dataclass(kw_only=True, repr=False)
@@ -19,32 +57,38 @@ class Report:
     """What became of a function for one set of shapes, under one transformation."""
 
     name: str
+    unused_because: str | None = None
+    """Why `before` is what runs."""
+    version: str = ORIGINAL
+    """Which version `after` is."""
+    changes: list[Change] = field(default_factory=list)
+    """Those that the default answer has, largest first."""
+    refusals: list[Change] = field(default_factory=list)
     cost_before: float = 0.0
     cost_after: float = 0.0
     seconds_before: float | None = None
     """The time of a call, if it was measured."""
     seconds_after: float | None = None
     timings: list[tuple[str, float]] = field(default_factory=list)
-    """Each version that was timed, with the seconds of a call."""
-    unused_because: str | None = None
-    """Why `before` is what runs."""
+    """Each version that was timed, with the seconds of a call, fastest first."""
     notes: list[str] = field(default_factory=list)
     seconds_spent: float = 0.0
     """What optimizing and measuring added to the first call."""
     cached: bool = False
     """Whether the answer came from the cache on disk."""
-    _before: str
-    _after: str
+    text_before: str
+    """As the optimizer got it."""
+    text_after: str
 
     @property
     def before(self) -> str:
-        """StableHLO as JAX lowered it, without the data of large constants."""
-        return shown(self._before)
+        """StableHLO as JAX lowered it, without locations and the data of large constants."""
+        return shown(self.text_before)
 
     @property
     def after(self) -> str:
         """What egsink made of it."""
-        return shown(self._after)
+        return shown(self.text_after)
 
     @property
     def optimized(self) -> bool:
@@ -59,29 +103,69 @@ class Report:
         before, after = self.seconds_before, self.seconds_after
         return before / after if before and after else None
 
-    def show(self, text: str, cost: float) -> None:
-        self._after, self.cost_after = text, cost
+    def __repr__(self) -> str:
+        lines = [self._headline()]
+        for title, items in self._sections():
+            lines.append(f"  {title}:")
+            for text, source in items:
+                lines += [f"    {text}", *[f"      | {source}"] * bool(source)]
+        return "\n".join(lines)
 
-    @property
-    def headline(self) -> str:
+    def _repr_html_(self) -> str:
+        """How a notebook shows it."""
+        parts = [f"<p><b>{escape(self._headline())}</b></p>"]
+        for title, items in self._sections():
+            parts.append(f"<div>{escape(title)}:</div><ul>")
+            for text, source in items:
+                code = f"<br><code>{escape(source)}</code>" * bool(source)
+                parts.append(f"<li>{escape(text)}{code}</li>")
+            parts.append("</ul>")
+        return f"<div>{''.join(parts)}</div>"
+
+    def _headline(self) -> str:
         verdict = "optimized" if self.optimized else f"the original runs: {self.unused_because}"
         figures = []
-        if self._after != self._before:
-            figures.append(f"predicted {self.predicted_speedup:.2f}")
+        if self.version != ORIGINAL:
+            figures.append(f"{self.predicted_speedup:.2f} predicted")
         if self.measured_speedup is not None:
-            figures.append(f"measured {self.measured_speedup:.2f}")
-        return f"{self.name}: {verdict}" + f" (speed-up {', '.join(figures)})" * bool(figures)
+            figures.append(f"{self.measured_speedup:.2f} measured")
+        return f"{self.name}: {verdict}" + f"; speed-up {', '.join(figures)}" * bool(figures)
+
+    def _sections(self) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+        """Each has a title, and sentences with the line of source that they speak of."""
+        is_default = self.optimized and self.version == DEFAULT
+        times = [(f"{seconds * 1e3:.3f} ms: {label}", "") for label, seconds in self.timings]
+        sections = {
+            "Time of a call": times,
+            "Changed" if is_default else f"Changed in {DEFAULT}, which does not run": _told(
+                self.changes, _MOST_CHANGES_TOLD
+            ),
+            "Not done by default": _told(self.refusals, _MOST_REFUSALS_TOLD),
+            "Notes": [(note, "") for note in self.notes],
+        }
+        return ((title, items) for title, items in sections.items() if items)
+
+
+def _told(changes: list[Change], most: int) -> list[tuple[str, str]]:
+    rest = [(f"and {len(changes) - most} smaller ones", "")] * (len(changes) > most)
+    return [(str(change), change.source) for change in changes[:most]] + rest
+
+
+class Reports(list[Report]):
+    """A list that shows itself as a summary."""
 
     def __repr__(self) -> str:
-        timings = [f"{seconds * 1e3:.3f} ms: {label}" for label, seconds in self.timings]
-        return "\n  ".join([self.headline, *timings, *self.notes])
+        return "\n".join([self._total(), *map(repr, self._worth_telling())])
 
+    def _repr_html_(self) -> str:
+        told = (each._repr_html_() for each in self._worth_telling())
+        return f"<p>{escape(self._total())}</p>{''.join(told)}"
 
-def summary(reports: list[Report]) -> str:
-    """A program that was left alone, with nothing to say about it, is only counted."""
-    optimized = sum(each.optimized for each in reports)
-    cached = sum(each.cached for each in reports)
-    seconds = sum(each.seconds_spent for each in reports)
-    total = f"egsink: optimized {optimized} of {len(reports)} programs in {seconds:.1f} s"
-    told = [repr(each) for each in reports if each.unused_because != NO_GAIN]
-    return "\n".join([total + f", {cached} from the cache" * bool(cached), *told])
+    def _total(self) -> str:
+        optimized, cached = sum(each.optimized for each in self), sum(each.cached for each in self)
+        seconds = sum(each.seconds_spent for each in self)
+        total = f"egsink: optimized {optimized} of {len(self)} programs in {seconds:.1f} s"
+        return total + f", with {cached} from the cache" * bool(cached)
+
+    def _worth_telling(self) -> list[Report]:
+        return [each for each in self if each.unused_because != NO_GAIN or each.refusals]

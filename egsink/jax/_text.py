@@ -27,7 +27,7 @@ class ModuleText:
     def __init__(self, module: Any, *, keep_constants: bool = False) -> None:
         self._context = module.context
         self._constants: list[Any] = []
-        self.positions: list[str] = []
+        self._positions: list[str] = []
         """As MLIR writes them: `"env.py":88:4 to :20`."""
         operation = module.operation if keep_constants else self._without_constants(module)
         text = operation.get_asm(print_generic_op_form=True, enable_debug_info=True)
@@ -37,7 +37,7 @@ class ModuleText:
 
     def restore(self, text: str) -> Any:
         """The module for a text that was derived from ours. It may copy or drop any op."""
-        located = POSITION.sub(lambda found: self.positions[int(found[1])], text)
+        located = POSITION.sub(lambda found: self._positions[int(found[1])], text)
         module = ir.Module.parse(located, self._context)
         for op in _large_constants(module.operation) if self._constants else ():
             if found := _CONSTANT.search(_briefly(op)):
@@ -45,6 +45,11 @@ class ModuleText:
                 op.result.replace_all_uses_with(real.result)
                 op.erase()
         return module
+
+    def file_and_line(self, position: int) -> tuple[str, int]:
+        quoted, _, numbers = self._positions[position].rpartition('":')
+        file = ir.StringAttr(ir.Attribute.parse(f'{quoted}"', self._context))
+        return file.value_bytes.decode(errors="replace"), int(numbers.partition(":")[0])
 
     def _without_constants(self, module: Any) -> Any:
         if not _large_constants(module.operation):
@@ -59,8 +64,8 @@ class ModuleText:
         return copy
 
     def _number_position(self, found: re.Match[str]) -> str:
-        self.positions.append(found[2])
-        return f'{found[1]}"egsink_position":{len(self.positions) - 1}:0)'
+        self._positions.append(found[2])
+        return f'{found[1]}"egsink_position":{len(self._positions) - 1}:0)'
 
 
 def shown(text: str) -> str:

@@ -1,6 +1,7 @@
 import pytest
 
 import egsink
+from egsink._result import Candidate
 
 
 @pytest.fixture(autouse=True)
@@ -14,12 +15,26 @@ class Asked(list):
     def __init__(self):
         self.texts = []
         self.rewrite = lambda text: text.replace('.tan"', '.tanh"')
+        self.cost_after = 1
+        self.candidates = []
+        """Names of the ops that each has in place of tan."""
+        self.changes = []
+        """Functions of the text."""
 
     def optimize(self, text, options, *, file):
         self.append(options)
         self.texts.append(text)
-        gain = egsink.FunctionReport(name="main", line=1, cost_before=2, cost_after=1)
-        return egsink.Result(text=self.rewrite(text), functions=[gain])
+        gain = egsink.FunctionReport(name="main", line=1, cost_before=2, cost_after=self.cost_after)
+        candidates = [
+            Candidate(text=text.replace('.tan"', f'.{op}"'), cost=1.5, label=f"with {op}")
+            for op in self.candidates[: options.candidates * options.new_branches]
+        ]
+        return egsink.Result(
+            text=self.rewrite(text),
+            functions=[gain],
+            candidates=candidates,
+            changes=[found(text) for found in self.changes],
+        )
 
 
 @pytest.fixture

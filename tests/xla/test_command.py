@@ -49,15 +49,15 @@ def test_a_script_gives_the_same_output_and_a_summary(run, tmp_path):
 @pytest.mark.parametrize(
     "source",
     [
-        "import sys; print(sys.argv[1:], __name__, input(), sys.stderr.fileno()); sys.exit(7)",
+        "import sys; print(sys.argv, __name__, __file__, input(), sys.stderr.fileno()); exit(7)",
         "def f():\n    raise OSError('mine')\nf()",
         "def (",
     ],
 )
-@pytest.mark.parametrize("command", [["-m", "script"], ["{folder}/script.py"]])
+@pytest.mark.parametrize("command", [["-m", "script"], ["script.py"]])
 def test_arguments_streams_errors_and_exit_codes_are_the_scripts(run, tmp_path, source, command):
     (tmp_path / "script.py").write_text(source)
-    command = [*(each.format(folder=tmp_path) for each in command), "--measure", "--", "-h"]
+    command = [*command, "--measure", "--", "-h"]
 
     def outcome(**via):
         ran = run(*command, input="typed", **via)
@@ -80,6 +80,7 @@ def test_a_script_may_import_egsink_first_and_the_flags_reach_it(run, tmp_path):
     [
         ([], "name a script"),
         (["missing.py"], "missing.py: error: cannot read"),
+        (["."], "cannot read: Is a directory"),
         (["-m", "missing"], "No module named missing"),
         (["--fast-math=quick", "missing.py"], "no fast-math flag"),
         (["--budget=0", "missing.py"], "positive number"),

@@ -13,7 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from egsink.jax import disable, enable, jit, reports
+from egsink.jax import Reports, disable, enable, jit, reports
 from xla.standin import X, assert_same, has_conditional, python_frames, rarely_costly, tan
 
 pytestmark = pytest.mark.filterwarnings("error::egsink.jax.FallbackWarning")
@@ -23,7 +23,7 @@ TAN, TANH = jnp.asarray(np.tan(X)), jnp.asarray(np.tanh(X))
 
 @pytest.fixture(autouse=True)
 def no_earlier_reports(monkeypatch):
-    monkeypatch.setattr("egsink.jax._enabling._reports", [])
+    monkeypatch.setattr("egsink.jax._enabling._reports", Reports())
     yield
     disable()
 

@@ -11,6 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax._src import compiler
 
 from egsink.jax import FallbackWarning, _measuring, enable, jit
 from xla.standin import X, assert_same, python_frames, tan
@@ -65,6 +66,48 @@ def test_the_fastest_version_is_kept_and_dispatched_fast(asked, clock, tanh_seco
     assert_same(ours(TWO), winner(x))
     assert (clock.runs, len(asked)) == ([], 1)
     assert_same(ours.lower(x).compile()(x), lax.tanh(x))
+
+
+@pytest.mark.parametrize("default_gains", [False, True])
+def test_a_doubtful_candidate_may_win_and_a_broken_one_is_passed_over(asked, clock, default_gains):
+    asked.candidates, asked.cost_after = ["add", "exponential", "log"], 2 - default_gains
+    clock.seconds = {"tan": 0.04, "tanh": 0.03, "exp": 0.01, "log": 0.02}
+    for _ in ("measured", "recalled"):
+        ours = jit(tan(), measure=True)
+        assert_same(ours(TWO), lax.exp(TWO))
+        (report,) = ours.reports
+        assert (report.optimized, report.version) == (True, "with exponential")
+        assert report.measured_speedup == pytest.approx(4)
+        assert "stablehlo.exponential" in report.after
+    assert len(asked) == 1
+    assert_same(jit(tan())(TWO), lax.tanh(TWO) if default_gains else lax.tan(TWO))
+
+
+def test_candidates_beyond_the_budget_are_not_compiled(asked, clock, monkeypatch):
+    asked.candidates = ["exponential", "log", "sqrt"]
+    clock.seconds = {"tan": 0.05, "tanh": 0.04, "exp": 0.03, "log": 0.02, "sqrt": 0.01}
+    compile_plainly = compiler.compile_or_get_cached
+
+    def compile_slowly(backend, module, *args):
+        clock.now += 4 * ("slow" in str(module))
+        return compile_plainly(backend, module, *args)
+
+    def slow(x):
+        return lax.tan(x)
+
+    monkeypatch.setattr(compiler, "compile_or_get_cached", compile_slowly)
+    ours = jit(slow, measure=10)
+    assert_same(ours(TWO), lax.exp(TWO))
+    assert ours.reports[0].seconds_spent < 10 + 1
+    assert ours.reports[0].notes == [f"no time was left for 'with {op}'" for op in ("log", "sqrt")]
+
+
+@pytest.mark.parametrize(("new_branches", "asks"), [(None, [False, True]), (False, [False])])
+def test_on_an_accelerator_conditionals_are_candidates_only(asked, new_branches, asks):
+    asked.candidates = ["log"]
+    ours = jit(tan(), measure=True, new_branches=new_branches)
+    assert "stablehlo.tanh" in ours.trace(X).lower(lowering_platforms=("cuda",)).as_text()
+    assert [(each.platform, each.new_branches) for each in asked] == [("cuda", b) for b in asks]
 
 
 def test_a_choice_is_recalled_from_disk(asked, clock):
