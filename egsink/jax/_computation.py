@@ -26,7 +26,7 @@ class OptimizedComputation(pxla.MeshComputation):
 
     def compile(self, *args: Any, **kwargs: Any) -> Any:
         # `Lowered.compile` passes its keywords. A call of the jitted function passes nothing.
-        if args or kwargs or not self._outcome.settings.budget:
+        if args or kwargs or not self._outcome.wants_measuring:
             return self._compile_or_fall_back(self._outcome.default, *args, **kwargs)
         if self._for_calls is None:
             self._for_calls = self._measured_executable()
@@ -57,13 +57,14 @@ class OptimizedComputation(pxla.MeshComputation):
         outcome, devices = self._outcome, self._device_list
         if obstacle := self._obstacle_to_measuring():
             outcome.cannot_measure(obstacle)
-        if obstacle or not outcome.versions or devices is None:
+        if obstacle or devices is None:
             return self._compile_or_fall_back(outcome.default)
         key = _measuring.key_of(outcome, devices[0], tuple(self._compiler_options_kvs))
         if outcome.is_measured or _measuring.recall(outcome, key):
             return self._compile_or_fall_back(outcome.fastest)
         executable = copy.copy(self._compile_or_fall_back(outcome.default))
-        executable._unsafe_call = functools.partial(self._first_call, executable, key)
+        if outcome.wants_measuring:
+            executable._unsafe_call = functools.partial(self._first_call, executable, key)
         return executable
 
     def _obstacle_to_measuring(self) -> str | None:

@@ -6,6 +6,7 @@ import os
 import platform
 import time
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import jax
@@ -27,20 +28,26 @@ _HOPELESS = 2.0
 _wait_for: Run = jax.block_until_ready
 
 
+@dataclass(frozen=True)
+class _Measurement:
+    timings: list[tuple[str, float]]
+    """By label, fastest first. Empty if there was only the original."""
+    best: Version | None
+    """The fastest that is not the original."""
+
+
 def key_of(outcome: Outcome, device: Any, compiler_options: object) -> str | None:
-    """Under which the times are kept on disk."""
+    """Under which the measurement is kept on disk."""
     machine = (device.device_kind, platform.machine(), os.cpu_count(), os.environ.get("XLA_FLAGS"))
-    return outcome.key and cache.digest(outcome.key, machine, compiler_options)
+    return outcome.key and cache.digest(outcome.key, outcome.settings, machine, compiler_options)
 
 
 def recall(outcome: Outcome, key: str | None) -> bool:
-    """Takes an earlier process's times, if they are for these very versions."""
-    versions = {_name(each): each for each in (None, *outcome.versions)}
-    stored = key and cache.load(key)
-    if not stored or not stored.keys() <= versions.keys():
-        return False
-    _decide(outcome, {versions[name]: seconds for name, seconds in stored.items()})
-    return True
+    """Takes an earlier measurement, if there is one."""
+    if stored := key and cache.load(key):
+        timings = [(label, seconds) for label, seconds in stored["timings"]]
+        _decide(outcome, _Measurement(timings, stored["best"] and Version(**stored["best"])))
+    return bool(stored)
 
 
 def first_call(
@@ -59,65 +66,78 @@ def first_call(
         outcome.report.notes.append(f"not measured, because {why}")
         return results
     started = time.perf_counter()
+    versions = list(dict.fromkeys((outcome.default, None, *outcome.candidates())))
+    race = _Race(lambda: _with_copies(spare, donated), budget, seconds)
     with outcome.progress("measuring"):
-        runs = _compiled(outcome, runner, started + budget, seconds)
-        times = _least_times(runs, lambda: _with_copies(spare, donated), started + budget)
+        outcome.report.notes += race.enter(versions, runner)
+        times = race.least_times()
     outcome.report.seconds_spent += time.perf_counter() - started
-    _decide(outcome, times)
+    order = sorted(times, key=times.__getitem__)
+    best = next(filter(None, order), None)
+    measurement = _Measurement([(_label(each), times[each]) for each in order], best)
+    _decide(outcome, measurement)
     if key:
-        cache.store(key, {_name(version): seconds for version, seconds in times.items()})
+        cache.store(key, asdict(measurement))
     # Versions may round differently, and this call is to agree with the later ones.
-    return results if outcome.fastest is outcome.default else runs[outcome.fastest](*spare)
+    return results if outcome.fastest == outcome.default else race.runs[outcome.fastest](*spare)
 
 
-def _compiled(
-    outcome: Outcome, runner: Callable[[Version | None], Run], deadline: float, call_seconds: float
-) -> dict[Version | None, Run]:
-    """The default and one rival, and more for as long as there is time left to run them."""
-    runs: dict[Version | None, Run] = {}
-    longest_compile = 0.0
-    for version in dict.fromkeys((outcome.default, None, *outcome.versions)):
-        started = time.perf_counter()
-        timing = (len(runs) + 1) * max(_SECONDS_EACH, _LEAST_ROUNDS * call_seconds)
-        if len(runs) >= 2 and started + longest_compile + timing > deadline:
-            outcome.report.notes.append(f"no time was left for '{_label(version)}'")
-            continue
-        try:
-            runs[version] = runner(version)
-        except Exception as error:
-            outcome.report.notes.append(f"'{_label(version)}' was not timed: {error}")
-        longest_compile = max(longest_compile, time.perf_counter() - started)
-    return runs
+class _Race:
+    """Versions take turns, so that a busy moment of the machine does not count against one."""
+
+    def __init__(self, arguments: Callable[[], list[Any]], budget: float, seconds: float) -> None:
+        """`seconds` is about what a call takes."""
+        self.runs: dict[Version | None, Run] = {}
+        self._least: dict[Version | None, float] = {}
+        self._arguments, self._deadline = arguments, time.perf_counter() + budget
+        self._seconds_each = max(_SECONDS_EACH, _LEAST_ROUNDS * seconds)
+
+    def enter(
+        self, versions: list[Version | None], runner: Callable[[Version | None], Run]
+    ) -> list[str]:
+        """Compiles two, and more while there is time to run them. Says why any is left out."""
+        notes, longest = [], 0.0
+        for version in versions if len(versions) > 1 else ():
+            started = time.perf_counter()
+            needed = longest + (len(self.runs) + 1) * self._seconds_each
+            if len(self.runs) >= 2 and started + needed > self._deadline:
+                notes.append(f"no time was left for '{_label(version)}'")
+                continue
+            try:
+                run = runner(version)
+                self._least[version] = _timed(run, self._arguments())[1]
+                self.runs[version] = run
+            except Exception as error:
+                notes.append(f"'{_label(version)}' was not timed: {error}")
+            longest = max(longest, time.perf_counter() - started)
+        return notes
+
+    def least_times(self) -> dict[Version | None, float]:
+        """Empty if there is nothing to compare."""
+        least, rivals, rounds = self._least, list(self.runs), 1
+        enough = time.perf_counter() + _SECONDS_EACH * len(rivals)
+        while len(rivals) > 1 and (now := time.perf_counter()) < self._deadline:
+            if rounds >= _LEAST_ROUNDS and now > enough:
+                break
+            for each in rivals:
+                least[each] = min(least[each], _timed(self.runs[each], self._arguments())[1])
+            rounds += 1
+            if rounds >= _LEAST_ROUNDS:
+                rivals = [each for each in rivals if least[each] < _HOPELESS * min(least.values())]
+        return least if len(least) > 1 else {}
 
 
-def _least_times(
-    runs: dict[Version | None, Run], arguments: Callable[[], Sequence[Any]], deadline: float
-) -> dict[Version | None, float]:
-    """Takes turns, so that a busy moment of the machine does not count against one version."""
-    enough = time.perf_counter() + _SECONDS_EACH * len(runs)
-    least = {version: _timed(run, arguments())[1] for version, run in runs.items()}
-    rounds, rivals = 1, list(runs)
-    while len(rivals) > 1 and (now := time.perf_counter()) < deadline:
-        if rounds >= _LEAST_ROUNDS and now > enough:
-            break
-        for version in rivals:
-            least[version] = min(least[version], _timed(runs[version], arguments())[1])
-        rounds += 1
-        if rounds >= _LEAST_ROUNDS:
-            rivals = [each for each in rivals if least[each] < _HOPELESS * min(least.values())]
-    return least
-
-
-def _decide(outcome: Outcome, times: dict[Version | None, float]) -> None:
-    report, fastest = outcome.report, min(times, key=times.__getitem__)
-    outcome.keep_fastest(fastest)
-    report.timings = [(_label(each), times[each]) for each in sorted(times, key=times.__getitem__)]
-    report.seconds_before = times.get(None)
-    if ours := [version for version in times if version is not None]:
-        best = min(ours, key=times.__getitem__)
-        report.seconds_after = times[best]
-        outcome.show(best)
-        report.unused_because = None if fastest else "it was measured to be the fastest"
+def _decide(outcome: Outcome, measurement: _Measurement) -> None:
+    report, timings, best = outcome.report, measurement.timings, measurement.best
+    if best is None:
+        outcome.keep_fastest(outcome.default)
+        return
+    wins = timings[0][0] != ORIGINAL
+    outcome.keep_fastest(best if wins else None)
+    outcome.show(best)
+    report.timings, seconds = timings, dict(reversed(timings))
+    report.seconds_before, report.seconds_after = seconds.get(ORIGINAL), seconds[best.label]
+    report.unused_because = None if wins else "it was measured to be the fastest"
 
 
 def _timed(run: Run, arguments: Sequence[Any]) -> tuple[Any, float]:
@@ -136,7 +156,3 @@ def _with_copies(arguments: Sequence[Any], donated: Collection[int]) -> list[Any
 
 def _label(version: Version | None) -> str:
     return ORIGINAL if version is None else version.label
-
-
-def _name(version: Version | None) -> str:
-    return ORIGINAL if version is None else cache.digest(version.text)

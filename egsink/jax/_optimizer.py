@@ -7,15 +7,15 @@ import sys
 import time
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from jax.extend.mlir import ir
 
+from egsink._base import cache
 from egsink._base.errors import InternalError
 from egsink._base.progress import StatusLine
-from egsink.jax import _answers
-from egsink.jax._answers import Finding, Version
+from egsink.jax._answers import Answer, Finding, Question, Version
 from egsink.jax._report import NO_GAIN, Change, FallbackWarning, Report, Reports, place
 from egsink.jax._settings import Settings
 from egsink.jax._text import ModuleText
@@ -71,7 +71,6 @@ class Outcome:
 
     def __init__(self, optimizer: Optimizer, module: Any, name: str) -> None:
         self.settings = optimizer.settings
-        self.versions: list[Version] = []
         self.default: Version | None = None
         self.key: str | None = None
         """That of the answer in the cache on disk."""
@@ -80,31 +79,50 @@ class Outcome:
         self._optimizer, self._interface = optimizer, _interface(module)
         # `verify` runs the text, and so needs the data.
         self._source = ModuleText(module, keep_constants=self.settings.options.verify)
+        self._question: Question | None = None
+        """Set once it has a usable answer."""
         self._modules: dict[Version, Any] = {}
         self.report = Report(name=name, text_before=self._source.text, text_after=self._source.text)
 
     def ask(self, platform: str) -> None:
         report = self.report
-        question = (self._source.text, report.name, platform, self.settings)
-        self.key = _answers.key_of(*question)
-        answer = _answers.recalled(self.key)
-        report.cached = answer is not None
-        if answer is None:
+        question = Question(self._source.text, report.name, platform, self.settings)
+        self.key = question.key()
+        if stored := self.key and cache.load(self.key):
+            answer, report.cached = Answer.from_json(stored), True
+        else:
             with self.progress("optimizing"):
-                answer = _answers.computed(*question, self.key)
+                answer = question.answer()
+            if self.key:
+                cache.store(self.key, asdict(answer))
         report.cost_before = report.cost_after = answer.cost_before
         report.notes = list(answer.notes)
         for change in map(self._placed, answer.findings):
             (report.changes if change.refused is None else report.refusals).append(change)
-        self.versions = answer.versions
-        if answer.gains:
-            self.default = answer.versions[0]
+        self.default, self._question = answer.default, question
+        if self.default:
             self.module_of(self.default)
             self.show(self.default)
         elif answer.skipped:
             self.fall_back("egsink skipped it", answer.skipped)
         else:
             report.unused_because = NO_GAIN
+
+    @property
+    def wants_measuring(self) -> bool:
+        return bool(self.settings.budget) and self._question is not None
+
+    def candidates(self) -> list[Version]:
+        """They take the optimizer several times as long, so only measuring asks for them."""
+        assert self._question is not None
+        with self.progress("finding candidates for"):
+            try:
+                return self._question.candidates()
+            except Exception as error:
+                if self.settings.options.strict:
+                    raise
+                self.report.notes.append(f"no candidates, because egsink failed: {error}")
+                return []
 
     def _placed(self, finding: Finding) -> Change:
         file, line, where = None, None, "an unknown line"
@@ -162,12 +180,12 @@ class Outcome:
             self.fall_back(reason, f"{type(error).__name__}: {error}")
 
     def fall_back(self, reason: str, detail: str = "") -> None:
-        self.versions, self.default, self.fastest = [], None, None
+        self._question = self.default = self.fastest = None
         why = self.report.unused_because = f"{reason}: {detail}" if detail else reason
         self._optimizer.warn_once(self.report.name, reason, f"runs as under jax.jit, because {why}")
 
     def cannot_measure(self, reason: str) -> None:
-        if self.settings.budget and self.versions:
+        if self.wants_measuring:
             self.report.notes.append(f"not measured, because {reason}")
             self._optimizer.warn_once(
                 self.report.name, reason, f"is not measured, because {reason}"

@@ -168,4 +168,6 @@ class Reports(list[Report]):
         return total + f", with {cached} from the cache" * bool(cached)
 
     def _worth_telling(self) -> list[Report]:
-        return [each for each in self if each.unused_because != NO_GAIN or each.refusals]
+        return [
+            each for each in self if each.unused_because != NO_GAIN or each.refusals or each.notes
+        ]

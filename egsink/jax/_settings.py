@@ -11,7 +11,6 @@ from egsink._options import Options
 from egsink_mlir.errors import Error
 
 DEFAULT_BUDGET_SECONDS = 20.0
-_MOST_CANDIDATES = 8
 
 
 @dataclass(frozen=True)
@@ -48,9 +47,9 @@ class Settings:
     def has_default_options(self) -> bool:
         return replace(self.options, fast_math=()) == Options()
 
-    def tries_branches_on(self, platform: str) -> bool:
-        """Whether conditionals are left out of the default answer only because none was timed."""
-        return platform != "cpu" and self.new_branches is None and self.options.new_branches
+    @property
+    def forbids_branches(self) -> bool:
+        return self.new_branches is False or not self.options.new_branches
 
     def options_for(self, platform: str) -> Options:
         branches = platform == "cpu" if self.new_branches is None else self.new_branches
@@ -58,7 +57,7 @@ class Settings:
             self.options,
             new_branches=self.options.new_branches and branches,
             platform=platform,
-            candidates=(self.options.candidates or _MOST_CANDIDATES) if self.budget else 0,
+            candidates=0,
             generic=True,
             strict=True,
         )

@@ -1,7 +1,6 @@
 import pytest
 
 import egsink
-from egsink._result import Candidate
 
 
 @pytest.fixture(autouse=True)
@@ -26,8 +25,8 @@ class Asked(list):
         self.texts.append(text)
         gain = egsink.FunctionReport(name="main", line=1, cost_before=2, cost_after=self.cost_after)
         candidates = [
-            Candidate(text=text.replace('.tan"', f'.{op}"'), cost=1.5, label=f"with {op}")
-            for op in self.candidates[: options.candidates * options.new_branches]
+            egsink.Candidate(text=text.replace('.tan"', f'.{op}"'), cost=1.5, label=f"with {op}")
+            for op in self.candidates[: options.candidates]
         ]
         return egsink.Result(
             text=self.rewrite(text),

@@ -129,7 +129,7 @@ def test_flax_nnx_still_trains():
     step, x = rarely_costly()
 
     @nnx.jit
-    def train(model, optimizer, flag):
+    def train(model, optimizer, flag, x):
         loss = nnx.value_and_grad(lambda model: jnp.mean((model(step(flag, x)) - 1) ** 2))
         value, gradients = loss(model)
         optimizer.update(model, gradients)
@@ -138,7 +138,7 @@ def test_flax_nnx_still_trains():
     def run():
         model = nnx.Linear(128, 1, rngs=nnx.Rngs(0))
         optimizer = nnx.Optimizer(model, optax.sgd(0.1), wrt=nnx.Param)
-        losses = [train(model, optimizer, flag) for flag in (False, True, False)]
+        losses = [train(model, optimizer, flag, x) for flag in (False, True, False)]
         assert losses[2] < losses[0]
         return losses, model.kernel[...]
 
@@ -152,10 +152,12 @@ def test_equinox_filters_its_arguments():
     model = equinox.nn.MLP(128, 1, 8, 1, key=jax.random.key(0))
 
     @equinox.filter_jit
-    def predict(model, flag, label):
+    def predict(model, flag, x, label):
         return jax.vmap(model)(step(flag, x)) * len(label)
 
-    assert_same_when_enabled(lambda: [predict(model, jnp.bool_(f), "text") for f in (True, False)])
+    assert_same_when_enabled(
+        lambda: [predict(model, jnp.bool_(f), x, "text") for f in (True, False)]
+    )
 
 
 def test_numpyro_draws_the_same_samples():

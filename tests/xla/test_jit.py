@@ -403,7 +403,7 @@ def test_importing_changes_nothing_and_a_missing_hook_is_said_once():
         lower = vars(pjit).pop("_pjit_lower")
         with egsink.jax.enable():
             pjit._pjit_lower = lower
-            print(egsink.jax.jit(lambda x: x + 1)(1), hooks() == before, egsink.jax.reports())
+            print(egsink.jax.jit(lambda x: x + 1)(1), hooks() == before, [*egsink.jax.reports()])
     """
     ran = run_python(script, PYTHONWARNINGS="always")
     assert ran.stdout == "2 True []\n", ran.stderr

@@ -14,7 +14,10 @@ from jax import lax
 from jax._src import compiler
 
 from egsink.jax import FallbackWarning, _measuring, enable, jit
-from xla.standin import X, assert_same, python_frames, tan
+from egsink.jax._answers import Question
+from egsink.jax._settings import Settings
+from egsink.jax._text import ModuleText
+from xla.standin import X, assert_same, has_conditional, python_frames, rarely_costly, tan
 
 pytestmark = pytest.mark.filterwarnings("error::egsink.jax.FallbackWarning")
 
@@ -64,7 +67,7 @@ def test_the_fastest_version_is_kept_and_dispatched_fast(asked, clock, tanh_seco
     assert_same(ours(x), winner(x))
     assert python_frames(ours, x) == []
     assert_same(ours(TWO), winner(x))
-    assert (clock.runs, len(asked)) == ([], 1)
+    assert (clock.runs, len(asked)) == ([], 2)
     assert_same(ours.lower(x).compile()(x), lax.tanh(x))
 
 
@@ -79,7 +82,7 @@ def test_a_doubtful_candidate_may_win_and_a_broken_one_is_passed_over(asked, clo
         assert (report.optimized, report.version) == (True, "with exponential")
         assert report.measured_speedup == pytest.approx(4)
         assert "stablehlo.exponential" in report.after
-    assert len(asked) == 1
+    assert len(asked) == 2
     assert_same(jit(tan())(TWO), lax.tanh(TWO) if default_gains else lax.tan(TWO))
 
 
@@ -98,16 +101,38 @@ def test_candidates_beyond_the_budget_are_not_compiled(asked, clock, monkeypatch
     monkeypatch.setattr(compiler, "compile_or_get_cached", compile_slowly)
     ours = jit(slow, measure=10)
     assert_same(ours(TWO), lax.exp(TWO))
-    assert ours.reports[0].seconds_spent < 10 + 1
+    assert ours.reports[0].seconds_spent < 10
     assert ours.reports[0].notes == [f"no time was left for 'with {op}'" for op in ("log", "sqrt")]
 
 
-@pytest.mark.parametrize(("new_branches", "asks"), [(None, [False, True]), (False, [False])])
-def test_on_an_accelerator_conditionals_are_candidates_only(asked, new_branches, asks):
-    asked.candidates = ["log"]
-    ours = jit(tan(), measure=True, new_branches=new_branches)
-    assert "stablehlo.tanh" in ours.trace(X).lower(lowering_platforms=("cuda",)).as_text()
-    assert [(each.platform, each.new_branches) for each in asked] == [("cuda", b) for b in asks]
+@pytest.mark.parametrize(("new_branches", "is_tried"), [(None, True), (False, False)])
+def test_on_an_accelerator_conditionals_are_candidates_only(new_branches, is_tried):
+    step, x = rarely_costly()
+    text = ModuleText(jax.jit(step).lower(True, x).compiler_ir()).text
+    question = Question(
+        text, "step", "cuda", Settings.checked(None, None, new_branches, True, True)
+    )
+    default = question.answer().default
+    assert default is None or not has_conditional(default.text)
+    assert any(has_conditional(each.text) for each in question.candidates()) == is_tried
+
+
+@pytest.mark.parametrize("flag", [False, True])
+def test_real_candidates_are_timed_and_give_the_same_values(hurried, flag):
+    step, x = rarely_costly()
+    ours = jit(step, measure=1000)
+    for each in (flag, not flag):
+        assert_same(ours(each, x), jax.jit(step)(each, x))
+    assert {"the original", "the default answer"} <= dict(ours.reports[0].timings).keys()
+
+
+def test_with_no_other_version_nothing_is_timed_or_searched_for_again(asked):
+    asked.cost_after = 2
+    for _ in range(2):
+        ours = jit(tan(), measure=True)
+        assert_same(ours(X), lax.tan(X))
+        assert (ours.reports[0].timings, ours.reports[0].optimized) == ([], False)
+    assert len(asked) == 2
 
 
 def test_a_choice_is_recalled_from_disk(asked, clock):
@@ -126,6 +151,7 @@ def test_a_long_call_runs_once(asked, clock):
     for _ in range(2):
         assert_same(ours(TWO), lax.tanh(TWO))
     assert clock.runs == ["tanh"]
+    assert [options.candidates for options in asked] == [0]
     assert "too long to repeat" in str(ours.reports[0])
 
 

@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from egsink._result import Change
+from egsink import Change
 from egsink.jax import Reports, jit
 from xla.standin import X, rarely_costly, tan
 
