@@ -1,5 +1,7 @@
 """`egsink.jax.enable` reaches programs that others jit, and can be undone."""
 
+import dataclasses
+import re
 import threading
 
 import pytest
@@ -13,7 +15,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from egsink.jax import Reports, disable, enable, jit, reports
+from egsink.jax import Change, Report, Reports, disable, enable, jit, reports
+from optimizing import ROOT
 from xla.standin import X, assert_same, has_conditional, python_frames, rarely_costly, tan
 
 pytestmark = pytest.mark.filterwarnings("error::egsink.jax.FallbackWarning")
@@ -179,3 +182,11 @@ def test_numpyro_draws_the_same_samples():
     with enable():
         assert_same(run(), expected)
     assert any("stablehlo.while" in each.before and each.cost_before for each in reports())
+
+
+def test_the_jax_page_runs(capsys):
+    page = (ROOT / "docs" / "jax.md").read_text(encoding="utf-8")
+    exec("".join(re.findall(r"^```python\n(.*?)^```", page, re.DOTALL | re.MULTILINE)), {})
+    assert capsys.readouterr().out.count("step: optimized") == 2
+    fields = [each.name for cls in (Report, Change) for each in dataclasses.fields(cls)]
+    assert {*egsink.jax.__all__, *fields} <= {*re.findall(r"\w+", page)}
