@@ -1,112 +1,131 @@
-"""How much faster JAX programs run under XLA, on one core of the CPU, after egsink."""
+"""How much faster JAX programs run under `egsink.jax.jit` than under `jax.jit`, on the CPU.
+
+Each has a process of its own, with an empty cache. The exit status is 1 if the results of one
+differ, or if egsink falls back or reaches a limit on one.
+"""
 
 from __future__ import annotations
 
 import argparse
+import json
 import os
-import time
-from collections.abc import Callable, Sequence
-from functools import partial
-from statistics import geometric_mean
-from typing import Any, NamedTuple
+import subprocess
+import sys
+import tempfile
+from dataclasses import asdict
+from importlib import metadata
+from pathlib import Path
 
-import egsink
-from benchmarks.markdown import print_table
+from benchmarks.timing import use_cpu
+from benchmarks.tools import ToolError, call
+from benchmarks.workloads import SETS, workloads_of
+from benchmarks.xla_figures import Row, print_tables
 
-ROUNDS = 15
-SECONDS_PER_ROUND = 0.03
-HEADER = ["workload", "before, ms", "speed-up", "egsink, s", "XLA before, s", "XLA after, s"]
-
-
-class Figures(NamedTuple):
-    milliseconds: float
-    speed_up: float
-    optimizing: float
-    compiling_before: float
-    compiling_after: float
-
-    def cells(self) -> list[str]:
-        seconds = (f"{each:.1f}" for each in self[2:])
-        return [f"{self.milliseconds:.3f}", f"{self.speed_up:.2f}", *seconds]
+SECONDS_PER_WORKLOAD = 600
+ROW_MARK = "row: "
+"""Libraries print too."""
 
 
-def use_one_core() -> None:
-    """XLA reads these when JAX is imported."""
-    os.environ.update(
-        XLA_FLAGS="--xla_cpu_multi_thread_eigen=false",
-        JAX_PLATFORMS="cpu",
-        JAX_CPU_ENABLE_ASYNC_DISPATCH="false",
-    )
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-
-
-def timed(action: Callable[[], Any]) -> tuple[Any, float]:
-    start = time.process_time()
-    return action(), time.process_time() - start
-
-
-def seconds_per_call(calls: Sequence[Callable[[], object]]) -> list[float]:
-    """The least CPU time of each. They take turns, so that a busy moment harms all alike."""
-    best = [float("inf")] * len(calls)
-    for _ in range(ROUNDS):
-        for number, call in enumerate(calls):
-            start, count = time.process_time(), 0
-            while (spent := time.process_time() - start) < SECONDS_PER_ROUND:
-                call()
-                count += 1
-            best[number] = min(best[number], spent / count)
-    return best
-
-
-def measure(name: str, workload: Callable[[], Any], options: egsink.Options) -> Figures:
-    import jax
-
-    from egsink._jaxlib.running import Executable, mismatches
-    from egsink._jaxlib.syntax import parse
-
-    function, arguments = workload()
-    module = jax.jit(function, keep_unused=True).lower(*arguments).compiler_ir()
-    text = module.operation.get_asm(print_generic_op_form=True)
-    result, optimizing = timed(lambda: egsink.optimize(text, options, file=name))
-    old, compiling_before = timed(lambda: Executable(parse(text)))
-    new, compiling_after = timed(lambda: Executable(parse(result.text)))
-    leaves = jax.tree.leaves(arguments)
-    pairs = zip(old.results(leaves), new.results(leaves), strict=True)
-    if any(mismatches(*pair).any() for pair in pairs):
-        raise SystemExit(f"error: {name}: the results differ")
-    placed = old.place(leaves)
-    before, after = seconds_per_call([partial(old, placed), partial(new, placed)])
-    return Figures(1000 * before, before / after, optimizing, compiling_before, compiling_after)
-
-
-def main() -> None:
+def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.xla", description=__doc__)
-    parser.add_argument("names", metavar="WORKLOAD", nargs="*", help="default: all")
-    parser.add_argument("--fast-math", metavar="FLAGS", default="", help="such as nnan,ninf,nsz")
-    parser.add_argument("--finite-loops", action="store_true", help="take every loop to end")
-    parser.add_argument("--disable", metavar="A,B", default="", help="rule families to leave out")
-    arguments = parser.parse_args()
-    use_one_core()
+    add = parser.add_argument
+    add("names", metavar="NAME", nargs="*", help=f"a workload, or one of {', '.join(SETS)}")
+    add("--enzyme", metavar="PYTHON", help="time Enzyme-JAX too, which this interpreter has")
+    add("--chart", metavar="SVG", type=Path, help="draw the speed-ups")
+    add("--save", metavar="JSON", type=Path, help="keep the figures")
+    add("--load", metavar="JSON", type=Path, action="append", default=[], help="add kept figures")
+    add("--threads", action="store_true", help="let XLA use every core, and take wall time")
+    add("--measure", action="store_true", help="let egsink time its candidates")
+    add("--fast-math", metavar="FLAGS", default="", help="such as nnan,ninf,nsz")
+    add("--finite-loops", action="store_true", help="take every loop to end")
+    add("--disable", metavar="A,B", default="", help="rule families to leave out")
+    add("--one", nargs=2, help=argparse.SUPPRESS)
+    return parser
+
+
+def measure_here(group: str, name: str, arguments: argparse.Namespace) -> None:
+    """Prints the row before the peer is tried too, since the peer's code may crash XLA."""
+    clock = use_cpu(threads=arguments.threads)
+    import egsink
+    from benchmarks.xla_trial import Trial
+
+    options = egsink.Options(
+        fast_math=arguments.fast_math,
+        finite_loops=arguments.finite_loops,
+        disable=[family for family in arguments.disable.split(",") if family],
+    )
+    trial = Trial(workloads_of(group)[name](), clock)
+    cores = "all CPU cores" if arguments.threads else "one CPU core"
+    row = Row(
+        group=group,
+        name=name,
+        setting=f"JAX {metadata.version('jax')}, {cores}" + ", measure=True" * arguments.measure,
+        peer="fails" if arguments.enzyme else None,
+        **trial.with_egsink(options=options, measure=arguments.measure),
+    )
+    print(ROW_MARK + json.dumps(asdict(row)), flush=True)
+    if arguments.enzyme:
+        row.peer = trial.with_enzyme(arguments.enzyme)
+        print(ROW_MARK + json.dumps(asdict(row)), flush=True)
+
+
+def measure_apart(group: str, name: str) -> Row | None:
+    """Tells standard error how it went."""
+    command = [sys.executable, "-m", "benchmarks.xla", *sys.argv[1:], "--one", group, name]
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"XDG_CACHE_HOME": cache}
+        environment.pop("JAX_COMPILATION_CACHE_DIR", None)
+        try:
+            done = subprocess.run(
+                command, env=environment, capture_output=True, timeout=SECONDS_PER_WORKLOAD
+            )
+            output, errors = done.stdout, done.stderr or b"exit %d" % done.returncode
+        except subprocess.TimeoutExpired as late:
+            output, errors = late.stdout or b"", b"out of time"
+    rows = [line for line in output.decode().splitlines() if line.startswith(ROW_MARK)]
+    last_words = errors.decode(errors="replace").strip().rpartition("\n")[2][:300]
+    if not rows:
+        print(f"error: {name}: {last_words}", file=sys.stderr)
+        return None
+    row = Row(**json.loads(rows[-1].removeprefix(ROW_MARK)))
+    print(f"{name}: {row.speed_up:.2f}", *[last_words] * (row.peer == "fails"), file=sys.stderr)
+    return row
+
+
+def chosen(names: list[str]) -> list[tuple[str, str]]:
+    known = [(group, name) for group in SETS for name in workloads_of(group)]
+    for name in names:
+        if not any(name in each for each in known):
+            expected = ", ".join([*SETS, *(each for _, each in known)])
+            raise SystemExit(f"error: no set or workload is named '{name}'; expected {expected}")
+    return [each for each in known if not {*each}.isdisjoint(names)]
+
+
+def main() -> int:
+    arguments = argument_parser().parse_args()
+    if arguments.one:
+        measure_here(*arguments.one, arguments)
+        return 0
     try:
-        from benchmarks.jax_workloads import WORKLOADS
+        kept = [Row(**row) for file in arguments.load for row in json.loads(file.read_text())]
+        wanted = chosen(arguments.names or ([] if kept else ["libraries"]))
+        if arguments.chart:
+            from benchmarks.xla_chart import draw
+        if arguments.enzyme:
+            call([arguments.enzyme, "-c", "import enzyme_ad.jax"], "")
     except ModuleNotFoundError as error:
         raise SystemExit(f"error: {error}; pip install '.[benchmark-jax]'") from None
-    for name in set(arguments.names) - set(WORKLOADS):
-        parser.error(f"no workload is named '{name}'; expected {', '.join(WORKLOADS)}")
-    try:
-        options = egsink.Options(
-            strict=True,
-            fast_math=arguments.fast_math,
-            finite_loops=arguments.finite_loops,
-            disable=[family for family in arguments.disable.split(",") if family],
-        )
-        rows = {n: measure(n, WORKLOADS[n], options) for n in arguments.names or WORKLOADS}
-    except egsink.Error as error:
-        raise SystemExit(str(error)) from None
-    rows["geometric mean"] = Figures(*map(geometric_mean, zip(*rows.values(), strict=True)))
-    print_table(HEADER, ([name, *figures.cells()] for name, figures in rows.items()))
+    except (OSError, ToolError) as error:
+        raise SystemExit(f"error: {error}") from None
+    measured = [measure_apart(*each) for each in wanted]
+    rows = kept + [row for row in measured if row]
+    print_tables(rows)
+    if arguments.save:
+        arguments.save.write_text(json.dumps([asdict(row) for row in rows], indent=1) + "\n")
+    if arguments.chart and rows:
+        draw(rows, arguments.chart)
+    return int(None in measured)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -1,7 +1,4 @@
-"""Short, model-written JAX programs. Most only call a public library, whose code they measure.
-
-Each workload returns a function and its arguments.
-"""
+"""Programs without vmap, in which a condition is a scalar. Most only call a public library."""
 
 from __future__ import annotations
 
@@ -9,22 +6,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import blackjax
-import diffrax
-import gymnax
 import jax
 import jax.numpy as jnp
-import optax
 from jax import lax
 from jax.scipy import special
 
-Workload = tuple[Callable[..., Any], tuple[Any, ...]]
+from benchmarks.workloads import Workload
 
 KEY = jax.random.PRNGKey(0)
 
 
-def training(optimizer: optax.GradientTransformation) -> Workload:
-    """Sixteen steps of a three-layer network."""
+def training(optimizer_from: Callable[[Any], Any]) -> Workload:
+    """Sixteen steps of a three-layer network. `optimizer_from` is given the module optax."""
+    import optax
+
+    optimizer = optimizer_from(optax)
     data, *keys = jax.random.split(KEY, 4)
 
     def loss(weights, x):
@@ -48,6 +44,8 @@ def training(optimizer: optax.GradientTransformation) -> Workload:
 
 def rollout(name: str) -> Workload:
     """Two hundred random steps in one environment, which resets itself at an episode's end."""
+    import gymnax
+
     env, settings = gymnax.make(name)
 
     def step(state, key):
@@ -62,7 +60,9 @@ def rollout(name: str) -> Workload:
     return run, (KEY,)
 
 
-def ode(solver: diffrax.AbstractSolver) -> Workload:
+def ode() -> Workload:
+    import diffrax
+
     a = jax.random.normal(KEY, (48, 48)) / 7
     term = diffrax.ODETerm(lambda t, y, _: jnp.tanh(a @ y) - y)
     options = {
@@ -70,11 +70,13 @@ def ode(solver: diffrax.AbstractSolver) -> Workload:
         "stepsize_controller": diffrax.PIDController(rtol=1e-5, atol=1e-6),
         "throw": False,
     }
-    solve = partial(diffrax.diffeqsolve, term, solver, 0, 10, None, **options)
+    solve = partial(diffrax.diffeqsolve, term, diffrax.Tsit5(), 0, 10, None, **options)
     return lambda y: solve(y).ys, (jnp.ones(48),)
 
 
 def nuts() -> Workload:
+    import blackjax
+
     x = jax.random.normal(KEY, (200, 20))
     kernel = blackjax.nuts(lambda w: -jnp.logaddexp(0, x @ w).sum() - w @ w / 2, 0.05, jnp.ones(20))
 
@@ -89,20 +91,12 @@ def one_by_one(function: Callable[..., Any], inputs: jax.Array) -> Workload:
     return partial(lax.map, function), (inputs,)
 
 
-def batched_rollout(name: str) -> Workload:
-    """Under `vmap` no condition is a scalar, so no select can become a branch."""
-    run, _ = rollout(name)
-    return jax.vmap(run), (jax.random.split(KEY, 32),)
-
-
-def refresh(*, batched: bool) -> Workload:
-    """The README's example, with a false condition."""
+def refresh() -> Workload:
+    """A select between dear work and none, with a false condition."""
 
     def step(refresh, x):
         return jnp.where(refresh, jnp.tanh(x @ x) @ x, x)
 
-    if batched:
-        return jax.vmap(step), (jnp.zeros(4, bool), jnp.ones((4, 256, 256)))
     return step, (jnp.array(False), jnp.ones((256, 256)))
 
 
@@ -165,17 +159,21 @@ def experts() -> Workload:
 
 
 WORKLOADS: dict[str, Callable[[], Workload]] = {
-    "optax-accumulate-adamw": partial(training, optax.MultiSteps(optax.adamw(1e-3), 8)),
-    "optax-accumulate-muon": partial(training, optax.MultiSteps(optax.contrib.muon(1e-3), 8)),
+    "optax-accumulate-adamw": partial(
+        training, lambda optax: optax.MultiSteps(optax.adamw(1e-3), 8)
+    ),
+    "optax-accumulate-muon": partial(
+        training, lambda optax: optax.MultiSteps(optax.contrib.muon(1e-3), 8)
+    ),
     "optax-clipped-adam": partial(
-        training, optax.chain(optax.clip_by_global_norm(1.0), optax.adam(1e-3))
+        training, lambda optax: optax.chain(optax.clip_by_global_norm(1.0), optax.adam(1e-3))
     ),
     "gymnax-cartpole": partial(rollout, "CartPole-v1"),
     "gymnax-breakout": partial(rollout, "Breakout-MinAtar"),
     "gymnax-freeway": partial(rollout, "Freeway-MinAtar"),
     "gymnax-rooms": partial(rollout, "FourRooms-misc"),
     "gymnax-deepsea": partial(rollout, "DeepSea-bsuite"),
-    "diffrax-explicit": partial(ode, diffrax.Tsit5()),
+    "diffrax-explicit": ode,
     "blackjax-nuts": nuts,
     "jax-poisson": partial(
         one_by_one,
@@ -188,9 +186,7 @@ WORKLOADS: dict[str, Callable[[], Workload]] = {
         jnp.linspace(0.1, 6, 500),
     ),
     "jax-expm": lambda: (jax.scipy.linalg.expm, (jax.random.normal(KEY, (96, 96)) / 30,)),
-    "vmap-cartpole": partial(batched_rollout, "CartPole-v1"),
-    "readme": partial(refresh, batched=False),
-    "readme-vmap": partial(refresh, batched=True),
+    "rare-refresh": refresh,
     "plain-mlp": perceptron,
     "matrix-chain": matrix_chain,
     "periodic-evaluation": periodic_evaluation,
