@@ -7,6 +7,7 @@ differ, or if egsink falls back or reaches a limit on one.
 from __future__ import annotations
 
 import argparse
+import faulthandler
 import json
 import os
 import subprocess
@@ -22,6 +23,8 @@ from benchmarks.workloads import SETS, workloads_of
 from benchmarks.xla_figures import Row, print_tables
 
 SECONDS_PER_WORKLOAD = 600
+SECONDS_FOR_PEER = 60
+"""With compiling and timing its output, which XLA lets nothing interrupt."""
 ROW_MARK = "row: "
 """Libraries print too."""
 
@@ -65,6 +68,7 @@ def measure_here(group: str, name: str, arguments: argparse.Namespace) -> None:
     )
     print(ROW_MARK + json.dumps(asdict(row)), flush=True)
     if arguments.enzyme:
+        faulthandler.dump_traceback_later(SECONDS_FOR_PEER, exit=True)
         row.peer = trial.with_enzyme(arguments.enzyme)
         print(ROW_MARK + json.dumps(asdict(row)), flush=True)
 
