@@ -7,10 +7,11 @@ is no wrapper, so checks, errors, signatures and caches are JAX's.
 from __future__ import annotations
 
 import inspect
+import os
 from collections.abc import Iterable
 from typing import Any, Self
 
-from jax._src import pjit, traceback_util, util
+from jax._src import pjit, source_info_util, traceback_util, util
 from jax._src.interpreters import mlir, pxla
 from jax._src.lib import _jax  # type: ignore[attr-defined]
 
@@ -21,6 +22,8 @@ from egsink.jax._nested import is_inlined, lower_apart
 from egsink.jax._optimizer import Optimizer, Outcome, Program
 
 traceback_util.register_exclusion(__file__)
+# JAX traces some ops while it lowers, and would take our frames for the user's.
+source_info_util.register_exclusion(os.path.dirname(os.path.dirname(__file__)) + os.sep)
 
 _MARKED_PARAMETER = "compiler_options_kvs"
 

@@ -2,6 +2,7 @@
 
 import functools
 import gc
+import os
 import re
 import weakref
 
@@ -506,3 +507,12 @@ def test_the_readmes_example_gains_a_conditional():
     (report,) = names["step"].reports
     assert report.optimized
     assert has_conditional(report.after)
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_our_frames_are_in_no_location(is_nested):
+    # JAX traces some ops only while it lowers them, which is under our hooks.
+    ours = jit(lambda x: lax.scan(lambda c, y: (c + y, jnp.cumsum(c)), x, jnp.outer(x, x)))
+    text = (jax.jit(lambda x: ours(x)) if is_nested else ours).lower(X).as_text(debug_info=True)
+    assert __file__ in text
+    assert os.path.dirname(egsink.__file__) + os.sep not in text
