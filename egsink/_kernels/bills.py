@@ -8,7 +8,7 @@ from egsink._dataflow.nodes import Node, Scope, splat
 from egsink._kernels import libraries
 from egsink._kernels.fusion import Fate
 from egsink._kernels.tables import Machine
-from egsink._kernels.traits import VECTOR_LANES, Traits
+from egsink._kernels.traits import LONG_ROW, VECTOR_LANES, Traits
 
 NARROW_FACTOR = 2.0
 """On the ops of a kernel whose last axis is too short for a vector."""
@@ -16,6 +16,11 @@ LONG_CHAIN = 100
 """In a kernel of this many ops, each takes twice as long, as it waits for the one before."""
 EXPOSED = 0.4
 """Computing and storing overlap, but for this share of the shorter."""
+MAX_UNROLLED_ROW = 100
+MIN_RAGGED = 256
+RAGGED_SHARE = 0.5
+"""In a loop that is one kernel, XLA keeps a loop for each axis. LLVM neither unrolls nor vectorizes
+a short last one with many ops, which then takes about this share of its scalar time."""
 _WRITERS = ("update", "scatter")
 _WINDOW_READERS = ("dynamic-slice", "gather", "slice")
 
@@ -39,7 +44,7 @@ class Charge(NamedTuple):
     doubts: int = 0
     """Ops for which it may fail when it is told to."""
     outside: float = 0.0
-    """More time, unless it lies in a loop that is one kernel. There, XLA vectorizes branches."""
+    """The change in time outside a loop that is one kernel, where XLA writes other code."""
 
 
 def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -> list[Charge]:
@@ -81,13 +86,19 @@ def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[f
     vector = load.vector * (1 + min(load.ops / LONG_CHAIN, 1.0))
     if traits.evaluations < VECTOR_LANES / 2 and node.role != "reduce":
         work = load.scalar
-    elif last < VECTOR_LANES and node.role != "reduce" and traits.fuses:
+    elif last < VECTOR_LANES and node.role != "reduce" and bool(traits.reads):
         work = min(load.scalar, vector * NARROW_FACTOR)
     else:
         work = vector
     memory = machine.storing(traits.written)
-    time = max(work, memory) + EXPOSED * min(work, memory) + traits.fixed
-    return time, max(load.scalar - work, 0.0) * (load.branches > 1)
+
+    def time(work: float) -> float:
+        return max(work, memory) + EXPOSED * min(work, memory) + traits.fixed
+
+    is_ragged = last < LONG_ROW and last % VECTOR_LANES and last * load.ops > MAX_UNROLLED_ROW
+    is_ragged = is_ragged and traits.evaluations >= MIN_RAGGED
+    inside = time(max(work, load.scalar * RAGGED_SHARE) if is_ragged else work)
+    return inside, time(load.scalar if load.branches > 1 else work) - inside
 
 
 def _copy(node: Node, scope: Scope, machine: Machine) -> Charge:

@@ -13,6 +13,9 @@ from egsink._kernels.tables import Machine
 Time = tuple[float, bool]
 """Nanoseconds, and whether a library runs it."""
 
+_SWEEPS = 20
+"""How many direct factorizations one that iterates is worth, such as that into eigenvalues."""
+_MAX_WRITTEN_OUT = 8
 _MAX_NAIVE_SIDE = 3
 _MAX_INLINE_SIDES = 32, 128
 """XLA writes a product's code itself up to these sizes of the result's sides and of the sum."""
@@ -108,13 +111,25 @@ def _fft(kind: Kind, machine: Machine) -> Time:
     return machine.times["library"] + size * steps * machine.times["fft"], True
 
 
+def _is_direct(kind: Kind) -> bool:
+    name = kind.get("call_target_name", "")
+    return not name or any(routine in name for routine in ("potrf", "getrf", "trsm", "geqrf"))
+
+
+def is_beyond_rules(kind: Kind) -> bool:
+    """Whether it calls a library however it is rewritten."""
+    if kind.role == "factorization":
+        return not _is_direct(kind) or max(kind.operands[0].shape[-1:], default=0) > _MAX_WRITTEN_OUT
+    return kind.role in ("sort", "fft", "other")
+
+
 def _factorization(kind: Kind, machine: Machine) -> Time:
     times, shape = machine.times, kind.operands[0].shape if kind.operands else ()
     if len(shape) < 2:
         return _other(kind, machine)
     batch, order = math.prod(shape[:-2]), shape[-1]
     is_solve = len(kind.operands) > 1
-    products = kind.operands[-1].size * order * (1 if is_solve or len(kind.results) < 4 else 10)
+    products = kind.operands[-1].size * order * (1 if _is_direct(kind) else _SWEEPS)
     each = times["library_matrix"] + (0 if is_solve else order * times["factor_column"])
     # LAPACK takes its matrices by columns, so XLA transposes them on the way in and out.
     moved = 2 * kind.operands[-1].size * times["transpose"] + 2 * times["launch"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from egsink._dataflow.graph import Graph
@@ -12,6 +13,7 @@ from egsink._dataflow.loops import variables
 from egsink._dataflow.nodes import Node, Scope, counting
 from egsink._kernels.bills import Charge, Load, bill
 from egsink._kernels.fusion import UNUSED, Fate, fate_of
+from egsink._kernels.libraries import is_beyond_rules
 from egsink._kernels.tables import Machine
 from egsink._kernels.traits import Traits, traits_of, update_traits
 from egsink_mlir.ir import Op
@@ -303,9 +305,16 @@ class Price:
         return time
 
     def stops_one_kernel(self, node: Node) -> bool:
-        """Whether it is among what keeps a loop around it from being one kernel."""
+        """Whether it is among what keeps its loop from being one kernel, which it could be."""
         charges = self._bills.get(node.operands[0] if node.role == "result" else node, ())
-        return any(c.libraries or (c.doubts and not self.machine.fuses_loops) for c in charges)
+        stops = any(c.libraries or (c.doubts and not self.machine.fuses_loops) for c in charges)
+        return stops and node.scope.loop not in self._hopeless_loops
+
+    @cached_property
+    def _hopeless_loops(self) -> set[Node | None]:
+        ops = (node for node in self._bills if node.kind.template.name)
+        scopes = {op.scope for op in ops if is_beyond_rules(op.kind)}
+        return {outer.holder for scope in scopes for outer in scope.outward()}
 
 
 def _sum(totals: Iterable[Total]) -> Total:

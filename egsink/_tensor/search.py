@@ -19,7 +19,7 @@ from egsink._tensor.trials import Trials
 
 MAX_PASSES = 3
 MAX_ESTIMATED_DEPTH = 16
-MIN_REORDERING_SHARE = 0.02
+MIN_REORDERING_SHARE = 0.03
 """Of the whole price, what a new order of a float sum must save. Some programs amplify rounding."""
 CLEAR_GAIN = 0.7
 """Of the price of what it replaces. A change that saves this much is not tried in other ways."""

@@ -68,11 +68,12 @@ def outer_needs(node: Node) -> list[Node]:
 
 
 def _can_move(node: Node) -> bool:
-    """A read of a buffer that is written in place stays, or XLA would copy the whole buffer."""
+    """A read of a buffer that a loop carries stays, or XLA would copy the whole buffer."""
     if node.role in _WINDOWS:
         buffer = node.operands[0]
-        is_written = buffer.variable is not None or buffer.role in ("update", "scatter")
-        if is_written and buffer.kind.type.size > 4 * node.kind.type.size:
+        while buffer.role in ("update", "scatter"):
+            buffer = buffer.operands[0]
+        if buffer.variable is not None and buffer.kind.type.size > 4 * node.kind.type.size:
             return False
     return bool(node.users) and node.role not in ("argument", "constant")
 
