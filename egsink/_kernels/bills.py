@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from egsink._dataflow.kinds import POINTWISE
 from egsink._dataflow.nodes import Node, Scope, splat
 from egsink._kernels import libraries
 from egsink._kernels.fusion import Fate
@@ -21,6 +22,7 @@ MIN_RAGGED = 256
 RAGGED_SHARE = 0.5
 """In a loop that is one kernel, XLA keeps a loop for each axis. LLVM neither unrolls nor vectorizes
 a short last one with many ops, which then takes about this share of its scalar time."""
+_MAX_SEARCHED = 16
 _WRITERS = ("update", "scatter")
 _WINDOW_READERS = ("dynamic-slice", "gather", "slice")
 
@@ -53,6 +55,9 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
     scope, role = node.scope, node.role
     charges = [_copy(node, user.scope, machine) for user in _overwriters(node)]
     if role == "choice":
+        if any(map(_is_turned, node.operands[1:])):
+            # XLA keeps such a value in another layout, and then converts it for the branch.
+            charges.append(Charge(scope, node.kind.type.size * machine.times["transpose_row"], 2.0))
         for arm, value in zip(node.operands[0].regions, node.operands[1:], strict=True):
             if value.scope is not arm or _is_shared(value, "choice"):
                 charges.append(_copy(node, arm, machine))
@@ -103,6 +108,20 @@ def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[f
 
 def _copy(node: Node, scope: Scope, machine: Machine) -> Charge:
     return Charge(scope, machine.storing(node.kind.type.bytes))
+
+
+def _is_turned(value: Node) -> bool:
+    """Whether it is an elementwise function of a transpose that moves the last axis."""
+    pending = [value]
+    for node in pending:
+        if node.role == "transpose":
+            shape = node.operands[0].kind.type.shape
+            long = [axis for axis in node.kind.get("permutation") if shape[axis] > 1]
+            if long and long[-1] != max(long):
+                return True
+        elif node.role in (*POINTWISE, "reshape") and len(pending) < _MAX_SEARCHED:
+            pending += (x for x in node.operands if x.kind.type.size == value.kind.type.size)
+    return False
 
 
 def _is_shared(value: Node, role: str) -> bool:

@@ -64,6 +64,8 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
         trials = Trials(price, settings.caution, may_regroup="reassoc" in settings.fast_math)
         Search(trials, saturation.offers, log, may_fence=FENCE in settings.passes).run()
     with clock.timing("passes"):
+        if UNROLL in settings.passes:
+            _unroll(trials, log)
         # A branch stops fusion too, and must not take the credit for that.
         if FENCE in settings.passes:
             _fence(trials, log)
@@ -74,8 +76,6 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
         branching.open_branches()
         branching.fill_arms()
     with clock.timing("passes"):
-        if UNROLL in settings.passes:
-            _unroll(trials, log)
         if FENCE in settings.passes:
             _fence(trials, log)
         tidy_loops(graph)
@@ -142,7 +142,10 @@ def _fence(trials: Trials, log: Log) -> None:
             ]
             if not nodes or trials.is_spent:
                 continue
-            stake = max(map(price.stake, nodes))
+            # A reduction's own work is the same behind a fence, and says nothing of the doubt.
+            kernels = {kernel: None for node in nodes for kernel in price.fates[node].shares}
+            own = (price.own_time(k) * price.frequency(k.scope) for k in kernels if k.role == "reduce")
+            stake = max(map(price.stake, nodes)) - sum(own)
             gain = trials.gain(partial(fences.fence, graph, *nodes))
             if gain is not None and gain > max(
                 trials.needed(3 * stake), MIN_PASS_SHARE * trials.total / 4
