@@ -22,6 +22,8 @@ MIN_RAGGED = 256
 RAGGED_SHARE = 0.5
 """In a loop that is one kernel, XLA keeps a loop for each axis. LLVM neither unrolls nor vectorizes
 a short last one with many ops, which then takes about this share of its scalar time."""
+COPY_SHARE = 0.6
+"""A plain copy is faster than a kernel that stores as much."""
 _MAX_SEARCHED = 16
 _WRITERS = ("update", "scatter")
 _WINDOW_READERS = ("dynamic-slice", "gather", "slice")
@@ -103,11 +105,13 @@ def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[f
     is_ragged = last < LONG_ROW and last % VECTOR_LANES and last * load.ops > MAX_UNROLLED_ROW
     is_ragged = is_ragged and traits.evaluations >= MIN_RAGGED
     inside = time(max(work, load.scalar * RAGGED_SHARE) if is_ragged else work)
-    return inside, time(load.scalar if load.branches > 1 else work) - inside
+    if load.branches > 1:
+        return inside, time(load.scalar) - inside
+    return inside, 0.0 if last < VECTOR_LANES else time(work) - inside
 
 
 def _copy(node: Node, scope: Scope, machine: Machine) -> Charge:
-    return Charge(scope, machine.storing(node.kind.type.bytes))
+    return Charge(scope, machine.storing(node.kind.type.bytes) * COPY_SHARE)
 
 
 def _is_turned(value: Node) -> bool:

@@ -16,6 +16,8 @@ Time = tuple[float, bool]
 _SWEEPS = 20
 """How many direct factorizations one that iterates is worth, such as that into eigenvalues."""
 _MAX_WRITTEN_OUT = 8
+_MIN_FAST_FEATURES = 32
+"""The older XLA has a faster library for a convolution with this many outputs."""
 _MAX_NAIVE_SIDE = 3
 _MAX_INLINE_SIDES = 32, 128
 """XLA writes a product's code itself up to these sizes of the result's sides and of the sum."""
@@ -40,7 +42,7 @@ def _dot(kind: Kind, machine: Machine) -> Time:
         return products * times["cheap"] - times["launch"] / 2, False
     if min(rows, columns) == 1:
         return products * times["vector_product"] + batch * times["inline_matrix"], False
-    short, long = _MAX_INLINE_SIDES if machine.fuses_loops else (4, 4)
+    short, long = _MAX_INLINE_SIDES if machine.fuses_loops else (7, 7)
     is_small = min(rows, columns) <= short and max(rows, columns, terms) <= long
     is_plain = (summed, kind.get("rhs_contracting_dimensions")) == ((len(left.shape) - 1,), (0,))
     if max(rows, columns, terms) <= _MAX_NAIVE_SIDE or (is_small and (is_plain or batch > 1)):
@@ -71,6 +73,10 @@ def _convolution(kind: Kind, machine: Machine) -> Time:
     positions = kind.type.size / outputs * groups
     reads = products / outputs * groups
     time = positions * times["convolution_position"] + reads * times["convolution_read"]
+    if groups == 1 and all(kind.operands[1].shape[axis] == 1 for axis in kind.get("kernel")[1:-1]):
+        time = 0.0  # With a window of one element, it is a product.
+    elif groups == 1 and outputs >= _MIN_FAST_FEATURES and not machine.fuses_loops:
+        time /= 4
     if not is_plain_convolution(kind):
         time += sum(each.size for each in (*kind.operands, kind.type)) * times["transpose"]
     return times["library"] + time + products * times["library_product"], True

@@ -237,6 +237,8 @@ def _pad(kind: Kind, traits: Traits, machine: Machine) -> None:
     inner = math.prod(result.shape[axis + 1 :])
     time = machine.times["pad"] * (min(inner, VECTOR_LANES) if inner < LONG_ROW else 1)
     _branch_along(result.shape[axis] if result.shape else 1, inner, time, traits)
+    if any(kind.get("interior_padding")):
+        traits.branches = 0  # It is as slow in a kernel of its own.
 
 
 def _gather(kind: Kind, traits: Traits, machine: Machine) -> None:

@@ -122,7 +122,7 @@ def _unroll(trials: Trials, log: Log) -> None:
         if stake < MIN_PASS_SHARE * trials.total or trials.is_spent:
             continue
         gain = trials.gain(partial(unrolling.unroll, graph, loop, loops[loop]))
-        if gain is not None and gain > trials.needed(3 * stake):
+        if gain is not None and gain > trials.needed(stake):
             trials.keep()
             text = "the loop at {where} is unrolled into one kernel"
             log.decisions.append(Decision(UNROLL.name, text, loop.origin, gain))
@@ -148,7 +148,7 @@ def _fence(trials: Trials, log: Log) -> None:
             stake = max(map(price.stake, nodes)) - sum(own)
             gain = trials.gain(partial(fences.fence, graph, *nodes))
             if gain is not None and gain > max(
-                trials.needed(3 * stake), MIN_PASS_SHARE * trials.total / 4
+                trials.needed(stake), MIN_PASS_SHARE * trials.total / 4
             ):
                 trials.keep()
                 text = "the value at {where} is stored once, and not fused into its readers"

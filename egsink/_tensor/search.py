@@ -21,6 +21,7 @@ MAX_PASSES = 3
 MAX_ESTIMATED_DEPTH = 16
 MIN_REORDERING_SHARE = 0.03
 """Of the whole price, what a new order of a float sum must save. Some programs amplify rounding."""
+_MOVEMENT = ("transpose", "slice", "dynamic-slice", "select")
 CLEAR_GAIN = 0.7
 """Of the price of what it replaces. A change that saves this much is not tried in other ways."""
 
@@ -94,7 +95,9 @@ class Search:
     def _try(self, rule: TensorRule, claims: list[Claim], stake: float, count: int = 1) -> float:
         """Tries each way of making the change, and keeps the best if it pays. Returns its gain."""
         trials, first = self._trials, claims[0].old
-        best, best_change, needed = -math.inf, None, trials.needed(stake)
+        # The model is surer of an op that only moves data than of one that it writes out.
+        is_movement = all(old.role in _MOVEMENT for old, _ in claims)
+        best, best_change, needed = -math.inf, None, trials.needed(stake / (1 + is_movement))
         if any(_rounds_otherwise(whole_of(old)) for old, _ in claims):
             needed = max(needed, MIN_REORDERING_SHARE * trials.caution * trials.total)
         for change in self._ways(claims):

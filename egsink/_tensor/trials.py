@@ -10,7 +10,7 @@ from egsink._kernels.price import Price
 
 MIN_SHARE = 0.001
 """Of the whole price, what a change must save."""
-DOUBT = 0.12
+DOUBT = 0.33
 """Of the price of the kernels that it touches, what a change must save, as the model errs."""
 MIN_WORK = 60_000
 WORK_PER_OP = 25
