@@ -63,7 +63,9 @@ def jaxopt_curve_fits() -> Workload:
     def residuals(parameters, seen):
         return curve(parameters) - seen
 
-    solver = jaxopt.LevenbergMarquardt(residuals, maxiter=20, tol=1e-4, solver="cholesky", materialize_jac=True)
+    solver = jaxopt.LevenbergMarquardt(
+        residuals, maxiter=20, tol=1e-4, solver="cholesky", materialize_jac=True
+    )
 
     def fit(seen):
         return solver.run(jnp.array([1.0, 1.0, 0.0]), seen).params

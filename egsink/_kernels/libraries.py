@@ -125,7 +125,9 @@ def _is_direct(kind: Kind) -> bool:
 def is_beyond_rules(kind: Kind) -> bool:
     """Whether it calls a library however it is rewritten."""
     if kind.role == "factorization":
-        return not _is_direct(kind) or max(kind.operands[0].shape[-1:], default=0) > _MAX_WRITTEN_OUT
+        return (
+            not _is_direct(kind) or max(kind.operands[0].shape[-1:], default=0) > _MAX_WRITTEN_OUT
+        )
     return kind.role in ("sort", "fft", "other")
 
 

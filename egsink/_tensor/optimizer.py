@@ -144,7 +144,9 @@ def _fence(trials: Trials, log: Log) -> None:
                 continue
             # A reduction's own work is the same behind a fence, and says nothing of the doubt.
             kernels = {kernel: None for node in nodes for kernel in price.fates[node].shares}
-            own = (price.own_time(k) * price.frequency(k.scope) for k in kernels if k.role == "reduce")
+            own = (
+                price.own_time(k) * price.frequency(k.scope) for k in kernels if k.role == "reduce"
+            )
             stake = max(map(price.stake, nodes)) - sum(own)
             gain = trials.gain(partial(fences.fence, graph, *nodes))
             if gain is not None and gain > max(
