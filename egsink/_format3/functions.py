@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, reduce
+from importlib import metadata
 from itertools import chain, product
 from typing import Any
 
@@ -193,6 +194,13 @@ def _number(node: Node) -> float:
     return number
 
 
+@cache
+def _lapack_reports_nan() -> bool:
+    """JAX calls SciPy's. Before 1.18, its Cholesky factorization took NaN for a positive number."""
+    installed = (each.version.split(".")[:2] for each in metadata.distributions(name="scipy"))
+    return all(tuple(map(int, version)) >= (1, 18) for version in installed)
+
+
 def _integer(number: int, element: str = "i64") -> int:
     return operator.index(number) if element == "i64" else Integer(number, element)
 
@@ -270,6 +278,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "private": lambda node: len(node.users) <= 1,
     "reaches": _reaches,
     "chain-length": _chain_length,
+    "lapack-reports-nan": _lapack_reports_nan,
 }
 
 SITE_FUNCTIONS: dict[str, Callable[..., Any]] = {
