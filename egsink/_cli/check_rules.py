@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections import Counter
+from functools import partial
 
 from egsink._base.garbage import collect_rarely
 from egsink._cli.inputs import read_mlir
@@ -11,7 +12,8 @@ from egsink._driver.setup import Setup
 from egsink._options import Options
 from egsink._rulecheck import programs
 from egsink._rulecheck.check import GENERATED_PROGRAMS, can_prove, check_rules, checkable_rules
-from egsink._rulecheck.findings import count
+from egsink._rulecheck.findings import Evidence, count
+from egsink._rulecheck.tensors.check import TensorEvidence, check_tensor_rules
 from egsink_mlir.errors import Error
 
 MAX_ROWS = 40_000
@@ -64,10 +66,12 @@ def run(arguments: argparse.Namespace) -> int:
     )
     own = set(setup.own_rules)
     rules = [r for r in checkable_rules(setup.rulebook) if not files or r in own]
-    if not rules:
+    if not rules and not any(setup.tensor_rules.values()):
         raise Error(f"{files[0]}: error: it holds no rule to check")
     given = [p for on in arguments.on for p in programs.given(*read_mlir(on), setup.dialects)]
-    found = check_rules(rules, setup, given, generated=arguments.programs, seed=arguments.seed)
+    scalar = partial(check_rules, rules, setup, given, generated=arguments.programs)
+    found: list[Evidence | TensorEvidence] = [*scalar(seed=arguments.seed)] if rules else []
+    found += check_tensor_rules(setup, given, seed=arguments.seed)
     for evidence in found:
         if files or arguments.verbose or evidence.status != "passed":
             print(evidence)

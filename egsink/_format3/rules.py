@@ -45,6 +45,7 @@ class TensorRule:
         self._bound: set[str] = set()
         self._patterns, self._expressions = Patterns(syntax, self._bound), Expressions(syntax)
         self._tests = [self._fact(fact, may_match=True) for fact in query]
+        self.pattern_variables = sorted(self._bound - {ROOT})
         self.ops, self.query = self._patterns.names, self._patterns.query()
         when = options.get(":when", Form())
         if not isinstance(when, Form) or not all(isinstance(guard, Form) for guard in when):
@@ -119,15 +120,14 @@ class TensorRule:
         old = self._expressions.code(syntax.name(name), self._bound)
         return lambda variables: _claims(old(variables), code, variables)
 
+    def fit(self, nodes: Sequence[Node], site: Site) -> Variables | None:
+        """The variables, if the nodes that egglog found fit the patterns."""
+        return _holding(self._tests, {NODES: nodes, SITE: site})
+
     def match(self, nodes: Sequence[Node], site: Site) -> Variables | None:
-        """The variables, if the nodes that egglog found fit the patterns and pass the guards."""
-        variables: Variables = {NODES: nodes, SITE: site}
-        with _blaming():
-            for facts in (self._tests, self.guards):
-                for fact in facts:
-                    if not holds(fact, variables):
-                        return None
-        return variables
+        """The same, if they also pass the guards."""
+        variables = self.fit(nodes, site)
+        return variables and _holding(self.guards, variables)
 
     def build(self, variables: Variables) -> list[Claim]:
         """Nothing if it turns out not to apply."""
@@ -149,6 +149,14 @@ class TensorRule:
             values = found if type(found) is tuple else (found,)
             return [value for value in values if isinstance(value, Node)]
         return []
+
+
+def _holding(facts: list[Code], variables: Variables) -> Variables | None:
+    with _blaming():
+        for fact in facts:
+            if not holds(fact, variables):
+                return None
+    return variables
 
 
 def _by_class(key: object) -> object:
