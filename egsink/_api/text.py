@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from egsink._base.clock import Clock
 from egsink._base.errors import VerificationError
+from egsink._base.garbage import not_collecting
 from egsink._options import Options
 from egsink._result import Candidate, Result
 from egsink_mlir import parse, print_module, verify
@@ -37,9 +38,10 @@ class Optimized(NamedTuple):
 def prepare(options: Options) -> Setup | None:
     if options.no_rules:
         return None
-    from egsink._driver.setup import Setup
+    with not_collecting():
+        from egsink._driver.setup import Setup
 
-    return Setup(options)
+        return Setup(options)
 
 
 def optimize_part(
@@ -52,7 +54,7 @@ def optimize_part(
     text, file, first_line, has_siblings = part
     clock = Clock()
     result, obstacles = Result(text=""), None
-    with clock.timing("parse"):
+    with clock.timing("parse"), not_collecting():
         module = parse(text, file, first_line=first_line)
         verify(module, text="\n" * (first_line - 1) + text)
     if setup is not None:
@@ -66,7 +68,7 @@ def optimize_part(
         if options.verify:
             with clock.timing("run"):
                 _compare(parse(text, file, first_line=first_line), module, setup, options, result)
-    with clock.timing("print"):
+    with clock.timing("print"), not_collecting():
         result.text = print_module(module, generic=options.generic)
     if setup is not None and options.candidates:
         with clock.timing("candidates"):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from egsink._analysis.symbols import SymbolTable, symbol, symbol_tables
 from egsink._base.clock import Clock
+from egsink._base.garbage import not_collecting
 from egsink._driver.obstacles import Obstacles, find_obstacles
 from egsink._driver.setup import Setup
 from egsink._result import Result
@@ -59,10 +60,11 @@ def optimize_tensors(
     variant: Variant | None,
     tables: list[tuple[SymbolTable, list[Op]]],
 ) -> None:
-    from egsink._driver.tensor_setup import DEFAULT
-    from egsink._driver.tensors import TensorOptimizer
+    with not_collecting():
+        from egsink._driver.tensor_setup import DEFAULT
+        from egsink._driver.tensors import TensorOptimizer
 
-    TensorOptimizer(module, setup, variant or DEFAULT, result, clock).optimize(tables)
+        TensorOptimizer(module, setup, variant or DEFAULT, result, clock).optimize(tables)
 
 
 def tensor_functions(module: Module, setup: Setup) -> list[tuple[SymbolTable, list[Op]]]:

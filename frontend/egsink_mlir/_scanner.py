@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from typing import NoReturn, TypeVar
 
-from . import _literals
+from . import _literals, _plain_terms
 from ._brackets import STRING, Fault, closing
 from .types import function
 
@@ -291,7 +291,10 @@ class Scanner:
         return result
 
     def _parsed(self, text: str, kind: str) -> str:
-        # Building the grammar takes longer than reading a small file that does not need it.
+        if (_plain_terms.TYPE if kind == "type" else _plain_terms.ATTRIBUTE).fullmatch(text):
+            return text
+        if kind != "type" and (dense := _plain_terms.ELEMENTS.fullmatch(text)):
+            return _literals.elements(dense[1], dense[2])
         from ._terms import canonical
 
         allowance = self._allowance
