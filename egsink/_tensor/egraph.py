@@ -117,7 +117,9 @@ class EGraph:
         self._waiting = [rule for rule in self._waiting if rule not in ready]
         shared: dict[str, list[TensorRule]] = defaultdict(list)
         for rule in ready:
-            shared[rule.query if rule.subsumes else f"(hot n0) {rule.query}"].append(rule)
+            # The time of an op says nothing of the work that a branch in its place could skip.
+            is_everywhere = rule.subsumes or rule.builds_branch
+            shared[rule.query if is_everywhere else f"(hot n0) {rule.query}"].append(rule)
         for query, rules in shared.items():
             number, width = len(self._queries), len(rules[0].ops)
             self._queries[str(number)] = rules

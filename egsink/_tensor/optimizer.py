@@ -102,9 +102,8 @@ def _heat(saturation: Saturation, price: Price) -> None:
         if node.role in ("final", "choice"):
             saturation.egraph.state(node)
             time = price.stake(node.operands[0])
-        elif node.role == "select" or (loop and price.stops_one_kernel(node)):
-            # Its own time says little of the work that it could save.
-            time = loops[loop] if loop else price.total()
+        elif loop and price.stops_one_kernel(node):
+            time = loops[loop]
         elif fate is not None:
             time = max([time, *(times.get(kernel, 0.0) for kernel in fate.shares)])
         behind = max((ahead[x] for x in node.operands if len(x.users) == 1), default=0.0)
