@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from egsink._dataflow.kinds import POINTWISE
 from egsink._dataflow.nodes import Node, Scope, splat
+from egsink._dataflow.types import Shape
 from egsink._kernels import libraries
 from egsink._kernels.fusion import Fate
 from egsink._kernels.tables import Machine
@@ -59,7 +60,9 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
     if role == "choice":
         if any(map(_is_turned, node.operands[1:])):
             # XLA keeps such a value in another layout, and then converts it for the branch.
-            charges.append(Charge(scope, node.kind.type.size * machine.times["transpose_row"], 2.0))
+            type, times = node.kind.type, machine.times
+            each = max(times["transpose"], times["transpose_row"] / _last_axis(type.shape))
+            charges.append(Charge(scope, 2 * type.size * each, 2.0))
         for arm, value in zip(node.operands[0].regions, node.operands[1:], strict=True):
             if value.scope is not arm or _is_shared(value, "choice"):
                 charges.append(_copy(node, arm, machine))
@@ -89,7 +92,7 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
 def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[float, float]:
     """Its time, and how much longer it takes outside a loop that is one kernel."""
     shape = (node.operands[2] if node.role == "stacked" else node).kind.type.shape
-    last = next((size for size in reversed(shape) if size > 1), 1)
+    last = _last_axis(shape)
     vector = load.vector * (1 + min(load.ops / LONG_CHAIN, 1.0))
     if traits.evaluations < VECTOR_LANES / 2 and node.role != "reduce":
         work = load.scalar
@@ -108,6 +111,10 @@ def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[f
     if load.branches > 1:
         return inside, time(load.scalar) - inside
     return inside, 0.0 if last < VECTOR_LANES else time(work) - inside
+
+
+def _last_axis(shape: Shape) -> int:
+    return next((size for size in reversed(shape) if size > 1), 1)
 
 
 def _copy(node: Node, scope: Scope, machine: Machine) -> Charge:
