@@ -33,7 +33,10 @@ def draw(rows: Sequence[Row], file: Path) -> None:
         for panel, (group, own) in zip(panels, sets.items(), strict=True):
             _draw_set(panel, group, sorted(own, key=lambda row: -row.speed_up))
         _draw_scale(panels[-1], rows)
-        keys = [Patch(color=GAIN, label="egsink"), Patch(color=NO_GAIN, label="egsink, no gain")]
+        keys = [
+            Patch(color=GAIN, label="egsink, with its figure"),
+            Patch(color=NO_GAIN, label="egsink, no gain"),
+        ]
         if peer_speed_ups(rows):
             keys.append(Line2D([], [], label="Enzyme-JAX, where it works", **PEER_MARK))
         figure.legend(handles=keys, loc="outside lower center", ncols=3, frameon=False)
@@ -49,9 +52,8 @@ def _draw_set(panel: Any, group: str, rows: Sequence[Row]) -> None:
         panel.barh(place, row.speed_up - 1, 0.68, left=1, color=GAIN if row.gains else NO_GAIN)
         peer = peer_speed_ups([row])
         panel.plot(peer, [place] * len(peer), **PEER_MARK)
-        end = max(1, row.speed_up, *peer), place
         label = f"{row.speed_up:.2f}" + ("" if row.is_changed else ", unchanged")
-        panel.annotate(label, end, (7, 0), textcoords="offset points", va="center")
+        panel.text(1.01, place, label, transform=panel.get_yaxis_transform(), va="center")
     panel.axvline(1, color=INK, linewidth=1)
     panel.set_yticks(range(len(rows)), [row.name for row in rows])
     panel.set_ylim(len(rows) - 0.5, -0.5)
@@ -63,7 +65,7 @@ def _draw_set(panel: Any, group: str, rows: Sequence[Row]) -> None:
 
 def _draw_scale(panel: Any, rows: Sequence[Row]) -> None:
     values = [1, *(row.speed_up for row in rows), *peer_speed_ups(rows)]
-    low, high = min(values) / 1.1, max(values) * 1.35
+    low, high = min(values) / 1.1, max(values) * 1.05
     ticks = [tick for power in range(-8, 9) if low <= (tick := 2.0**power) <= high]
     panel.set_xscale("log", base=2)
     panel.set_xticks(ticks, [f"{tick:g}" for tick in ticks])

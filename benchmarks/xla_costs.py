@@ -11,6 +11,8 @@ from itertools import combinations
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from benchmarks.markdown import print_table
 from benchmarks.timing import seconds_per_call, use_cpu
 from benchmarks.workloads import Workload, workloads_of
@@ -28,9 +30,9 @@ def nanoseconds(calls: Sequence[Callable[[], object]]) -> list[float]:
     """Without what it takes to call a program that does nothing."""
     from benchmarks.xla_versions import Program
 
-    nothing = Program((lambda x: x + 1, (0.0,)))
+    nothing = Program((lambda x: x + 1, (np.float32(0),)))
     calls = [nothing.compiled(nothing.as_it_is()), *calls]
-    idle, *times = seconds_per_call(calls, time.process_time, rounds=8, each=0.01)
+    idle, *times = seconds_per_call(calls, time.process_time, rounds=15, each=0.01)
     return [max(each - idle, each / 10) * 1e9 for each in times]
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Literal
+
+from egsink._result import FunctionReport
 
 Fate = Literal["stayed", "moved", "rewritten", "removed"]
 
@@ -61,10 +63,39 @@ class OpNote:
     last_writers: list[Writer] = field(default_factory=list)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    """The line, mostly of Python, that an op's location names."""
+
+    file: str
+    line: int
+    text: str | None
+    """None if it cannot be read."""
+
+
+@dataclass(kw_only=True)
+class ChangeNote:
+    """What the tensor optimizer did at an op, or refused to do."""
+
+    line: int
+    rule: str
+    text: str
+    saved: float
+    """If it was refused, what it might have saved."""
+    share: float
+    """The same, as a part of the cost of the module's StableHLO."""
+    refused: str | None
+    source: Source | None
+    output_lines: list[int] = field(default_factory=list)
+
+
 @dataclass(kw_only=True)
 class FunctionNotes:
     name: str
     line: int
+    optimizer: Literal["core", "tensor"] = "core"
+    inlined: bool = False
+    """The tensor optimizer sees it only through its calls, so its callers have its costs."""
     cost_before: float
     cost_after: float
     size_before: int
@@ -76,6 +107,13 @@ class FunctionNotes:
     blocks: list[RegionNote] = field(default_factory=list)
     """The basic blocks of its body but the first. Bounds count per run of the dominator."""
     ops: list[OpNote] = field(default_factory=list)
+    changes: list[ChangeNote] = field(default_factory=list)
+    """The tensor optimizer has these, and the core has the three fields above."""
+
+
+def notes_of(report: FunctionReport) -> FunctionNotes:
+    shared = vars(report).keys() & {each.name for each in fields(FunctionNotes)}
+    return FunctionNotes(**{name: getattr(report, name) for name in shared})
 
 
 @dataclass(kw_only=True)
@@ -87,6 +125,8 @@ class Listing:
     """By line."""
     spans: dict[int, tuple[int, int]] = field(default_factory=dict)
     """The lines of each function's first and last op, by the function's line in the input."""
+    origins: dict[int, int] = field(default_factory=dict)
+    """For each line of StableHLO in the output, that of its op in the input, or 0."""
 
 
 @dataclass(kw_only=True)
@@ -94,6 +134,10 @@ class Explanation:
     file: str
     input: Listing
     output: Listing
-    functions: list[FunctionNotes]
-    messages: list[str]
+    sources: dict[int, Source]
+    """By line of the input."""
+    files: dict[str, list[str]]
+    """The lines of the files that sources name."""
+    functions: list[FunctionNotes] = field(default_factory=list)
+    messages: list[str] = field(default_factory=list)
     """For standard error."""

@@ -8,8 +8,11 @@ from html import escape
 from importlib import resources
 from string import Template
 
-from egsink._explain.model import Explanation, FunctionNotes, Listing, OpNote
+from egsink._base.positions import place
+from egsink._explain.listings import function_lines, indent_of
+from egsink._explain.model import Explanation, FunctionNotes, OpNote, Source
 from egsink._explain.naming import number
+from egsink._explain.tensor_page import tensor_section
 from egsink._explain.text import headline, sentences
 
 LINE_HEIGHT = 18
@@ -22,21 +25,32 @@ def as_html(explanation: Explanation) -> str:
     functions = explanation.functions
     before = sum(notes.cost_before for notes in functions)
     after = sum(notes.cost_after for notes in functions)
+    sections = [_function(notes, explanation) for notes in functions if notes.optimizer == "core"]
+    legend = "" if sections else " hidden"
+    if tensors := [notes for notes in functions if notes.optimizer == "tensor"]:
+        headers = "".join(_header(notes) for notes in tensors if not notes.inlined)
+        sections.append(tensor_section(explanation, tensors, headers))
     page = (resources.files(__package__) / "page.html").read_text(encoding="utf-8")
     return Template(page).substitute(
         file=escape(explanation.file),
         total=f"expected cost {number(before)} &rarr; {number(after)}",
-        functions="\n".join(_function(notes, explanation) for notes in functions),
+        legend=legend,
+        functions="\n".join(sections),
     )
 
 
-def _function(notes: FunctionNotes, explanation: Explanation) -> str:
+def _header(notes: FunctionNotes) -> str:
     summary = escape(headline(notes)).replace("-&gt;", "&rarr;")
-    header = f"<header><h2>{escape(notes.name)}</h2><p>{summary}</p>{_plot(notes.growth)}</header>"
-    if notes.line not in explanation.input.spans:
+    return f"<header><h2>{escape(notes.name)}</h2><p>{summary}</p>{_plot(notes.growth)}</header>"
+
+
+def _function(notes: FunctionNotes, explanation: Explanation) -> str:
+    header, listings = _header(notes), (explanation.input, explanation.output)
+    if any(notes.line not in listing.spans for listing in listings):
         return f"<section>{header}</section>"
-    listings = explanation.input, explanation.output
-    left, right = (_lines(listing, notes.line) for listing in listings)
+    left, right = (
+        function_lines(each.text.split("\n"), *each.spans[notes.line]) for each in listings
+    )
     on_left: dict[int, list[OpNote]] = defaultdict(list)
     on_right: dict[int, list[OpNote]] = defaultdict(list)
     for note in notes.ops:
@@ -56,28 +70,19 @@ def _function(notes: FunctionNotes, explanation: Explanation) -> str:
     )
     height = LINE_HEIGHT * max(len(left), len(right))
     return (
-        f'<section>{header}<div class="pair">{_listing(left, costs[0], most, on_left)}'
+        f'<section>{header}<div class="pair">'
+        f"{_listing(left, costs[0], most, on_left, explanation.sources)}"
         f'<svg width="{GUTTER}" height="{height}" aria-hidden="true">{links}</svg>'
-        f"{_listing(right, costs[1], most, on_right)}</div></section>"
+        f"{_listing(right, costs[1], most, on_right, explanation.sources)}</div></section>"
     )
 
 
-def _lines(listing: Listing, function: int) -> dict[int, str]:
-    """The function's lines by number, down to its closing brace, without their common indent."""
-    source = listing.text.split("\n")
-    first, last = listing.spans[function]
-    indent = _indent(source[first - 1])
-    while source[last:] and source[last].strip() and _indent(source[last - 1]) > indent:
-        last += 1
-    return {n: source[n - 1].removeprefix(" " * indent) for n in range(first, last + 1)}
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
 def _listing(
-    lines: dict[int, str], costs: dict[int, float], most: float, notes: dict[int, list[OpNote]]
+    lines: dict[int, str],
+    costs: dict[int, float],
+    most: float,
+    notes: dict[int, list[OpNote]],
+    sources: dict[int, Source],
 ) -> str:
     rows = []
     for line, text in lines.items():
@@ -88,13 +93,15 @@ def _listing(
             said = [f"expected cost {number(cost)}"]
             said += (sentence for note in about for sentence in sentences(note, in_full=False))
             said += (r.text for note in about for r in note.reasons if r.kind == "no-rule")
+            if (source := sources.get(about[0].line)) and source.text:
+                said.append(f"{place(source.file, source.line)}: {source.text}")
             tip = f'<div class="tip">{"".join(f"<p>{escape(s)}</p>" for s in said)}</div>'
             blamed = [n for note in about for r in note.reasons if not r.minor for n in r.blame]
             attributes += (
                 f' tabindex="0" data-fate="{_mark(about[0])}" data-op="{about[0].line}"'
                 f' data-blame="{" ".join(map(str, blamed))}"'
             )
-        code = f"<code>{text[: _indent(text)]}<span>{escape(text.lstrip())}</span></code>"
+        code = f"<code>{text[: indent_of(text)]}<span>{escape(text.lstrip())}</span></code>"
         rows.append(f"<div {attributes}><i>{line}</i>{code}{tip}</div>")
     return f'<div class="listing">{"".join(rows)}</div>'
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
+from itertools import groupby
 
-from egsink._explain.model import Explanation, FunctionNotes, OpNote, Reason, RegionNote
+from egsink._base.positions import place
+from egsink._explain.model import ChangeNote, Explanation, FunctionNotes, OpNote, Reason, RegionNote
 from egsink._explain.naming import number
 
 MAX_SOURCE_WIDTH = 92
@@ -25,19 +27,35 @@ _VERDICTS = {
 def as_text(explanation: Explanation, line: int | None = None) -> str:
     """With `line`, all that is known of its ops. Otherwise, the gist for every op."""
     source = explanation.input.text.split("\n")
-    parts = ["\n".join(_function(notes, source, line)) for notes in explanation.functions]
+    parts = [
+        "\n".join(_function(notes, source, line))
+        if notes.optimizer == "core"
+        else "\n".join(_tensor_function(notes, explanation, source, line))
+        for notes in explanation.functions
+        if notes.changes or line or not notes.inlined
+    ]
     return "\n\n".join(parts or [f"{explanation.file}: no function has a body"]) + "\n"
 
 
 def headline(notes: FunctionNotes) -> str:
     if notes.skipped is not None:
         return f"left as it is: {notes.skipped}"
-    rounds = f"{len(notes.growth)} round{'' if len(notes.growth) == 1 else 's'}"
+    if notes.inlined:
+        return "part of its callers"
+    rounds = f", {len(notes.growth)} round{'' if len(notes.growth) == 1 else 's'}"
     return (
         f"cost {number(notes.cost_before)} -> {number(notes.cost_after)},"
-        f" ops {notes.size_before} -> {notes.size_after}, {rounds}"
+        f" ops {notes.size_before} -> {notes.size_after}"
+        + rounds * (notes.optimizer == "core")
         + ("" if notes.stopped == "saturated" else f", stopped: {notes.stopped}")
     )
+
+
+def change_sentence(change: ChangeNote) -> str:
+    amount = f"{number(round(abs(change.saved)))} ({abs(change.share):.1%})"
+    if change.refused is None:
+        return f"{change.text} [{change.rule}]; {'saves' if change.saved >= 0 else 'adds'} {amount}"
+    return f"refused: {change.text} [{change.rule}]; could save {amount}, but {change.refused}"
 
 
 def sentences(note: OpNote, *, in_full: bool) -> Iterator[str]:
@@ -96,10 +114,34 @@ def _function(notes: FunctionNotes, source: list[str], line: int | None) -> Iter
         yield f"{'':10}no rule places it: it is a constant, a terminator, or part of an opaque op"
 
 
+def _tensor_function(
+    notes: FunctionNotes, explanation: Explanation, source: list[str], line: int | None
+) -> Iterator[str]:
+    yield f"{notes.name} on line {notes.line}: {headline(notes)}"
+    for n, changes in groupby(notes.changes, key=lambda change: change.line):
+        yield _quote(source, n)
+        for change in changes:
+            yield f"{'':10}{change_sentence(change)}"
+            if change.source and change.source.text:
+                yield f"{'':12}| {_shortened(change.source.text)}"
+    first, last = explanation.input.spans[notes.line]
+    if line is None or not first < line <= last:
+        return
+    if all(change.line != line for change in notes.changes):
+        yield _quote(source, line)
+        yield f"{'':10}no change starts here, though it may move or go with that of another op"
+    if named := explanation.sources.get(line):
+        yield f"{'':10}comes from {place(named.file, named.line)}"
+    if made := [n for n, origin in explanation.output.origins.items() if origin == line]:
+        yield f"{'':10}gives {_ranges(made)} of the output"
+
+
 def _quote(source: list[str], line: int) -> str:
-    written = source[line - 1].strip()
-    is_long = len(written) > MAX_SOURCE_WIDTH
-    return f"{line:>6}  {written[: MAX_SOURCE_WIDTH - 3] + '...' if is_long else written}"
+    return f"{line:>6}  {_shortened(source[line - 1].strip())}"
+
+
+def _shortened(text: str) -> str:
+    return text[: MAX_SOURCE_WIDTH - 3] + "..." if len(text) > MAX_SOURCE_WIDTH else text
 
 
 def _reason(reason: Reason, outcome: str, in_full: bool) -> str:

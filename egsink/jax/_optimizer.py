@@ -14,9 +14,10 @@ from jax.extend.mlir import ir
 
 from egsink._base import cache
 from egsink._base.errors import InternalError
+from egsink._base.positions import place
 from egsink._base.progress import StatusLine
 from egsink.jax._answers import Answer, Finding, Question, Version
-from egsink.jax._report import NO_GAIN, Change, FallbackWarning, Report, Reports, place
+from egsink.jax._report import NO_GAIN, Change, FallbackWarning, Report, Reports
 from egsink.jax._settings import Settings
 from egsink.jax._text import ModuleText
 

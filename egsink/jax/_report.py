@@ -6,7 +6,6 @@ import linecache
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
-from pathlib import Path
 
 from egsink.jax._text import shown
 
@@ -42,14 +41,6 @@ class Change:
         if self.refused is None:
             return f"{self.text} (saves {self.share:.0%})"
         return f"{self.text} (could save {self.share:.0%}, but {self.refused})"
-
-
-def place(file: str, line: int) -> str:
-    """Short, yet with enough of the path to find the file."""
-    path, here = Path(file), Path.cwd()
-    return (
-        f"{path.relative_to(here) if path.is_relative_to(here) else Path(*path.parts[-2:])}:{line}"
-    )
 
 
 @dataclass(kw_only=True, repr=False)

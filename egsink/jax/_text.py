@@ -15,7 +15,8 @@ _MOST_ELEMENTS_SHOWN = 16
 # MLIR appends a number to a resource's name if the context already has that name.
 _CONSTANT = re.compile(r"dense_resource<egsink_constant_(\d+)_\w*>")
 _REAL_POSITION = re.compile(r'^(#loc\d* = loc\()("(?:[^"\\]|\\.)*":\d+:[\d :to]+)\)$', re.M)
-POSITION = re.compile(r'"egsink_position":(\d+):0')
+POSITION_FILE = "egsink_position"
+_POSITION = re.compile(rf'"{POSITION_FILE}":(\d+):0')
 
 
 class ModuleText:
@@ -37,7 +38,7 @@ class ModuleText:
 
     def restore(self, text: str) -> Any:
         """The module for a text that was derived from ours. It may copy or drop any op."""
-        located = POSITION.sub(lambda found: self._positions[int(found[1])], text)
+        located = _POSITION.sub(lambda found: self._positions[int(found[1])], text)
         module = ir.Module.parse(located, self._context)
         for op in _large_constants(module.operation) if self._constants else ():
             if found := _CONSTANT.search(_briefly(op)):
@@ -65,7 +66,7 @@ class ModuleText:
 
     def _number_position(self, found: re.Match[str]) -> str:
         self._positions.append(found[2])
-        return f'{found[1]}"egsink_position":{len(self._positions) - 1}:0)'
+        return f'{found[1]}"{POSITION_FILE}":{len(self._positions) - 1}:0)'
 
 
 def shown(text: str) -> str:

@@ -103,6 +103,7 @@ def test_the_pages_name_all_that_is_public():
     data = [egsink.Options, egsink.Result, egsink.FunctionReport, egsink.Node]
     assert missing("api.md", names, data) == set()
     printed = [model.FunctionNotes, model.OpNote, model.Reason, model.RegionNote, model.Writer]
+    printed += [model.ChangeNote, model.Source]
     assert missing("explain.md", [], printed) == set()
 
 

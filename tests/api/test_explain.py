@@ -1,12 +1,12 @@
 """`egsink explain`."""
 
 import json
-from html.parser import HTMLParser
 from pathlib import Path
 
 import pytest
 
 from api import programs
+from api.pages import Page
 
 
 @pytest.fixture
@@ -235,19 +235,6 @@ def test_bad_arguments_get_a_message(command, flags, message):
     code, out, err = command("explain", *flags, text=programs.SINKABLE)
     assert (code, out) == (1, "")
     assert err.startswith(message)
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text += data
 
 
 def test_the_page_is_offline_links_the_move_and_keeps_text_as_text(command):
