@@ -66,17 +66,21 @@ def _chain(function: Function, length: int) -> Function:
     return run
 
 
+def _apart(function: Function) -> Function:
+    """A sort keeps XLA from making one kernel of the loop."""
+    return lambda x: (function(x), jnp.sort(x.ravel()[:2]))
+
+
 def _overheads() -> Iterator[Probe]:
     def branch(x):
-        return lax.cond(x[0] > 1.1, lambda: x * 0.75, lambda: x + 0.25)
+        return lax.cond(x[0] > 1.1, lambda: jnp.sqrt(x) * 0.75, lambda: x * x * 0.5 + 0.75)
 
     def spread(x):
         return [x * (k + 2) for k in range(24)]
 
     for name, body in {"kernels": spread, "branches": _chain(branch, 12)}.items():
         yield _probe(f"{name} in one", body, (8,), trips=500)
-        # A sort keeps XLA from making one kernel of the loop.
-        yield _probe(f"{name} apart", lambda x, f=body: (f(x), jnp.sort(x[:2])), (8,), trips=200)
+        yield _probe(f"{name} apart", _apart(body), (8,), trips=200)
 
 
 def _pointwise() -> Iterator[Probe]:
@@ -89,6 +93,7 @@ def _pointwise() -> Iterator[Probe]:
     for name, function in POINTWISE.items():
         yield _probe(name, _chain(partial(bounded, function), 4), (64, 128), (64, 128))
         yield _probe(f"{name} of two rolls", partial(shifted, function), (64, 64))
+        yield _probe(f"{name} of two rolls apart", _apart(partial(shifted, function)), (64, 64))
     yield _probe("long chain", _chain(POINTWISE["cheap"], 12), (64, 128), (64, 128))
     yield _probe("narrow chain", lambda x, y: x * y[:, None] + x * x, (4096, 3), (4096,))
     for shape in (64, 64), (128, 256), (512, 1024), (1024, 1024):

@@ -61,7 +61,7 @@ def explain(text: str, file: str, options: Options, line: int | None = None) -> 
         explanation.messages += work.obstacles.messages(file, setup.dialects)
         tasks, skipped = _for_core(work, module, {*own}, line)
         explanation.functions += map(notes_of, skipped)
-        has_tensors = bool(wanted) and (line is None or tensors.holds(line))
+        has_tensors = bool(wanted) and (line is None or tensors.reaches(line, setup))
         if line is not None and not (tasks or skipped or has_tensors):
             raise Error(f"{file}:{line}: error: no op of a function starts on this line")
         placed = _explain_core(module, tasks, setup, explanation, line) if tasks else []

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from egsink._analysis.symbols import SymbolTable, symbol
 from egsink._base.clock import Clock
 from egsink._base.positions import place
+from egsink._dialects import marks
 from egsink._driver.dispatch import optimize_tensors
 from egsink._driver.setup import Setup
 from egsink._explain.model import ChangeNote, Explanation, FunctionNotes, notes_of
@@ -25,8 +26,10 @@ class TensorExplainer:
         self._homes = {op.line: (f, op) for f in self.functions for op in [*f.walk()][::-1]}
         self._spans = {f.line: (f.line, max(op.line for op in f.walk())) for f in self.functions}
 
-    def holds(self, line: int) -> bool:
-        return line in self._homes
+    def reaches(self, line: int, setup: Setup) -> bool:
+        """Whether the line is in a function that is to be optimized, or may be part of one."""
+        home, _ = self._homes.get(line, (None, None))
+        return home is not None and (setup.is_wanted(symbol(home)) or marks.is_private(home))
 
     def optimize(
         self, module: Module, setup: Setup, explanation: Explanation, line: int | None
@@ -50,7 +53,7 @@ class TensorExplainer:
         explanation.messages += result.warnings
 
     def _note(self, change: Change, result: Result) -> ChangeNote:
-        line = change.line if self.holds(change.line) else result.functions[0].line
+        line = change.line if change.line in self._homes else result.functions[0].line
         source = self._sources.of((change.location, line))
         where = place(source.file, source.line) if source else f"line {line}"
         return ChangeNote(

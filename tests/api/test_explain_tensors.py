@@ -77,7 +77,9 @@ def test_a_line_has_its_own_changes_and_a_call_those_of_its_callee(explain):
     assert [f["changes"] for f in explain("--json", "--line", str(PRODUCT)).values()] == [[]]
 
 
-@pytest.mark.parametrize("flags", [["--line", "6"], ["--function", "g"]])
+@pytest.mark.parametrize(
+    "flags", [["--line", "6"], ["--function", "g"], ["--function", "where", "--line", "2"]]
+)
 def test_what_is_not_there_is_an_error(command, flags):
     code, out, err = command("explain", *flags, text=WALK)
     assert (code, out) == (1, "")
