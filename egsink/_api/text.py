@@ -90,7 +90,8 @@ def _candidates(part: Part, setup: Setup, default: Result) -> list[Candidate]:
         tables = tensor_functions(module, setup)
         if len(found) >= options.candidates or not any(functions for _, functions in tables):
             break
-        optimize_tensors(module, setup, result, Clock(), variant, tables)
+        profile = setup.profile_for(module, is_part=True)
+        optimize_tensors(module, setup, result, Clock(), variant, tables, profile)
         if result.cost_after < result.cost_before:
             text = print_module(module, generic=options.generic)
             found.setdefault(

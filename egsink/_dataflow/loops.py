@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from egsink._dataflow.graph import Graph
 from egsink._dataflow.nodes import Node
+from egsink_mlir import types
 
 
 def variables(loop: Node) -> list[Node]:
@@ -26,7 +27,8 @@ def tidy_loops(graph: Graph) -> None:
 def _tidy_variable(graph: Graph, loop: Node, variable: Node) -> None:
     (first, after), (in_test, in_body) = variable.operands, variable.arguments
     final = final_of(loop, variable)
-    if after is in_body or after is first:
+    # A loop keeps XLA from merging a float that it carries with the constants around it.
+    if after is in_body or (after is first and not types.is_float(first.kind.type.element)):
         for node in (in_test, in_body, final):
             if node and node.users:
                 graph.replace(node, first)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from egsink._analysis.symbols import SymbolTable, symbol, symbol_tables
 from egsink._base.clock import Clock
+from egsink._base.depth import deep_recursion
 from egsink._base.garbage import not_collecting
 from egsink._driver.obstacles import Obstacles, find_obstacles
 from egsink._driver.setup import Setup
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
     from egsink._driver.tensor_setup import Variant
+    from egsink._interpreter.profile import Profile
 
 Progress = Callable[[int, int], None]
 """Is told how many functions are done, and how many there are."""
@@ -39,7 +41,7 @@ def optimize_module(
     tables = tensor_functions(module, setup)
     own = [function for _, functions in tables for function in functions]
     wanted = [each for each in own if setup.is_wanted(symbol(each))]
-    obstacles = None
+    obstacles, profile = None, setup.profile_for(module, is_part=is_part) if own else None
     if not own or any(len(table.functions) > len(functions) for table, functions in tables):
         from egsink._driver.module import optimize_functions
 
@@ -47,7 +49,7 @@ def optimize_module(
         obstacles = others(is_part=is_part, left_out={*own})
     obstacles = obstacles or find_obstacles(module, own, wanted, setup.dialects)
     if own:
-        optimize_tensors(module, setup, result, clock, None, tables)
+        optimize_tensors(module, setup, result, clock, None, tables, profile)
     result.functions.sort(key=lambda report: report.line)
     return obstacles
 
@@ -59,12 +61,13 @@ def optimize_tensors(
     clock: Clock,
     variant: Variant | None,
     tables: list[tuple[SymbolTable, list[Op]]],
+    profile: Profile | None,
 ) -> None:
-    with not_collecting():
+    with not_collecting(), deep_recursion():
         from egsink._driver.tensor_setup import DEFAULT
         from egsink._driver.tensors import TensorOptimizer
 
-        TensorOptimizer(module, setup, variant or DEFAULT, result, clock).optimize(tables)
+        TensorOptimizer(module, setup, variant or DEFAULT, result, clock).optimize(tables, profile)
 
 
 def tensor_functions(module: Module, setup: Setup) -> list[tuple[SymbolTable, list[Op]]]:

@@ -25,13 +25,11 @@ from egsink._passes.registry import TRIM
 from egsink._passes.signatures import trim_signatures
 from egsink._result import FunctionReport, Result
 from egsink._saturation.saturate import RULE
-from egsink_mlir.errors import Error
 from egsink_mlir.ir import Block, Module, Op
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-    from egsink._interpreter.profile import Profile
 
 BATCH_OPS = 6000
 
@@ -99,7 +97,7 @@ def _results(
 
 def find_tasks(module: Module, setup: Setup, *, is_part: bool = False) -> Work:
     """`is_part` says that the module is one of several in a file."""
-    profile = _profile_for(module, setup, is_part)
+    profile = setup.profile_for(module, is_part=is_part)
 
     def counts_of(function: Op) -> dict[Block, int] | None:
         return profile.block_counts(function) if profile else None
@@ -123,22 +121,6 @@ def find_tasks(module: Module, setup: Setup, *, is_part: bool = False) -> Work:
                 tasks.append(Task(function, name, environment, counts_of(function)))
     obstacles = find_obstacles(module, defined, (t.function for t in tasks), setup.dialects)
     return Work(tasks, skipped, obstacles)
-
-
-def _profile_for(module: Module, setup: Setup, is_part: bool) -> Profile | None:
-    if setup.options.profile is None:
-        return None
-    from egsink._interpreter.profile import load_profile
-
-    profile = load_profile(setup.options.profile)
-    try:
-        profile.check(module)
-    except Error:
-        # A profile is recorded from one part, and the others may well reuse its names.
-        if not is_part:
-            raise
-        return None
-    return profile
 
 
 def batches_of(tasks: list[Task]) -> list[list[Task]]:

@@ -22,10 +22,11 @@ from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import TENSOR_FAMILIES, Rulebook, sort_rule_files
 from egsink._saturation.live import Budget
 from egsink_mlir.errors import Error
-from egsink_mlir.ir import Op
+from egsink_mlir.ir import Module, Op
 
 if TYPE_CHECKING:
     from egsink._format3.rules import TensorRule
+    from egsink._interpreter.profile import Profile
 
 MAX_FORCED_ROUNDS = 8
 MAX_COST = 1e100
@@ -144,6 +145,22 @@ class Setup:
     def is_wanted(self, function: str) -> bool:
         wanted = self.options.function
         return wanted is None or function == "@" + wanted.removeprefix("@")
+
+    def profile_for(self, module: Module, *, is_part: bool) -> Profile | None:
+        """`is_part` says that the module is one of several in a file."""
+        if self.options.profile is None:
+            return None
+        from egsink._interpreter.profile import load_profile
+
+        profile = load_profile(self.options.profile)
+        try:
+            profile.check(module)
+        except Error:
+            # A profile is recorded from one part, and the others may well reuse its names.
+            if not is_part:
+                raise
+            return None
+        return profile
 
     def op_cost(self, op: Op, default: float) -> float:
         model = self.options.cost_model

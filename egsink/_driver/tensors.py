@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from egsink._analysis.identity import captured_values
 from egsink._analysis.symbols import SymbolTable, symbol
@@ -29,8 +30,11 @@ from egsink._tensor.optimizer import Outcome, optimize_graph, simplified
 from egsink._tensor.settings import Log
 from egsink_mlir.ir import Block, Module, Op, Region
 
+if TYPE_CHECKING:
+    from egsink._interpreter.profile import Profile
+
 MAX_REFUSALS = 10
-_LIMITS = ("row limit", "iteration limit", "timeout")
+_LIMITS = ("row limit", "iteration limit", "timeout", "search limit")
 
 
 class TensorOptimizer:
@@ -46,9 +50,12 @@ class TensorOptimizer:
         self._locations = Locations(module.aliases)
         self._is_partitioned = devices.is_partitioned(module)
 
-    def optimize(self, tables: list[tuple[SymbolTable, list[Op]]]) -> None:
+    def optimize(self, tables: list[tuple[SymbolTable, list[Op]]], profile: Profile | None) -> None:
         """Changes the module in place. Each table comes with its StableHLO functions."""
         setup = self._setup
+        for function in (each for _, functions in tables for each in functions):
+            if profile and (counts := profile.block_counts(function)):
+                self._settings.machine.entries.update(counts)
         orphans = Orphans(self._module, setup.dialects) if setup.options.function is None else None
         is_changed = False
         for table, functions in tables:
@@ -91,6 +98,7 @@ class TensorOptimizer:
         if not regions and not is_root:
             return False
         report = FunctionReport(name=symbol(function), line=function.line)
+        report.profiled = function.regions[0].blocks[0] in self._settings.machine.entries
         result.functions.append(report)
         where = f"{self._module.file}:{function.line}:{function.column}"
         if is_root and self._is_partitioned:

@@ -35,7 +35,8 @@ class TensorExplainer:
         self, module: Module, setup: Setup, explanation: Explanation, line: int | None
     ) -> None:
         """With `line`, only what concerns it is noted. Any caller may change it, so all run."""
-        optimize_tensors(module, setup, result := Result(text=""), Clock(), None, self._tables)
+        result, profile = Result(text=""), setup.profile_for(module, is_part=True)
+        optimize_tensors(module, setup, result, Clock(), None, self._tables, profile)
         reports = {(report.name, report.line): report for report in result.functions}
         notes = {f: _notes(f, reports.get((symbol(f), f.line))) for f in self.functions}
         for change in result.changes:

@@ -171,7 +171,7 @@ def _overwriters(node: Node) -> list[Node]:
 
 
 def _has_turned_factor(dot: Node) -> bool:
-    """XLA folds a transpose on either side into the product, and then has no code of its own for it."""
+    """XLA folds a transpose on either side into the product, and then calls a library for it."""
     is_matrices = all(len(each.shape) == 2 and min(each.shape) > 1 for each in dot.kind.operands)
     is_tiny = all(max(each.shape, default=1) <= 3 for each in dot.kind.operands)
     return (

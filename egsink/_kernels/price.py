@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from egsink._dataflow.graph import Graph
 from egsink._dataflow.kinds import Kind
 from egsink._dataflow.loops import variables
-from egsink._dataflow.nodes import Node, Scope, counting
+from egsink._dataflow.nodes import Node, Scope
 from egsink._kernels.bills import Charge, Load, bill
+from egsink._kernels.frequency import chance_of, expected_trips
 from egsink._kernels.fusion import UNUSED, Fate, fate_of
 from egsink._kernels.libraries import is_beyond_rules
 from egsink._kernels.tables import Machine
@@ -210,7 +211,7 @@ class Price:
         if case and holder.regions[0].chance is not None:
             apart, together = max(regions)[:2]
         else:
-            chances = [_chance(region) for region in holder.regions]
+            chances = [chance_of(region, self.machine) for region in holder.regions]
             apart = sum(p * region.apart for p, region in zip(chances, regions, strict=True))
             together = sum(p * region.together for p, region in zip(chances, regions, strict=True))
         inner = self._branch * times["inner_launch"] / times["launch"]
@@ -249,18 +250,13 @@ class Price:
 
     def trips(self, loop: Node) -> float:
         if loop not in self._trips:
-            known = _known_trips(loop)
-            # Taken at face value, guesses within guesses would hide all else.
-            around = (scope.holder for scope in loop.scope.outward())
-            is_nested = any(h and h.role == "loop" and _known_trips(h) is None for h in around)
-            guess = self.machine.trip_count ** (0.5 if is_nested else 1)
-            self._trips[loop] = guess if known is None else known
+            self._trips[loop] = expected_trips(loop, self.machine)
         return self._trips[loop]
 
     def frequency(self, scope: Scope) -> float:
         runs = 1.0
         while (holder := scope.holder) is not None:
-            runs *= self.trips(holder) if holder.role == "loop" else _chance(scope)
+            runs *= self.trips(holder) if holder.role == "loop" else chance_of(scope, self.machine)
             scope = holder.scope
         return min(runs, MAX_FREQUENCY)
 
@@ -319,16 +315,6 @@ class Price:
 
 def _sum(totals: Iterable[Total]) -> Total:
     return Total(*map(sum, zip(*totals, strict=True)))
-
-
-def _known_trips(loop: Node) -> int | None:
-    counted = counting(loop)
-    return counted.trips if counted else None
-
-
-def _chance(arm: Scope) -> float:
-    assert arm.holder is not None
-    return 1 / len(arm.holder.regions) if arm.chance is None else arm.chance
 
 
 def _is_tiny(loop: Node) -> bool:

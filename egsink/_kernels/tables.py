@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib import resources
 
-from egsink_mlir.ir import Op
+from egsink_mlir.ir import Block, Op
 
 CYCLES_PER_NANOSECOND = 3.0
 """Costs are shown in cycles, like those of the dialect files."""
@@ -28,6 +28,8 @@ class Machine:
     """Of a loop that does not count."""
     adjust: Callable[[Op, float], float] | None = None
     """The user's cost of an op, given the model's. Both are in cycles."""
+    entries: dict[Block, int] = field(default_factory=dict)
+    """How often each block of the input ran, by the user's profile."""
 
     def adjusted(self, op: Op, nanoseconds: float) -> float:
         if self.adjust is None:

@@ -81,6 +81,8 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
         tidy_loops(graph)
         after, one_kernel = price.total(), price.marked_loops()
         fences.hide_zero_divisors(graph)
+    if trials.is_spent and log.stopped == "saturated":
+        log.stopped = "search limit"
     if one_kernel and marked < before:
         loop = max(sorted(one_kernel, key=lambda node: node.id), key=price.stake)
         more = f" and {len(one_kernel) - 1} more run" if len(one_kernel) > 1 else " runs"

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 import pytest
 
 import egsink
+from egsink._interpreter.fingerprint import blocks_of
+from egsink._interpreter.profile import Profile
+from egsink_mlir import parse
 from optimizing import optimize
 from tensors.shorthand import CHEAP, CHOSEN_DOT, PICK, becomes, loop, outline, program, stays
 
@@ -125,3 +128,20 @@ def test_a_pinned_attribute_keeps_its_op_in_place():
     text = CHOSEN_DOT.replace("}> : (", "}> {user.pin} : (")
     becomes(text, SUNK)
     stays(text, pin_attributes="user.pin")
+
+
+UNCOUNTED = program(loop(test="%more = LT %i %n I") + "return %w#1 : M").replace("256", "4")
+
+
+def test_a_profile_gives_the_trips_of_a_loop(tmp_path):
+    module = parse(UNCOUNTED)
+    function = next(op for op in module.walk() if op.name == "func.func")
+    counts = dict(zip(blocks_of(function), (1, 1601, 1600), strict=True))
+    (path := tmp_path / "profile.json").write_text(
+        Profile.record(module, {function: counts}).to_json()
+    )
+    profiled = optimize(UNCOUNTED, profile=path)
+    assert profiled.functions[0].profiled
+    assert profiled.cost_before > 20 * optimize(UNCOUNTED).cost_before
+    with pytest.raises(egsink.Error, match="record it again"):
+        optimize(CHOSEN_DOT, profile=path)
