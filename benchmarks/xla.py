@@ -7,9 +7,9 @@ differ, or if egsink falls back or reaches a limit on one.
 from __future__ import annotations
 
 import argparse
-import faulthandler
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -24,7 +24,7 @@ from benchmarks.xla_figures import Row, print_tables
 
 SECONDS_PER_WORKLOAD = 600
 SECONDS_FOR_PEER = 60
-"""With compiling and timing its output, which XLA lets nothing interrupt."""
+"""Of CPU time, to compile and time its output. XLA cannot be interrupted, so the process ends."""
 ROW_MARK = "row: "
 """Libraries print too."""
 
@@ -68,7 +68,7 @@ def measure_here(group: str, name: str, arguments: argparse.Namespace) -> None:
     )
     print(ROW_MARK + json.dumps(asdict(row)), flush=True)
     if arguments.enzyme:
-        faulthandler.dump_traceback_later(SECONDS_FOR_PEER, exit=True)
+        signal.setitimer(signal.ITIMER_PROF, SECONDS_FOR_PEER)
         row.peer = trial.with_enzyme(arguments.enzyme)
         print(ROW_MARK + json.dumps(asdict(row)), flush=True)
 
@@ -122,7 +122,7 @@ def main() -> int:
     except (OSError, ToolError) as error:
         raise SystemExit(f"error: {error}") from None
     measured = [measure_apart(*each) for each in wanted]
-    rows = kept + [row for row in measured if row]
+    rows = [*{row.name: row for row in (*kept, *measured) if row}.values()]
     print_tables(rows)
     if arguments.save:
         arguments.save.write_text(json.dumps([asdict(row) for row in rows], indent=1) + "\n")
