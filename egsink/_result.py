@@ -23,6 +23,8 @@ class FunctionReport:
     """How often it was lowered, saturated and extracted."""
     stopped: str = "saturated"
     """Why saturation stopped: `saturated`, or the limit that it reached."""
+    held_back: tuple[str, ...] = ()
+    """The user's rules that passed their match limit in some round."""
     profiled: bool = False
     """Whether its frequencies came from a profile."""
     skipped: str | None = None

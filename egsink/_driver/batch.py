@@ -77,6 +77,7 @@ def _advance(subject: Subject, change: Change, round: Round) -> bool:
     found, before, after = change.extraction, change.before, change.after
     subject.rounds += 1
     subject.correct(before)
+    subject.held_back |= dict.fromkeys(round.saturation.held_back)
     if stop is not Stop.SATURATED:
         subject.stopped = stop.value
     if found.mistake:

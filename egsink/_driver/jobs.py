@@ -99,7 +99,7 @@ def _run_together(tasks: Sequence[Task], setup: Setup, batch: Batch, clock: Cloc
             if draft := task.draft:
                 subject.start_from(draft, setup.prices)
     batch.optimize(subjects, setup)
-    if len(tasks) > 1 and any(subject.stopped in SIZE_LIMITS for subject in subjects):
+    if len(tasks) > 1 and any(s.stopped in SIZE_LIMITS or s.held_back for s in subjects):
         return []
     cut_off = [s for s in subjects if s.stopped in SIZE_LIMITS or s.stopped == Stop.TIMEOUT.value]
     if cut_off and setup.options.rules:
@@ -136,6 +136,7 @@ def _outcome(task: Task, subject: Subject, setup: Setup) -> Outcome:
         size_after=size,
         rounds=subject.rounds,
         stopped=subject.stopped,
+        held_back=tuple(subject.held_back),
         profiled=task.counts is not None,
     )
     is_forced = setup.plans[-1].policy is not None

@@ -152,6 +152,10 @@ def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: 
         result.warnings += (
             f"{where}: warning: in {task.name}, {each}" for each in outcome.mistakes
         )
+        if report.held_back:
+            names = ", ".join(f"'{name}'" for name in report.held_back)
+            note = f"in {task.name}, the match limit held back {names}; `:limit N` raises it"
+            result.warnings.append(f"{where}: note: {note}")
         if outcome.fault is not None:
             report_fault(outcome.fault, task.name, where, setup.options, result)
         elif report.stopped in WORK_LIMITS:

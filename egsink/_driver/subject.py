@@ -81,6 +81,7 @@ class Subject:
         """What limits are measured by: its size once calls are inlined."""
         self.rounds = 0
         self.stopped = "saturated"
+        self.held_back: dict[str, None] = {}
         self.mistakes: dict[str, None] = {}
         """What rules got wrong, for which their results were left out."""
 

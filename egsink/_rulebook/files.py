@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from egsink._rulebook.sexp import (
     show,
     split_options,
 )
+from egsink_mlir.errors import SourceError
 
 FORMAT = 2
 """The newest version of the core's rules. A file without `(format N)` has version 1."""
@@ -30,15 +32,21 @@ TENSOR_FORMAT = 3
 PHASES = ("load", "early", "main", "alone")
 ROOT = "root~0"
 """The variable for what a `rewrite` or `refine` matches."""
+BACKWARDS = "-backwards"
+NO_REMOVAL = (
+    "is only in format 3, since the input's op must stay in this e-graph to fall back on; leave it"
+    " out, and the cheaper side is kept. `refine` never goes back, and `:limit N` stops growth"
+)
 
-_RULES = ("rule", "rewrite", "refine")
+_OWN_SUBSUME = r"\(\s*(relation|constructor)\s+subsume\s"
+_RULES = ("rule", "rewrite", "refine", "birewrite")
 _DECLARATIONS = {
     "sort": "NAME",
     "relation": "NAME (SORT...)",
     "constructor": "NAME (SORT...) SORT",
     "function": "NAME (SORT...) SORT :merge HOW",
 }
-_RULE_OPTIONS = (":name", ":when", ":ruleset")
+_RULE_OPTIONS = (":name", ":when", ":ruleset", ":limit")
 _SUGAR = re.compile(r"[._;+*/%]|[A-Z]{2}|<<|>>|[(\s]-[\s(]|Int|Float|abs|log2")
 """A rule without a pattern, a wildcard, a named number or arithmetic is plain egglog already."""
 _Facts = tuple[Expression, ...]
@@ -79,6 +87,10 @@ class Rule:
     parts: Parts
     translation: Translation
     """Its parts in the language of format 1."""
+    limit: int | None = None
+    """The matches in one e-graph after which it is held back, if it states a number."""
+    is_backwards: bool = False
+    """It is the second half of a `birewrite`."""
     reads: frozenset[str] = field(init=False)
     """The tables and the strings that the query mentions."""
     writes: frozenset[str] = field(init=False)
@@ -123,7 +135,9 @@ def read_rule_file(family: str, source: Source, dialects: Dialects) -> RuleFile:
     declarations, rules = [], []
     for position, command in enumerate(source.read()):
         keyword = head(command)
-        if keyword in _RULES:
+        if keyword == "birewrite":
+            rules += _both_ways(command, family, source, dialects)
+        elif keyword in _RULES:
             rules.append(read_rule(command, family, source, dialects))
         elif keyword in _DECLARATIONS:
             declarations.append(_declaration(command, source))
@@ -165,9 +179,53 @@ def _declaration(command: Form, source: Source) -> Declaration:
     return Declaration(show(command[1]), keyword, sorts, output, show(command), source, command)
 
 
+def _both_ways(command: Form, family: str, source: Source, dialects: Dialects) -> list[Rule]:
+    """A `birewrite` is two rewrites, which both stand at its place in the file."""
+    sides, options = _sides_and_options(command, source)
+    if len(sides) != 2 or not all(isinstance(side, Form) for side in sides):
+        cause = "expected (birewrite (PATTERN) (PATTERN)); if a side is a variable, write `rewrite`"
+        raise source.error(cause, command)
+
+    def one_way(old: Expression, new: Expression, given: dict[str, Expression]) -> Rule:
+        written = form("rewrite", old, new, *(item for pair in given.items() for item in pair))
+        written.offset, written.end = command.offset, command.end
+        return read_rule(written, family, source, dialects)
+
+    forwards = one_way(sides[0], sides[1], options)
+    with blaming_backwards(True):
+        backwards = one_way(sides[1], sides[0], options | {":name": f'"{forwards.name}{BACKWARDS}"'})
+    return [forwards, replace(backwards, is_backwards=True)]
+
+
+@contextmanager
+def blaming_backwards(is_backwards: bool) -> Iterator[None]:
+    """A fault in the second half of a `birewrite` makes no sense when it is read forwards."""
+    try:
+        yield
+    except SourceError as error:
+        if not is_backwards:
+            raise
+        cause = f"from right to left, {error.cause}; for one direction, write `rewrite`"
+        raise SourceError(cause, error.file, error.line, error.column) from None
+
+
+def _sides_and_options(
+    command: Form, source: Source
+) -> tuple[list[Expression], dict[str, Expression]]:
+    if ":subsume" in command:
+        raise source.error(f"':subsume' {NO_REMOVAL}", command, ":subsume")
+    return split_options(command[1:], command, source, _RULE_OPTIONS)
+
+
+def _limit(given: Expression | None, command: Form, source: Source) -> int | None:
+    if given is not None and not re.fullmatch("[1-9][0-9]{0,17}", show(given)):
+        raise source.error("':limit' takes a number of matches, from 1 on", command, given)
+    return None if given is None else int(show(given))
+
+
 def read_rule(command: Form, family: str, source: Source, dialects: Dialects) -> Rule:
     keyword = head(command)
-    sides, options = split_options(command[1:], command, source, _RULE_OPTIONS)
+    sides, options = _sides_and_options(command, source)
     when, phase = options.get(":when", Form()), show(options.get(":ruleset", "main"))
     lists = sides if keyword == "rule" else sides[:1]
     if len(sides) != 2 or not all(isinstance(side, Form) for side in lists):
@@ -180,6 +238,9 @@ def read_rule(command: Form, family: str, source: Source, dialects: Dialects) ->
         raise source.error(cause, command, options[":ruleset"])
     if keyword == "rule":
         parts = Parts(list(sides[0]), when, list(sides[1]))
+        for action in parts.actions:
+            if head(action) == "subsume" and not re.search(_OWN_SUBSUME, source.text):
+                raise source.error(f"'subsume' {NO_REMOVAL}", command, action)
     else:
         claim = "union" if keyword == "rewrite" else "may-use"
         parts = Parts([form("=", ROOT, sides[0])], when, [form(claim, ROOT, sides[1])])
@@ -194,7 +255,8 @@ def read_rule(command: Form, family: str, source: Source, dialects: Dialects) ->
     else:
         query, guards, actions = tuple(parts.query), tuple(zip(when)), tuple(parts.actions)
     name = rule_name(options.get(":name"), command, family, source)
-    return Rule(name, family, phase, query, guards, actions, source, command, parts, plain)
+    limit = _limit(options.get(":limit"), command, source)
+    return Rule(name, family, phase, query, guards, actions, source, command, parts, plain, limit)
 
 
 def _expand(

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from egsink._dialects.registry import Dialects
 from egsink._engine import Engine, EngineError
-from egsink._rulebook.files import Declaration, Rule, RuleFile, plain_name
+from egsink._rulebook.files import Declaration, Rule, RuleFile, blaming_backwards, plain_name
 from egsink._rulebook.format2 import data, syntax
 from egsink._rulebook.interface import PUBLIC
 from egsink._rulebook.sexp import Expression, Form, head, show
@@ -34,7 +34,8 @@ def link(files: Sequence[RuleFile], dialects: Dialects) -> tuple[RuleFile, ...]:
             tables[found.name] = found
             check_declaration(found, tables)
         for rule in file.rules:
-            check_rule(rule, tables, dialects)
+            with blaming_backwards(rule.is_backwards):
+                check_rule(rule, tables, dialects)
         declarations = [_renamed_declaration(found, renamed) for found in file.declarations]
         rules = [_renamed_rule(rule, renamed, rule_names) for rule in file.rules]
         rule_names.update(rule.name for rule in rules)

@@ -13,6 +13,7 @@ from egsink._rulebook.rulebook import CORE
 from egsink._rulebook.sexp import Form, form
 from egsink._saturation.atoms import text
 from egsink._saturation.canonical import RELATIONS, CanonicalTables, Numbering
+from egsink._saturation.holding import MatchLimits
 from egsink._saturation.host import Host
 from egsink._saturation.joins import HELPER, set_table
 from egsink._saturation.network import Network
@@ -59,9 +60,12 @@ class LiveGraph:
         self._filled: set[str] = set()
         self._networks: dict[str, Network] = {}
         self.steps: list[Step] = []
+        self._limits = MatchLimits()
         self._load()
-        for phase in ("load", *(step.phase for step in start.steps[1:])):
-            self.step(phase)
+        self.step("load")
+        self._limits.watch(start.rulebook, self.steps[0].rows)
+        for step in start.steps[1:]:
+            self.step(step.phase)
 
     def _load(self) -> None:
         commands = []
@@ -82,14 +86,18 @@ class LiveGraph:
         changed, matches = self._network(phase).step()
         # Counting takes as long as a step of copying, and a full step always follows.
         rows = self.steps[-1].rows if phase == COPY else self._count_rows()
-        self.steps.append(Step(phase, rows, matches))
+        if held_back := self._limits.count(matches):
+            self._networks.clear()
+        self.steps.append(Step(phase, rows, matches, held_back))
         return changed
 
     def _network(self, phase: str) -> Network:
         if phase not in self._networks:
             parts = (phase,) if phase in ("load", COPY) else (CORE, COPY, phase)
-            running = [rule for rule in self._start.rules if _ruleset(rule) in parts]
-            self._networks[phase] = Network(self.host, phase, running, self._filled)
+            held = self._limits.held_back
+            running = [r for r in self._start.rules if _ruleset(r) in parts and r.name not in held]
+            name = f"{phase}{HELPER}{len(held)}"
+            self._networks[phase] = Network(self.host, name, running, self._filled)
         return self._networks[phase]
 
     def _count_rows(self) -> int:

@@ -17,10 +17,10 @@ from egsink._saturation.joins import HELPER, Join
 class Network:
     """The rules of one phase. `filled` names the tables that have rows, and phases share it."""
 
-    def __init__(self, host: Host, phase: str, rules: Sequence[Rule], filled: set[str]) -> None:
+    def __init__(self, host: Host, name: str, rules: Sequence[Rule], filled: set[str]) -> None:
         self._host = host
         self._filled = filled
-        self._names = (f"{phase}{HELPER}{number}" for number in itertools.count())
+        self._names = (f"{name}{HELPER}{number}" for number in itertools.count())
         self._unplanned = {rule: rule.reads & host.planner.declarations.keys() for rule in rules}
         self._seen_tables = -1
         self._known: set[Join] = set()

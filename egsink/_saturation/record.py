@@ -40,6 +40,8 @@ class Step(NamedTuple):
     rows: int
     """The size of the e-graph after it."""
     matches: Mapping[str, int]
+    held_back: tuple[str, ...] = ()
+    """The user's rules that passed their match limit in it, and run in no later step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,10 @@ class Saturation:
             json.dumps, {row[k] for name, k in _NAMING.items() for row in self.facts.get(name, ())}
         )
         return self.rulebook.applicable(self.phases, [*present, *names])
+
+    @property
+    def held_back(self) -> list[str]:
+        return [name for step in self.steps for name in step.held_back]
 
     @cached_property
     def matches(self) -> Counter[str]:
