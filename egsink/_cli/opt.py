@@ -37,7 +37,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--verify": "run each changed function before and after, and compare",
         "--strict": "exit with 3 on a fault of egsink's own, instead of keeping the function",
         "--quiet": "print no notes or warnings",
-        "--stats": "report costs, matches and times on standard error",
+        "--stats": "report costs, your rules' matches and times on standard error",
+        "--stats-all": "like --stats, with the built-in rules and passes too",
     }
     for flag, summary in switches.items():
         parser.add_argument(flag, action="store_true", help=summary)
@@ -113,7 +114,9 @@ def _optimize(arguments: argparse.Namespace, options: Options) -> tuple[str, lis
                 results.append(result)
                 found += [obstacles] if obstacles else []
                 own = setup.own_rule_names if setup else []
-                report = [describe(result, file, own)] if arguments.stats else []
+                report = []
+                if arguments.stats or arguments.stats_all:
+                    report = [describe(result, file, own, with_built_in=arguments.stats_all)]
                 status.print_above(([] if arguments.quiet else result.warnings) + report)
             else:
                 results.append(outcome)

@@ -177,7 +177,10 @@ def _change(lowered: Lowered, input: Input, graph: Graph, cycles: bool) -> Chang
     if settled := [place for place in graph.settled if place.scope.block in before.weights]:
         before = corrected(before, dict(map(_block_weight, settled)), setup.prices)
     if setup.options.extractor is None:
-        found = searched(graph, alternatives, input.max_size, MAX_CHECKED_CLASSES)
+        unshares = bool(lowered.plan.rulebook.own_rules) and lowered.plan.policy is None
+        found = searched(
+            graph, alternatives, input.max_size, MAX_CHECKED_CLASSES, unshares=unshares
+        )
     else:
         found = _asked(setup.options.extractor, Answers(graph, [alternatives]))
     found = replace(found, mistake=found.mistake or graph.mistakes.get(input.terms.op))

@@ -36,7 +36,12 @@ def judged(graph: Graph, alternatives: Alternatives, choice: Choice) -> Extracti
 
 
 def searched(
-    graph: Graph, alternatives: Alternatives, max_size: float, max_checked_classes: float
+    graph: Graph,
+    alternatives: Alternatives,
+    max_size: float,
+    max_checked_classes: float,
+    *,
+    unshares: bool = False,
 ) -> Extraction:
     """If its result is refused, a search among few classes is repeated with every move checked."""
 
@@ -46,7 +51,8 @@ def searched(
     mistake = None
     for check in (None, is_legal):
         search = Search(alternatives, max_size, check)
-        found = judged(graph, alternatives, search.run())
+        choice = search.run()
+        found = judged(graph, alternatives, search.unshare() if unshares else choice)
         mistake = mistake or found.mistake
         if found.emitted or len(alternatives.nodes) > max_checked_classes:
             break

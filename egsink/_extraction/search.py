@@ -12,6 +12,7 @@ from egsink._extraction.branching import open_branch
 from egsink._extraction.order import conflict
 from egsink._extraction.selection import Mark, Selection
 from egsink._extraction.timeline import Alternatives
+from egsink._extraction.trees import cheapest_trees, take_tree
 from egsink._forms import Branch, WhileLoop
 from egsink._terms.graph import Choice, Node, Place
 from egsink._terms.terms import TUPLE, Role, Tag
@@ -64,6 +65,19 @@ class Search:
             if self.moves == before or selection.work > self._max_work / 4:
                 break
             order.reverse()
+        return selection.live_choice()
+
+    def unshare(self) -> Choice:
+        """After `run`: tries each expression as its cheapest tree, as if nothing were shared.
+
+        No single move leads from a polynomial that shares its powers to Horner's form.
+        """
+        selection = self._selection
+        trees = cheapest_trees(selection)
+        for root in reversed(trees):
+            if selection.uses[root] and selection.work <= self._max_work:
+                start = selection.mark()
+                self._conclude(start, take_tree(selection, trees, root) and self._repair(start))
         return selection.live_choice()
 
     def _is_worth_a_visit(self, eclass: int) -> bool:

@@ -193,7 +193,9 @@ def _both_ways(command: Form, family: str, source: Source, dialects: Dialects) -
 
     forwards = one_way(sides[0], sides[1], options)
     with blaming_backwards(True):
-        backwards = one_way(sides[1], sides[0], options | {":name": f'"{forwards.name}{BACKWARDS}"'})
+        backwards = one_way(
+            sides[1], sides[0], options | {":name": f'"{forwards.name}{BACKWARDS}"'}
+        )
     return [forwards, replace(backwards, is_backwards=True)]
 
 
@@ -206,7 +208,7 @@ def blaming_backwards(is_backwards: bool) -> Iterator[None]:
         if not is_backwards:
             raise
         cause = f"from right to left, {error.cause}; for one direction, write `rewrite`"
-        raise SourceError(cause, error.file, error.line, error.column) from None
+        raise SourceError(cause, error.file, error.line, error.column, error.excerpt) from None
 
 
 def _sides_and_options(

@@ -16,7 +16,7 @@ SHOWN_DEPTH = 4
 
 class Growth(NamedTuple):
     rules: frozenset[str]
-    """Those that still matched at the end."""
+    """Those that were held back, or else still matched at the end."""
     terms: str
 
 
@@ -25,13 +25,14 @@ def growth_of(saturation: Saturation, graph: Graph) -> Growth | None:
         n for number, nodes in enumerate(graph.nodes) if not graph.terms[number] for n in nodes
     ]
     named = [node for node in built if _name(node)]
-    if saturation.stop is Stop.SATURATED or not named:
+    if (saturation.stop is Stop.SATURATED and not saturation.held_back) or not named:
         return None
     counts = Counter(map(_name, named)).most_common(SHOWN_KINDS)
     shown = (_shown(node, graph, SHOWN_DEPTH) for node in named[-50:])
     terms = f"{', '.join(f'{count:,} of {name}' for name, count in counts)}"
     late = (name for step in saturation.steps[-LAST_STEPS:] for name in step.matches)
-    return Growth(frozenset(late), f"{terms}, such as {min(shown, key=_is_dull)}")
+    rules = frozenset(saturation.held_back or late)
+    return Growth(rules, f"{terms}, such as {min(shown, key=_is_dull)}")
 
 
 def _is_dull(term: str) -> tuple[int, int]:

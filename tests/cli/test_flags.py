@@ -117,7 +117,8 @@ def test_stats_go_to_standard_error(opt, sinkable):
     assert out == opt(sinkable() + skipped).out
     before, after = re.search(r"@f: cost (\S+) -> (\S+), .*stopped: saturated", err).groups()
     assert float(after) < float(before)
-    assert re.search(r"matches by rule:\n +\d+ \S+", err)
+    assert "matches" not in err
+    assert re.search(r"matches of built-in rules:\n +\d+ \S+", opt(sinkable(), "--stats-all").err)
     assert "@odd: skipped: an unreachable block" in err
 
 

@@ -13,8 +13,8 @@ from egsink._saturation import scout
 from egsink._workers import worker
 
 REGROUP = """
-(rewrite (arith.addi a b) (arith.addi b a))
-(rewrite (arith.addi (arith.addi a b) c) (arith.addi a (arith.addi b c)))
+(rewrite (arith.addi a b) (arith.addi b a) :limit 1000000000)
+(rewrite (arith.addi (arith.addi a b) c) (arith.addi a (arith.addi b c)) :limit 1000000000)
 """
 CROSS_PRODUCT = """
 (relation many (Term Term Term Term Term))

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 import pytest
 
 from egsink._cli.main import main
 from egsink._rulecheck import programs
-
-TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.md"
+from following import SCALAR_STEPS, follow
 
 
 def test_the_tutorial_shows_what_happens(
@@ -21,22 +19,11 @@ def test_the_tutorial_shows_what_happens(
     monkeypatch.setattr(programs, "generated", lambda count, seed: [])
     monkeypatch.setattr("egsink._rulecheck.proof.solving.SECONDS_FOR_OTHER_WIDTHS", 60)
     monkeypatch.setattr("egsink._rulecheck.check.STAGED_PROGRAMS", 10)
-    parts = r"Save \w+ as `(\S+)`|```(\w+)\n(.*?)```"
-    for name, language, text in re.findall(parts, TUTORIAL.read_text("utf-8"), re.DOTALL):
-        if name:
-            file = Path(name)
-            continue
-        if language != "console":
-            file.write_text(text)
-            continue
-        command, *shown = text.splitlines()
-        words = command.removeprefix("$ egsink ").split()
-        assert main([*words, *["--strict"] * (words[0] == "opt")]) == int("error:" in text)
-        printed = "".join(capsys.readouterr()).splitlines()
-        assert [line for line in shown if line not in printed] == []
+    follow(SCALAR_STEPS, capsys)
     assert "arith.andi" in Path("before.mlir").read_text()
     assert "arith.andi" not in Path("after.mlir").read_text()
     assert Path("fewer.mlir").read_text().count("linalg.matmul") == 1
+    file = Path("distribute.egg")
     file.write_text(file.read_text().replace("(linalg.add v w", "(linalg.sub v w"))
     assert main(["check-rules", file.name]) == 1
     assert "'distribute' is unsound" in capsys.readouterr().out
