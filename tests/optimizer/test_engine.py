@@ -100,7 +100,7 @@ print(sum(type(found).__name__ == "Engine" for found in gc.get_objects()))
 
 def test_a_large_query_finds_only_true_matches(tmp_path):
     """A decomposed query also bound `v` to the second factor, and so computed `w + w`."""
-    tutorial = (ROOT / "docs/tutorial.md").read_text()
+    tutorial = (ROOT / "docs/tutorial.md").read_text().partition("## 6. ")[0]
     (tmp_path / "mine.egg").write_text(re.findall(r"```lisp\n(.*?)```", tutorial, re.DOTALL)[-1])
     program = re.findall(r"```mlir\n(.*?)```", tutorial, re.DOTALL)[-1]
     result = optimize(program, rules=[tmp_path / "mine.egg"])

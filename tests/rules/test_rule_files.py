@@ -12,7 +12,7 @@ import egsink
 from egsink._cli.main import main
 from egsink._dialects.registry import Dialects
 from egsink._rulebook.interface import PUBLIC
-from egsink._rulebook.rulebook import FAMILIES, Rulebook
+from egsink._rulebook.rulebook import FAMILIES, TENSOR_FAMILIES, Rulebook
 
 ROOT = Path(__file__).parents[2]
 EMPTY = "func.func @f() {\n  return\n}\n"
@@ -82,7 +82,7 @@ FAULTS = [
     ("^(function f (Term) i64 :no-merge)", "expected (function NAME"),
     ("(function f (Term) i64 :merge ^(+ old new))", "expected :merge"),
     ("^(relation bigint (i64))", "egglog refuses"),
-    ("(format ^3)", "reads up to 2"),
+    ("(format ^4)", "reads up to 3"),
     ("(sort S)\n^(format 1)", "first command"),
 ]
 FOR = "(for [i l u s] [x a] (run f i x))"
@@ -258,7 +258,8 @@ def test_the_list_has_each_rule_with_its_family_and_equation(
     assert rows["absorb-min"] == ["mine", "absorb-min", "(arith.maxsi x (arith.minsi x y))  =>  x"]
     assert rows["sink-op"][0] == "sink"
     assert "=>  if c { x = op(..); use x }" in rows["sink-op"][2]
-    assert {row[0] for row in rows.values()} == {*FAMILIES, "inline", "unroll", "fence", "mine"}
+    families = {*FAMILIES, *TENSOR_FAMILIES, "inline", "unroll", "fence", "mine"}
+    assert {row[0] for row in rows.values()} == families
     assert rows["inline-call"][2].startswith("a pass: ")
 
 
