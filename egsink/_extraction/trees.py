@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from egsink._extraction.selection import Selection
-from egsink._terms.graph import Choice, Node, Tag
+from egsink._terms.graph import Choice, Node
+from egsink._terms.terms import Tag
 
 MAX_TREE = 64
 """How many classes one move may change."""
