@@ -12,8 +12,32 @@ from egsink._rulecheck.tensors.cases.case import Cases, case
 
 
 def cases() -> Cases:
-    for theme in (_gathers, _scatters, _windows):
+    for theme in (_gathers, _rows_of_pieces, _scatters, _windows):
         yield from theme()
+
+
+def rows(x: Any, indices: Any, axis: int = 0) -> Any:
+    batch = indices.ndim - 1
+    numbers = lax.GatherDimensionNumbers(tuple(range(batch, batch + x.ndim - 1)), (axis,), (axis,))
+    sizes = [1 if k == axis else size for k, size in enumerate(x.shape)]
+    return lax.gather(x, indices, numbers, sizes, mode="promise_in_bounds")
+
+
+def _rows_of_pieces() -> Cases:
+    def joined(a: Any, b: Any, i: Any, along: int, axis: int = 0) -> Any:
+        return rows(lax.concatenate([a, b], along), i, axis)
+
+    def padded(x: Any, z: Any, i: Any, edges: Any, axis: int = 0) -> Any:
+        return rows(lax.pad(x, z, [(0, 0, 0), *edges]), i, axis)
+
+    yield case(joined, "f32[3,2] f32[3,1] i32[2,1]", along=1)
+    yield case(joined, "i8[5,2,2] i8[5,2,2] u8[2,2,1]", along=2)
+    yield case(joined, "i32[2,2] i32[2,2] i32[2,1]", along=0)
+    yield case(joined, "i32[2,2] i32[2,2] i32[2,1]", along=1, axis=1)
+    yield case(padded, "f32[3,2] f32[] i32[2,1]", edges=[(1, 2, 0)])
+    yield case(padded, "i8[5,2,3] i8[] u8[2,2,1]", edges=[(0, 1, 0), (-1, 1, 0)])
+    yield case(padded, "i32[3,2] i32[] i32[2,1]", edges=[(1, 0, 1)])
+    yield case(padded, "i32[3,2] i32[] i32[2,1]", edges=[(1, 0, 0)], axis=1)
 
 
 def _gathers() -> Cases:
@@ -49,6 +73,7 @@ def _scatters() -> Cases:
         ("i32[4] i32[1] i32[2]", lax.scatter_add, ((0,), (), (0,)), None),
         ("i32[4] i32[4,1] i32[4]", lax.scatter_add, element, None),
         ("i32[3,3] i32[1] i32[]", lax.scatter_add, ((), (0, 1), (0,)), None),
+        ("i32[20] i4[1] i32[]", lax.scatter_add, element, None),
         ("i32[3,1] i32[1] i32[]", lax.scatter_add, ((), (0, 1), (0,)), None),
     ):
         yield case(scattered, types, how=how, numbers=numbers, lanes=lanes)

@@ -58,6 +58,8 @@ def _slices() -> Cases:
         yield case(padded, "f32[4,3] f32[]", edges=edges, span=span)
     for edges in ((-1, 2, 0), (1, -1, 0)):
         yield case(padded, "i32[4,3] i32[]", edges=edges, span=(1, 3, 1))
+    for edges in ((-1, 6, 0), (6, -1, 0), (2, 3, 1), (2, 3, 0)):
+        yield case(lax.pad, "i32[3,2] i32[]", padding_config=(edges, (0, 1, 0)))
     yield case(lambda x, z: lax.pad(x, z, [(3, 1, 0)])[3:5], "bool[2] bool[]")
 
 

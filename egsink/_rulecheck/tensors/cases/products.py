@@ -11,6 +11,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from egsink._rulecheck.tensors.cases.case import Cases, case
+from egsink._rulecheck.tensors.cases.indexing import rows
 
 spread = lax.broadcast_in_dim
 UNEVEN = lax.Precision.HIGHEST, lax.Precision.DEFAULT
@@ -101,28 +102,21 @@ def _parts() -> Cases:
         lambda p: p.T,
         lambda p: spread(p, (3, 3, 3), (0, 2)),
         lambda p: spread(p[:1], (3, 3), (0, 1)),
-        lambda p: spread(p, (3, 3, 3), (0, 1)).transpose(1, 2, 0) @ p,
         lambda p: jnp.stack([p, -p, p * p]).transpose(1, 2, 0),
     ):
         yield case(lambda a, work: part(work(a @ a)), "i32[3,3]", work=work)
     for work in (lax.abs, lambda p: lax.select(p[0, 0] > 0, p, -p), lambda p: lax.rev(p, [0])):
-        yield case(lambda a, i, work: _rows(work(a @ a), i), "i32[4,4] i32[2,1]", work=work)
-    yield case(lambda a, i: _rows(jnp.isfinite(a @ a), i[:, None]), "f32[3,3] u8[2]")
-
-
-def _rows(x: Any, indices: Any, axis: int = 0) -> Any:
-    batch = indices.ndim - 1
-    numbers = lax.GatherDimensionNumbers(tuple(range(batch, batch + x.ndim - 1)), (axis,), (axis,))
-    sizes = [1 if k == axis else size for k, size in enumerate(x.shape)]
-    return lax.gather(x, indices, numbers, sizes, mode="promise_in_bounds")
+        yield case(lambda a, i, work: rows(work(a @ a), i), "i32[4,4] i32[2,1]", work=work)
+    yield case(lambda a: part(lax.exp(a @ a)), "f32[3,3]")
+    yield case(lambda a, i: rows(jnp.isfinite(a @ a), i[:, None]), "f32[3,3] u8[2]")
 
 
 def _elements() -> Cases:
     def picked(a: Any, b: Any, i: Any, axis: int = 0, **how: Any) -> Any:
-        return _rows(dot(a, b, **how), i, axis)
+        return rows(dot(a, b, **how), i, axis)
 
     def repeated(a: Any, b: Any, i: Any, axis: int = 0, **how: Any) -> Any:
-        return dot(_rows(a, i, axis), b, **how)
+        return dot(rows(a, i, axis), b, **how)
 
     def at(a: Any, b: Any, i: Any, order: Any = (0, 1), gone: Any = (0, 1), **how: Any) -> Any:
         numbers = lax.GatherDimensionNumbers((1,) * (2 - len(gone)), gone, order)
@@ -163,6 +157,7 @@ def _elements() -> Cases:
         yield one("i32[3,3] i32[3,3]", **turned)
         yield one("i8[3,3] i8[3,3]", **narrow)
         yield one("i32[3,2] i32[2,4]")
+        yield one("i32[3,3] i32[3,3,3]", summed=([1], [1]), batch=([0], [0]))
         yield one("i32[3] i32[3,3,3]", summed=([0], [0]))
         yield one("i32[260,1] i32[1,260]", dtype="int8", **dict.fromkeys(sized, 260))
     yield case(diagonal, "i32[3,3] i32[3,3]", n=3, counted=1)
@@ -170,6 +165,7 @@ def _elements() -> Cases:
     yield case(masked, "i32[3,2] i32[2,3]", axes=(1,), by=(1, 0))
     yield case(masked, "i32[3,2] i32[2,3]", axes=(0, 1))
     yield case(masked, "f32[3,2] f32[2,3]", axes=(0, 1))
+    yield case(masked, "i32[3,2] i32[2,3]", axes=())
     yield case(masked, "i32[3,2] i32[2,3]", test=lax.le)
     yield case(masked, "i32[3,2] i32[2,3]", by=(0, 0))
     yield case(masked, "i32[260,1] i32[1,260]", dtype="bfloat16")

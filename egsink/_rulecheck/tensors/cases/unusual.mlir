@@ -66,6 +66,21 @@ func.func @main(%a: tensor<6x1xi32>, %b: tensor<1x6xi32>, %i: tensor<2x2xi32>, %
 
 // -----
 
+// A test of an LU factorization that singular matrices fail.
+func.func @main(%a: tensor<2x2xf32>, %other: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  %lu:3 = stablehlo.custom_call @lapack_sgetrf_ffi(%a) {mhlo.backend_config = {},
+    operand_layouts = [dense<[0, 1]> : tensor<2xindex>],
+    result_layouts = [dense<[0, 1]> : tensor<2xindex>, dense<0> : tensor<1xindex>, dense<> : tensor<0xindex>]}
+    : (tensor<2x2xf32>) -> (tensor<2x2xf32>, tensor<2xi32>, tensor<i32>)
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %0 = stablehlo.compare EQ, %lu#2, %zero : (tensor<i32>, tensor<i32>) -> tensor<i1>
+  %1 = stablehlo.broadcast_in_dim %0, dims = [] : (tensor<i1>) -> tensor<2x2xi1>
+  %2 = stablehlo.select %1, %lu#0, %other : tensor<2x2xi1>, tensor<2x2xf32>
+  return %2 : tensor<2x2xf32>
+}
+
+// -----
+
 // A reversed kernel.
 func.func @main(%x: tensor<1x4x1xi32>, %k: tensor<2x1x1xi32>) -> tensor<1x3x1xi32> {
   %0 = stablehlo.convolution(%x, %k) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {reverse = [true]}

@@ -1,0 +1,147 @@
+"""Each built-in rule on StableHLO holds, needs its guards, and has a wrong twin that is caught.
+
+A new rule or guard needs a program in egsink/_rulecheck/tensors/cases.
+"""
+
+import re
+from functools import cache
+
+import pytest
+
+from tensors.lowering import floats, ints, lowered
+
+# isort: split
+from jax import lax
+
+from egsink._base.flags import FAST_MATH
+from egsink._dialects.registry import Dialects
+from egsink._format3.files import built_in_rules
+from egsink._format3.site import RuleError
+from egsink._rulebook.rulebook import TENSOR_FAMILIES
+from egsink._rulecheck.programs import Program
+from egsink._rulecheck.tensors.check import Bench, corpus
+from tensors.twins import slips, without_guard
+
+RULES = {rule.name: rule for family in TENSOR_FAMILIES for rule in built_in_rules(family)}
+
+ABOUT_COST = re.compile(
+    r"""\((private|leads-to-library|reaches|few-lanes|is-vector|loop-test|constant|loop
+          |stalled-loop|chain-length|invariant)\ 
+      | ^\([<>]=?\ (.*\(size\ (?!counts).* | .*\ ([4-9]|\d\d+)\)$)""",
+    re.VERBOSE,
+)
+"""Hints, comparisons of sizes, and limits."""
+ABOUT_ROUNDING = re.compile(r"regroups|any-order|sums-as-it-is|plain-arithmetic|even-handed|float ")
+"""XLA may round as the rule would, so test_a_rule_keeps_to_the_arithmetic has these."""
+HARMLESS = {
+    "transpose-broadcast": "sorted",
+    "reshape-broadcast": "(> (shape x) 1)",
+    "convert-before-broadcast": "member",
+    "regroup-products-right": "(get ab",
+    "regroup-products-left": "(get bc",
+    "share-right-weights": "(!= wb [])",
+    "share-left-weights": "(!= wb [])",
+    "gather-product-elements": "(= (rank",
+    "gather-diagonal": "collapsed_slice_dims",
+    "one-hot-product": "(integer k)",
+    "running-sum-as-loop": "stablehlo.multiply",
+    "drop-lu-check": "is-lapack",
+    "lay-out-convolution": "(!= [in",
+    "sink-tensor-op": "effect-free",
+}
+"""By rule, a guard that the others imply, or that only keeps out what is right but useless."""
+GUARDS = [
+    pytest.param(rule, position, id=f"{name} {guard}")
+    for name, rule in RULES.items()
+    for position, guard in enumerate(rule.written_guards)
+    if not ABOUT_COST.search(guard) and HARMLESS.get(name, "\n") not in guard
+]
+
+
+@cache
+def bench():
+    made = Bench(corpus(), Dialects(), trials=10, shrinks=False)
+    made.search([*RULES.values()])
+    return made
+
+
+def fires(rule, subject, nodes):
+    """Without fast-math and with it."""
+    try:
+        return [bool(rule.match(nodes, subject.site(nodes, f))) for f in (frozenset(), FAST_MATH)]
+    except RuleError:
+        return None
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_a_rule_holds(name):
+    evidence = bench().check(RULES[name])
+    assert evidence.status == "passed", str(evidence)
+    assert "=>" in RULES[name].equation
+
+
+@pytest.mark.parametrize(("rule", "position"), GUARDS)
+def test_a_guard_is_needed(rule, position):
+    twin = without_guard(rule, position)
+    let_in = [each for each in bench().matches(rule) if fires(twin, *each) != fires(rule, *each)]
+    assert let_in, "no program of the corpus fails this guard alone"
+    if not ABOUT_ROUNDING.search(rule.written_guards[position]):
+        evidence = bench().check_at(twin, let_in)
+        assert evidence.counterexample or not evidence.rewrites, "it is right without this guard"
+
+
+ONLY_TYPES_CAN_BE_WRONG = ("drop-idle-", "sink-tensor-op")
+
+
+@pytest.mark.parametrize("name", [n for n in RULES if not n.startswith(ONLY_TYPES_CAN_BE_WRONG)])
+def test_a_wrong_twin_gives_wrong_values(name):
+    rule = RULES[name]
+    fired = [each for each in bench().matches(rule) if any(fires(rule, *each))]
+    for twin in slips(rule):
+        is_as_matched = (
+            twin.query == rule.query and twin.pattern_variables == rule.pattern_variables
+        )
+        evidence = bench().check_at(twin, fired[:3] if is_as_matched else bench().matches(twin))
+        if evidence.counterexample and evidence.counterexample.difference.startswith("result"):
+            return
+    pytest.fail("no twin was caught")
+
+
+def _sum(x, axes=(1,)):
+    return lax.reduce(x, x.dtype.type(0), lax.add, axes)
+
+
+def _window(x, how, lengths, padding="VALID"):
+    return lax.reduce_window(x, x.dtype.type(0), how, lengths, (1, 1), padding)
+
+
+def _ordered(a, b):
+    return lax.select(a > 1, a, b)
+
+
+HALVES, SQUARE = floats(17, 16, dtype="bfloat16"), floats(4, 4)
+RUNNING = (17, 1), ((16, 0), (0, 0))
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "argument"),
+    [
+        ("regroup-products-right", lambda a: a @ a @ a, SQUARE),
+        ("regroup-products-left", lambda a: a @ (a @ a), SQUARE),
+        ("diagonal-of-product", lambda a: (a @ a).trace(), SQUARE),
+        ("write-out-product", lambda a: a[:, :8] @ a[:8], HALVES),
+        ("write-out-reduction", lambda x: _sum(x[:, :8]), HALVES),
+        ("write-out-reduction", lambda x: lax.reduce(x, 0, _ordered, (1,)), ints(4, 4)),
+        ("fold-long-reduction", _sum, floats(4, 64, dtype="float16")),
+        ("running-sum-as-loop", lambda x: _window(x, lax.add, *RUNNING), HALVES),
+        ("running-sum-as-loop", lambda x: _window(x, _ordered, *RUNNING), ints(17, 16)),
+        ("write-out-pool", lambda x: _window(x, lax.add, (2, 2)), HALVES),
+        ("write-out-pool", lambda x: _window(x, _ordered, (2, 2)), ints(4, 4)),
+    ],
+)
+def test_a_rule_keeps_to_the_arithmetic(name, function, argument):
+    """No floats are regrouped across ops, no small ones summed as such, and no operands swapped."""
+    matches = Bench([Program(lowered(function, argument), "@main")], Dialects()).matches(
+        RULES[name]
+    )
+    assert matches and not any(fires(RULES[name], *each)[0] for each in matches)
