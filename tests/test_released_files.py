@@ -1,4 +1,4 @@
-"""Files that the first release read or wrote, all of format 1, keep their meaning."""
+"""Files that a release read or wrote keep their meaning."""
 
 from pathlib import Path
 
@@ -50,3 +50,12 @@ def test_a_profile_still_fits_its_program():
     (function,) = optimized("count.mlir", profile="count.json").functions
     assert function.profiled
     assert function.cost_before > 5 * optimized("count.mlir").cost_before
+
+
+def test_rules_and_a_dialect_of_format_3_still_apply():
+    result = optimized("layers.mlir", rules="layers.egg", dialects="nn.toml")
+    assert {change.rule for change in result.changes} == {"cheaper-activation", "closed-form"}
+    assert outlines(result.text) == {
+        "last_row": sorted_outline("slice relu"),
+        "advance": sorted_outline("maximum subtract multiply add"),
+    }

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import inspect
+import math
 from collections.abc import Callable, Iterator, Set
+from itertools import pairwise
 from typing import Any
 
 from egsink._dataflow.attributes import Dictionary
+from egsink._dataflow.bodies import SECOND
 from egsink._dataflow.types import Type
 from egsink._format3.functions import FUNCTIONS, SITE_FUNCTIONS
 from egsink._format3.patterns import Patterns, Test
 from egsink._format3.site import SITE, Code, NoMatchError, RuleError, Site, Variables
 from egsink._format3.syntax import NOT_LITERAL, Syntax, is_op, literal
-from egsink._rulebook.sexp import Expression, Form, did_you_mean, head, split_options
+from egsink._format3.watching import watched
+from egsink._rulebook.sexp import Expression, Form, did_you_mean, head, show, split_options
 
 _NEEDS_TYPE = ("broadcast", "reshape", "iota", "convert")
 """The roles whose operands do not tell the type of their result."""
@@ -52,6 +57,12 @@ class Expressions:
                 hint = did_you_mean(written, bound)
                 raise syntax.error(f"nothing gives '{written}' a value{hint}", written)
             return lambda variables: variables[written]
+        code = self._compound(name, written, bound, replaces)
+        return code if syntax.is_built_in else watched(code, written, syntax.source)
+
+    def _compound(self, name: str, written: Form, bound: Set[str], replaces: bool) -> Code:
+        if not name:
+            raise self._syntax.error("expected (FUNCTION ARGUMENT...), or [ITEM...]", written)
         if name in self._forms:
             return self._forms[name](written, bound)
         if name == "Splat":
@@ -62,7 +73,7 @@ class Expressions:
 
     def _items(self, items: list[Expression], where: Form, bound: Set[str]) -> Code:
         """Gives a tuple. The items of a list behind an `&` stand in its place."""
-        if items[-1:] == ["&"]:
+        if items[-1:] == ["&"] or ("&", "&") in pairwise(items):
             raise self._syntax.error("expected a list after '&'", where, "&")
         parts = [
             (before == "&", self.code(item, bound))
@@ -89,7 +100,7 @@ class Expressions:
         arguments = self._items(written[1:], written, bound)
         if name in syntax.definitions:
             parameters, code = syntax.definitions[name]
-            syntax.expect(written, " ".join(parameters).upper())
+            syntax.count(written, len(parameters), len(parameters))
 
             def call(variables: Variables) -> Any:
                 local = dict(zip(parameters, arguments(variables), strict=True))
@@ -98,6 +109,8 @@ class Expressions:
                 return code(local)
 
             return call
+        if not syntax.is_built_in:
+            syntax.count(written, *_arity(name))
         if name in SITE_FUNCTIONS:
             at_site = SITE_FUNCTIONS[name]
             return lambda variables: at_site(variables[SITE], *arguments(variables))
@@ -181,8 +194,8 @@ class Expressions:
 
     def _body(self, written: Form, bound: Set[str]) -> Code:
         (combiner,) = self._syntax.expect(written, "OP")
-        if combiner != "second":
-            self._syntax.entry(str(combiner), written)
+        if combiner != SECOND:
+            self._syntax.entry(show(combiner), written)
         return lambda variables: combiner
 
     def _splat(self, written: Form, bound: Set[str], replaces: bool) -> Code:
@@ -272,6 +285,15 @@ def holds(fact: Code, variables: Variables) -> bool:
     if not isinstance(found, bool):
         raise RuleError("it has a guard that is neither true nor false")
     return found
+
+
+def _arity(name: str) -> tuple[int, float]:
+    """The fewest and the most arguments of a function."""
+    listed = [*inspect.signature(SITE_FUNCTIONS.get(name) or FUNCTIONS[name]).parameters.values()]
+    named = [each for each in listed if each.kind is not each.VAR_POSITIONAL]
+    own = named[name in SITE_FUNCTIONS :]
+    least = sum(each.default is each.empty for each in own)
+    return least, len(own) if len(named) == len(listed) else math.inf
 
 
 def _like(written: Form, items: list[Expression]) -> Form:

@@ -9,7 +9,7 @@ from importlib import resources
 from egsink._dialects.registry import Dialects
 from egsink._format3.expressions import Expressions
 from egsink._format3.rules import KEYWORDS, TensorRule
-from egsink._format3.syntax import Definition, Syntax
+from egsink._format3.syntax import BuiltInSource, Definition, Syntax
 from egsink._rulebook.files import TENSOR_FORMAT
 from egsink._rulebook.sexp import Source, did_you_mean, head
 
@@ -18,7 +18,12 @@ _FOLDER = "stablehlo"
 
 
 def read_rules(family: str, source: Source, dialects: Dialects) -> tuple[TensorRule, ...]:
-    return tuple(_commands(family, source, dialects, dict(_prelude())))
+    rules: dict[str, TensorRule] = {}
+    for rule in _commands(family, source, dialects, dict(_prelude())):
+        if (other := rules.setdefault(rule.name, rule)) is not rule:
+            cause = f"the rule in line {source.line(other.written)} is named '{rule.name}' too"
+            raise source.error(cause, rule.written)
+    return (*rules.values(),)
 
 
 def _commands(
@@ -41,9 +46,11 @@ def _commands(
 def _define(syntax: Syntax) -> None:
     """A file's own definition hides one of the prelude, which may gain names."""
     header, body = syntax.expect(syntax.command, "(NAME-AND-PARAMETERS) VALUE")
-    if not head(header):
+    if head(header) in ("", "[", "{"):
         raise syntax.error("expected (define (NAME PARAMETER...) VALUE)", syntax.command)
     name, *parameters = map(syntax.name, header)
+    if len({*parameters}) < len(parameters):
+        raise syntax.error("two parameters have the same name", header)
     expressions = Expressions(syntax)
     code = expressions.code(body, set(parameters))
     if expressions.is_form(name) or expressions.builds_branch:
@@ -59,7 +66,7 @@ def _define(syntax: Syntax) -> None:
 @cache
 def built_in_source(family: str) -> Source:
     path = resources.files("egsink_rules") / _FOLDER / f"{family}.egg"
-    return Source(f"rules/{_FOLDER}/{family}.egg", path.read_text(encoding="utf-8"))
+    return BuiltInSource(f"rules/{_FOLDER}/{family}.egg", path.read_text(encoding="utf-8"))
 
 
 @cache

@@ -10,12 +10,15 @@ from importlib import metadata
 from itertools import chain, product
 from typing import Any
 
+from egsink._base.flags import FAST_MATH
 from egsink._dataflow.attributes import Integer, Struct, struct
 from egsink._dataflow.bodies import Body
 from egsink._dataflow.nodes import Node, counting, splat
 from egsink._dataflow.shapes import without
 from egsink._dataflow.types import Type, integer_bits, integer_range, tensor
-from egsink._format3.site import MAX_STEPS, NoMatchError, Site
+from egsink._format3.site import NoMatchError, RuleError, Site
+from egsink._format3.validity import is_element
+from egsink._format3.watching import MAX_ITEMS, TOO_LONG
 from egsink_mlir import types
 
 MAX_NUMBER = 1 << 64
@@ -69,13 +72,19 @@ def same(first: Any, second: Any) -> bool:
     return bool(first == second)
 
 
+def _not(fact: bool) -> bool:
+    if not isinstance(fact, bool):
+        raise TypeError("expected true or false")
+    return not fact
+
+
 def _bounded(length: float) -> None:
-    if length > MAX_STEPS:
-        raise NoMatchError
+    if length > MAX_ITEMS:
+        raise RuleError(TOO_LONG)
 
 
-def _range(*bounds: int) -> tuple[int, ...]:
-    _bounded(len(numbers := range(*bounds)))
+def _range(first: int, stop: int | None = None, step: int = 1) -> tuple[int, ...]:
+    _bounded(len(numbers := range(first) if stop is None else range(first, stop, step)))
     return tuple(numbers)
 
 
@@ -113,6 +122,12 @@ def _with(items: tuple[Any, ...], positions: Any, values: Any) -> tuple[Any, ...
     return tuple(changed)
 
 
+def _tensor(shape: tuple[int, ...], element: str) -> Type:
+    if not is_element(element):
+        raise RuleError(f"{element!r} is no type of elements")
+    return tensor(tuple(int(operator.index(size)) for size in shape), element)
+
+
 def _type(value: Node | Type) -> Type:
     return value if isinstance(value, Type) else value.kind.type
 
@@ -137,14 +152,22 @@ def _is_invariant(value: Node, node: Node) -> bool:
     return loop is not None and value.scope.encloses(loop.scope)
 
 
-def _is_counter(node: Node) -> bool:
+def is_counter(node: Node) -> bool:
     loop = node.scope.holder if node.role == "argument" else None
     counted = counting(loop) if loop else None
     return counted is not None and counted.counter is node.variable
 
 
-def _trips(loop: Node) -> int:
-    counted = counting(loop) if loop.role == "loop" else None
+def _initial(node: Node) -> Node:
+    if node.variable is None:
+        raise NoMatchError
+    return node.variable.operands[0]
+
+
+def _trips(node: Node) -> int:
+    """Of a loop, or of the one that carries a value."""
+    loop = node.variable.scope.holder if node.variable else node
+    counted = counting(loop) if loop and loop.role == "loop" else None
     if counted is None or counted.trips is None:
         raise NoMatchError
     return counted.trips
@@ -201,6 +224,12 @@ def _lapack_reports_nan() -> bool:
     return all(tuple(map(int, version)) >= (1, 18) for version in installed)
 
 
+def _has_flags(site: Site, flag: str, *more: str) -> bool:
+    for unknown in sorted({flag, *more} - FAST_MATH):
+        raise RuleError(f"no fast-math flag is named {unknown!r}")
+    return site.fast_math.issuperset((flag, *more))
+
+
 def _integer(number: int, element: str = "i64") -> int:
     return operator.index(number) if element == "i64" else Integer(number, element)
 
@@ -224,7 +253,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "<=": _ordering(operator.le),
     ">": _ordering(operator.gt),
     ">=": _ordering(operator.ge),
-    "not": lambda fact: fact is False,
+    "not": _not,
     "Int": lambda number: operator.index(number),
     "Float": lambda number: float(number),
     "text": lambda *parts: "".join(parts),
@@ -250,7 +279,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "identity": lambda items: items == tuple(range(len(items))),
     "positive": lambda items: all(item > 0 for item in items),
     # Types and attributes
-    "tensor": lambda shape, element: tensor(tuple(map(operator.index, shape)), str(element)),
+    "tensor": _tensor,
     "type-of": _type,
     "shape": lambda value: _type(value).shape,
     "rank": lambda value: len(_type(value).shape),
@@ -272,7 +301,9 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "constant": lambda node: node.is_constant,
     "loop": _loop,
     "invariant": _is_invariant,
-    "counter": _is_counter,
+    "counter": is_counter,
+    "carried": lambda node: node.role == "argument" and node.variable is not None,
+    "initial": _initial,
     "trips": _trips,
     "loop-test": _is_loop_test,
     "private": lambda node: len(node.users) <= 1,
@@ -282,10 +313,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 SITE_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "fast-math": lambda site, *flags: site.fast_math.issuperset(flags),
+    "fast-math": _has_flags,
     "stalled-loop": lambda site, node: site.stalls(node) and _loop(node),
     "any": Site.any,
     "stored": Site.stored,
     "apply": Site.apply,
+    "sliced": Site.sliced,
 }
 """These are given the site first."""

@@ -7,18 +7,20 @@ from collections.abc import Callable
 from typing import Any
 
 from egsink._dataflow.attributes import Dictionary, Struct
+from egsink._dataflow.bodies import SECOND
 from egsink._dataflow.nodes import Node, counting, splat
 from egsink._dataflow.types import Type
-from egsink._format3.functions import same
+from egsink._format3.functions import is_counter, same
 from egsink._format3.site import NODES, Variables
 from egsink._format3.syntax import NOT_LITERAL, Syntax, is_op, literal
-from egsink._rulebook.sexp import Expression, Form, head, split_options
+from egsink._rulebook.sexp import Expression, Form, form, head, show, split_options
 
 Test = Callable[[Any, Variables], bool]
 """Whether a value fits. It binds the pattern's variables."""
 MAX_OPS = 12
-"""In the query of one rule."""
-_CONTROL = ("if", "for", "stacked", "result")
+MAX_PATTERNS = 3
+"""Both are for the query of one rule, which may match each combination of its patterns."""
+_CONTROL = ("if", "for", "stacked", "result", "sliced")
 _DATA = ("[", "{", "tensor", "Struct", "Array", "Integer", "Int", "Float", "body")
 
 
@@ -57,11 +59,14 @@ class Patterns:
         self._classes: dict[str, str] = {}
         """By the rule's variable, that of egglog."""
         self._count = 0
+        self._roots: list[tuple[str, Expression]] = []
+        """The class of each pattern of the query."""
         self.names: list[str | None] = []
         """Of each op in the query."""
 
     def query(self) -> str:
         """On the tables of `egsink/_tensor/egraph.py`. The ops are `n0`, `n1` and so on."""
+        self._check_joined()
         counts = Counter(atom[3] for atom in self._atoms)
         kept = [atom for atom in self._atoms if atom[0] == "op" or counts[atom[3]] > 1]
         order = dict.fromkeys(atom[3] for atom in kept)
@@ -70,7 +75,22 @@ class Patterns:
 
     def root(self, name: str, written: Expression) -> Test:
         """For `(= NAME PATTERN)` in a query. The test ignores the value that it is given."""
-        return self._named(name, written, self._class_of(name))
+        self._roots.append((eclass := self._class_of(name), written))
+        return self._named(name, written, eclass)
+
+    def _check_joined(self) -> None:
+        read = {eclass for table, _, _, eclass in self._atoms if table == "operand"}
+        tops = [written for eclass, written in self._roots if eclass not in read]
+        if len(tops) > MAX_PATTERNS:
+            cause = f"a rule has at most {MAX_PATTERNS} patterns that are no operand of another"
+            raise self._syntax.error(cause, tops[MAX_PATTERNS])
+        joined: set[object] = {0}
+        for _, slot, _, eclass in self._atoms * len(self._roots) * MAX_OPS:
+            if slot in joined or eclass in joined:
+                joined |= {slot, eclass}
+        for eclass, written in self._roots:
+            if eclass not in joined:
+                raise self._syntax.error("this pattern shares no value with the first", written)
 
     def data(self, written: Expression) -> Test:
         """Of a pattern without ops."""
@@ -153,6 +173,8 @@ class Patterns:
             return self._dictionary(written, is_struct=False)
         if name == "body":
             (combiner,) = syntax.expect(written, "OP")
+            if combiner != SECOND:
+                syntax.entry(show(combiner), written)
             return lambda body, variables: same(body, combiner)
         if name == "tensor":
             shape, element = map(self.data, syntax.expect(written, "SHAPE ELEMENT"))
@@ -204,6 +226,8 @@ class Patterns:
 
     def _node(self, written: Form, eclass: str) -> Test:
         slot, name, syntax = len(self.names), head(written), self._syntax
+        if name == "sliced":
+            return self._sliced(written, eclass)
         if slot == MAX_OPS:
             raise syntax.error(f"a rule matches at most {MAX_OPS} ops", written)
         self.names.append(None if name == "op" else name)
@@ -219,6 +243,17 @@ class Patterns:
         else:
             own = self._op(slot, written)
         return lambda value, variables: own(variables[NODES][slot], variables)
+
+    def _sliced(self, written: Form, eclass: str) -> Test:
+        """The row that a scan reads of one of its inputs."""
+        stack, index = self._syntax.expect(written, "STACK COUNTER")
+        read = form("stablehlo.dynamic_slice", form("{", "&", "_"), stack, index, "&", "_")
+        row, slot = form("stablehlo.reshape", read), len(self.names)
+        row.offset = read.offset = written.offset
+        test = self._node(row, eclass)
+        return lambda value, variables: (
+            test(value, variables) and _is_row(*variables[NODES][slot : slot + 2])
+        )
 
     def _operands(self, slot: int, items: list[Expression], rest: Expression | None) -> Test:
         tests = [self._operand(slot, position, item) for position, item in enumerate(items)]
@@ -272,6 +307,14 @@ class Patterns:
         return lambda node, variables: (
             test(node, variables) and all(is_outside(variables[name], node) for name in invariants)
         )
+
+
+def _is_row(row: Node, read: Node) -> bool:
+    """The other indices do not matter, as they are clamped."""
+    stack, index, *_ = read.operands
+    shape, loop = stack.kind.type.shape[1:], index.scope.holder
+    is_whole = row.kind.type.shape == shape and read.kind.type.shape == (1, *shape)
+    return is_whole and is_counter(index) and loop is not None and stack.scope.encloses(loop.scope)
 
 
 def _both(first: Test, second: Test) -> Test:

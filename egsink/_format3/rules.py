@@ -5,12 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
+from weakref import WeakSet
 
+from egsink._dataflow.graph import Graph
 from egsink._dataflow.nodes import Node
 from egsink._format3.expressions import Expressions, holds
 from egsink._format3.patterns import Patterns, Test, is_pattern
-from egsink._format3.site import NODES, SITE, Code, NoMatchError, RuleError, Site, Variables
+from egsink._format3.site import (
+    MAX_STEPS,
+    NODES,
+    SITE,
+    Code,
+    NoMatchError,
+    RuleError,
+    Site,
+    Variables,
+)
 from egsink._format3.syntax import Syntax, literal
+from egsink._format3.watching import WRONG_SORT, place_of
 from egsink._rulebook.files import rule_name
 from egsink._rulebook.sexp import Expression, Form, form, head, show, split_options
 
@@ -56,6 +68,8 @@ class TensorRule:
             self._expressions.code(options[key], self._bound) if key in options else None
             for key in (":together", ":skips")
         )
+        self._too_slow_on: WeakSet[Graph] = WeakSet()
+        """It gives up after the first match that takes too many steps."""
         self.sinks = False
         """It says which values may move into an arm, and changes nothing."""
         self.is_one_way = False
@@ -122,41 +136,51 @@ class TensorRule:
 
     def fit(self, nodes: Sequence[Node], site: Site) -> Variables | None:
         """The variables, if the nodes that egglog found fit the patterns."""
-        return _holding(self._tests, {NODES: nodes, SITE: site})
+        return self._holding(self._tests, {NODES: nodes, SITE: site})
 
     def match(self, nodes: Sequence[Node], site: Site) -> Variables | None:
         """The same, if they also pass the guards."""
         variables = self.fit(nodes, site)
-        return variables and _holding(self.guards, variables)
+        return variables and self._holding(self.guards, variables)
+
+    def _holding(self, facts: list[Code], variables: Variables) -> Variables | None:
+        if variables[SITE].graph in self._too_slow_on:
+            return None
+        with self._blaming(variables):
+            return variables if all(holds(fact, variables) for fact in facts) else None
+        return None
+
+    @contextmanager
+    def _blaming(self, variables: Variables) -> Iterator[None]:
+        try:
+            yield
+        except (NoMatchError, IndexError, ZeroDivisionError, OverflowError):
+            return
+        except (RuleError, RecursionError, *WRONG_SORT) as error:
+            if variables[SITE].steps > MAX_STEPS:
+                self._too_slow_on.add(variables[SITE].graph)
+            raise _explained(error, place_of(self.written, self.source)) from error
 
     def build(self, variables: Variables) -> list[Claim]:
         """Nothing if it turns out not to apply."""
-        with _blaming():
+        with self._blaming(variables):
             return [claim for action in self._actions for claim in action(variables)]
         return []
 
     def group(self, variables: Variables) -> object:
         """Matches with the same key pay only together. None or False is no key."""
-        with _blaming():
+        with self._blaming(variables):
             key = self._together(variables) if self._together else None
             return None if key is False else _by_class(key)
         return None
 
     def skipped(self, variables: Variables) -> list[Node]:
         """The values whose work a new branch may skip. Empty if the rule does not say."""
-        with _blaming():
+        with self._blaming(variables):
             found = self._skips(variables) if self._skips else ()
             values = found if type(found) is tuple else (found,)
             return [value for value in values if isinstance(value, Node)]
         return []
-
-
-def _holding(facts: list[Code], variables: Variables) -> Variables | None:
-    with _blaming():
-        for fact in facts:
-            if not holds(fact, variables):
-                return None
-    return variables
 
 
 def _by_class(key: object) -> object:
@@ -184,12 +208,9 @@ def _claims(old: Node, code: Code, variables: Variables) -> list[Claim]:
     return [Claim(*pair) for pair in zip(olds, news, strict=True)]
 
 
-@contextmanager
-def _blaming() -> Iterator[None]:
-    """The language has no types, so Python finds a rule's wrong ones."""
-    try:
-        yield
-    except (NoMatchError, IndexError, ZeroDivisionError, OverflowError):
-        return
-    except (TypeError, AttributeError, ValueError, KeyError) as error:
-        raise RuleError(f"it computes with a value of the wrong sort ({error})") from error
+def _explained(error: Exception, place: str) -> RuleError:
+    if isinstance(error, RuleError):
+        return RuleError(error.cause, error.place or place)
+    if isinstance(error, RecursionError):
+        return RuleError("its definitions or its lists are nested too deep", place)
+    return RuleError(f"it computes with a value of the wrong sort ({error})", place)

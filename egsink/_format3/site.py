@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from egsink._dataflow.attributes import Dictionary
-from egsink._dataflow.bodies import Body
+from egsink._dataflow.bodies import SECOND, Body
 from egsink._dataflow.graph import Graph
 from egsink._dataflow.kinds import POINTWISE, Number
-from egsink._dataflow.nodes import Node, Origin, Scope
+from egsink._dataflow.nodes import Node, Origin, Scope, splat
 from egsink._dataflow.reading import new_branch, new_loop, new_variable
 from egsink._dataflow.shapes import IllShapedError
 from egsink._dataflow.types import TUPLE, Shape, Type, integer_bits, tensor
+from egsink._format3.validity import check_op, check_type
 
 MAX_STEPS = 200_000
 """Items that the loops of one rule may visit for one match."""
@@ -31,6 +32,13 @@ class NoMatchError(Exception):
 
 class RuleError(Exception):
     """The rule is at fault."""
+
+    def __init__(self, cause: str, place: str | None = None) -> None:
+        super().__init__(cause)
+        self.cause, self.place = cause, place
+
+    def __str__(self) -> str:
+        return f"{self.cause}, at {self.place}" if self.place else self.cause
 
 
 @dataclass(slots=True)
@@ -73,10 +81,11 @@ class Site:
         terms = [*operands]
         if not all(isinstance(each, Node) for each in terms):
             terms = self._filled(terms)
+        types = [term.kind.type for term in terms]
         try:
-            kind = self.graph.kinds.built(
-                name, values, [t.kind.type for t in terms], shape, element
-            )
+            check_type(shape, element)
+            check_op(name, values, types)
+            kind = self.graph.kinds.built(name, values, types, shape, element)
         except IllShapedError as error:
             raise RuleError(f"it built a '{name}' that is not valid: {error}") from None
         node = self.graph.add(kind, terms, self.scope, self.origin)
@@ -90,6 +99,8 @@ class Site:
         return [each if isinstance(each, Node) else self.splat(each, like) for each in operands]
 
     def splat(self, number: Number, type: Type) -> Node:
+        if not isinstance(number, int | float) or not type.element:
+            raise RuleError("it built a constant without a number, or without elements")
         try:
             kind = self.graph.kinds.constant(number, type.element)
         except IllShapedError as error:
@@ -102,8 +113,10 @@ class Site:
             "stablehlo.broadcast_in_dim", [scalar], self.scope, self.origin, axes, type
         )
 
-    def apply(self, body: Body, *arguments: Node) -> Node | tuple[Node, ...]:
+    def apply(self, body: Body | str, *arguments: Node) -> Node | tuple[Node, ...]:
         """The body's code, on whole tensors."""
+        if isinstance(body, str):
+            return arguments[1] if body == SECOND else self.op(body, {}, arguments)
         shape, block = arguments[0].kind.type.shape, body.block
         values = dict(zip(block.arguments, arguments, strict=True))
         for op in block.ops[:-1]:
@@ -160,6 +173,8 @@ class Site:
         lower, upper, step = (b if isinstance(b, Node) else self.splat(b, type) for b in bounds)
         if type.shape or (integer_bits(type.element) or 0) < 2:
             raise RuleError("it built a 'for' whose bounds are no scalar integers")
+        if (fixed := splat(step)) is not None and fixed < 1:
+            raise RuleError("it built a 'for' that does not count up")
         arguments = [new_variable(graph, first.kind.type, regions) for first in (lower, *firsts)]
         with self.inside(regions[0]):
             less = {"comparison_direction": "#stablehlo<comparison_direction LT>"}
@@ -174,6 +189,15 @@ class Site:
         ]
         carried = list(zip(arguments, (lower, *firsts), nexts, strict=True))
         return new_loop(graph, ends, carried, self.origin)[1][1:]
+
+    def sliced(self, stack: Node, index: Node) -> Any:
+        """As a scan reads it."""
+        _, *row = stack.kind.type.shape
+        zeros = [self.splat(0, index.kind.type) for _ in row]
+        part = self.op(
+            "stablehlo.dynamic_slice", {"slice_sizes": (1, *row)}, [stack, index, *zeros]
+        )
+        return self.op("stablehlo.reshape", {}, [part], (*row,))
 
     def stacked(self, loop: Node, first: Node, inner: Callable[[], list[Any]]) -> Node:
         """`inner` gives the update and its indices."""

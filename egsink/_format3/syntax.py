@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -17,6 +18,10 @@ _FLOAT = re.compile(r"-?(?:\d+\.\d*(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+|inf)|nan")
 _ELEMENT = re.compile(r"u?i(?:1|2|4|8|16|32|64)")
 _NAME = re.compile(r"[^\W\d][\w?!*'-]*")
 NOT_LITERAL: Any = object()
+
+
+class BuiltInSource(Source):
+    """Its rules are tested, so they run without being watched."""
 
 
 class Definition(NamedTuple):
@@ -43,6 +48,10 @@ class Syntax:
         self.source, self.command = source, command
         self.dialects, self.definitions = dialects, definitions
 
+    @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.source, BuiltInSource)
+
     def error(self, cause: str, where: Expression, item: Expression | None = None) -> SourceError:
         if isinstance(where, Form):
             return self.source.error(cause, where, item)
@@ -53,6 +62,15 @@ class Syntax:
         if len(written) != len(shape.split()) + 1:
             raise self.error(f"expected ({head(written)} {shape})", written)
         return written[1:]
+
+    def count(self, written: Form, least: int, most: float) -> None:
+        """Checks the number of a call's arguments, of which a list behind `&` may hold any."""
+        lists = written.count("&")
+        given = len(written) - 1 - 2 * lists
+        if given > most or (given < least and not lists):
+            span = "" if most == least else " or more" if most == math.inf else f" to {most}"
+            takes = f"{least}{span} argument{'s' * (most != 1)}"
+            raise self.error(f"'{head(written)}' takes {takes}, not {given}", written)
 
     def name(self, written: Expression) -> str:
         if isinstance(written, Form) or literal(written) is not NOT_LITERAL:

@@ -2,9 +2,12 @@
 
 import re
 
+from egsink._analysis.symbols import symbol_tables
 from egsink._dataflow.kinds import Kinds
 from egsink._dataflow.reading import read_graph
 from egsink._dialects.registry import Dialects
+from egsink._forms import body as body_of
+from egsink._passes.callees import Callees
 from egsink_mlir import parse
 from optimizing import optimize, outlines, sorted_outline
 
@@ -89,5 +92,9 @@ def stays(text, **options):
 
 
 def graph_of(text):
-    function = next(op for op in parse(text).walk() if op.name == "func.func")
-    return read_graph(function.regions[0].blocks[0], Kinds(Dialects()), lambda call: None)
+    """Of the first function, with its calls inlined."""
+    dialects = Dialects()
+    table = next(each for each in symbol_tables(parse(text), dialects) if each.functions)
+    return read_graph(
+        body_of(table.functions[0]), Kinds(dialects), Callees(table, dialects).inlined
+    )

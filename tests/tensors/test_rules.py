@@ -20,9 +20,10 @@ from egsink._format3.site import RuleError
 from egsink._rulebook.rulebook import TENSOR_FAMILIES
 from egsink._rulecheck.programs import Program
 from egsink._rulecheck.tensors.check import Bench, corpus
-from tensors.twins import slips, without_guard
+from tensors.twins import with_slip, without_guard
 
 RULES = {rule.name: rule for family in TENSOR_FAMILIES for rule in built_in_rules(family)}
+MAX_TWIN_PROGRAMS = 8
 
 ABOUT_COST = re.compile(
     r"""\((private|leads-to-library|reaches|few-lanes|is-vector|loop-test|constant|loop
@@ -45,6 +46,7 @@ HARMLESS = {
     "gather-diagonal": "collapsed_slice_dims",
     "one-hot-product": "(integer k)",
     "running-sum-as-loop": "stablehlo.multiply",
+    "cut-product": "(float v)",
     "drop-lu-check": "is-lapack",
     "lay-out-convolution": "(!= [in",
     "sink-tensor-op": "effect-free",
@@ -73,11 +75,18 @@ def fires(rule, subject, nodes):
         return None
 
 
+def is_valid(rule, subject, nodes):
+    try:
+        return subject.rewrite(rule, nodes, frozenset()) is not None
+    except RuleError:
+        return False
+
+
 @pytest.mark.parametrize("name", RULES)
 def test_a_rule_holds(name):
     evidence = bench().check(RULES[name])
     assert evidence.status == "passed", str(evidence)
-    assert "=>" in RULES[name].equation
+    assert "=>" in RULES[name].source.comment_above(RULES[name].written) or name.startswith("flag")
 
 
 @pytest.mark.parametrize(("rule", "position"), GUARDS)
@@ -90,21 +99,17 @@ def test_a_guard_is_needed(rule, position):
         assert evidence.counterexample or not evidence.rewrites, "it is right without this guard"
 
 
-ONLY_TYPES_CAN_BE_WRONG = ("drop-idle-", "sink-tensor-op")
+WITHOUT_TWIN = ("drop-idle-convert", "drop-idle-reshape", "drop-idle-slice", "sink-tensor-op")
+"""They can go wrong only by a guard."""
 
 
-@pytest.mark.parametrize("name", [n for n in RULES if not n.startswith(ONLY_TYPES_CAN_BE_WRONG)])
+@pytest.mark.parametrize("name", [name for name in RULES if name not in WITHOUT_TWIN])
 def test_a_wrong_twin_gives_wrong_values(name):
-    rule = RULES[name]
-    fired = [each for each in bench().matches(rule) if any(fires(rule, *each))]
-    for twin in slips(rule):
-        is_as_matched = (
-            twin.query == rule.query and twin.pattern_variables == rule.pattern_variables
-        )
-        evidence = bench().check_at(twin, fired[:3] if is_as_matched else bench().matches(twin))
-        if evidence.counterexample and evidence.counterexample.difference.startswith("result"):
-            return
-    pytest.fail("no twin was caught")
+    """A slip may also make ops that are not valid, which is not what this looks for."""
+    twin = with_slip(RULES[name])
+    fitting = [each for each in bench().matches(twin) if is_valid(twin, *each)]
+    found = bench().check_at(twin, fitting[:MAX_TWIN_PROGRAMS]).counterexample
+    assert found and found.difference.startswith("result")
 
 
 def _sum(x, axes=(1,)):

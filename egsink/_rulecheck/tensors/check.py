@@ -16,6 +16,7 @@ from egsink._driver.setup import Setup
 from egsink._format3.files import built_in_rules
 from egsink._format3.rules import TensorRule
 from egsink._format3.site import RuleError
+from egsink._format3.watching import place_of
 from egsink._jaxlib.installed import ADVICE, has_jax
 from egsink._jaxlib.job import TRIALS
 from egsink._rulebook.rulebook import TENSOR_FAMILIES
@@ -51,8 +52,7 @@ class TensorEvidence:
     def __str__(self) -> str:
         rule = self.rule
         if self.counterexample is not None:
-            place = rule.source.error("", rule.written)
-            where = f"{place.file}:{place.line}:{place.column}"
+            where = place_of(rule.written, rule.source)
             return f"{where}: error: '{rule.name}' is unsound: {self.counterexample}"
         if not self.rewrites:
             return f"untested  {rule.name}: {self.excuse}"

@@ -81,6 +81,21 @@ func.func @main(%a: tensor<2x2xf32>, %other: tensor<2x2xf32>) -> tensor<2x2xf32>
 
 // -----
 
+// A sum over no axis.
+func.func @main(%a: tensor<2x2xi32>) -> tensor<2x2xi32> {
+  %zero = stablehlo.constant dense<0> : tensor<i32>
+  %zeros = stablehlo.constant dense<0> : tensor<2x2xi32>
+  %0 = stablehlo.iota dim = 0 : tensor<2x2xi32>
+  %1 = stablehlo.iota dim = 1 : tensor<2x2xi32>
+  %2 = stablehlo.compare EQ, %0, %1 : (tensor<2x2xi32>, tensor<2x2xi32>) -> tensor<2x2xi1>
+  %3 = stablehlo.dot_general %a, %a, contracting_dims = [1] x [0] : (tensor<2x2xi32>, tensor<2x2xi32>) -> tensor<2x2xi32>
+  %4 = stablehlo.select %2, %3, %zeros : tensor<2x2xi1>, tensor<2x2xi32>
+  %5 = stablehlo.reduce(%4 init: %zero) applies stablehlo.add across dimensions = [] : (tensor<2x2xi32>, tensor<i32>) -> tensor<2x2xi32>
+  return %5 : tensor<2x2xi32>
+}
+
+// -----
+
 // A reversed kernel.
 func.func @main(%x: tensor<1x4x1xi32>, %k: tensor<2x1x1xi32>) -> tensor<1x3x1xi32> {
   %0 = stablehlo.convolution(%x, %k) dim_numbers = [b, 0, f]x[0, i, o]->[b, 0, f], window = {reverse = [true]}
