@@ -54,6 +54,7 @@ class TensorRule:
         if not isinstance(self.says, str):
             raise syntax.error("expected a string after :says", command, ":says")
         query, actions = self._sides(sides[::-1] if backwards else sides)
+        self.written_query = query
         self._bound: set[str] = set()
         self._patterns, self._expressions = Patterns(syntax, self._bound), Expressions(syntax)
         self._tests = [self._fact(fact, may_match=True) for fact in query]

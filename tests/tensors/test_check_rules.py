@@ -8,15 +8,16 @@ from tensors.lowering import floats, ints, lowered
 import jax.numpy as jnp
 
 from egsink._cli.main import main
-from egsink._rulecheck.tensors import check
+from egsink._rulecheck.tensors import check, staging
 
 
 @pytest.fixture
 def run(tmp_path, capsys, monkeypatch):
-    """With only the given programs, as test_rules.py has the corpus."""
+    """With only the given programs, or else staged ones. test_rules.py has the corpus."""
     monkeypatch.setattr(check, "corpus", list)
 
     def run(rule, *programs):
+        monkeypatch.setattr(staging, "STAGED_PROGRAMS", 0 if programs else 12)
         (tmp_path / "mine.egg").write_text(f'(format 3)\n({rule} :name "mine")')
         (tmp_path / "on.mlir").write_text("\n// -----\n".join(programs))
         code = main(["check-rules", str(tmp_path / "mine.egg"), "--on", str(tmp_path / "on.mlir")])
@@ -58,6 +59,15 @@ def test_a_rule_that_saw_one_type_or_none_is_untested(run):
     assert code == 1 and "untested  mine: no result differed, but these never varied: x" in out
     code, out = run("rewrite (stablehlo.xor x x) (like 0 x)", *differences(ints(3)))
     assert code == 1 and "untested  mine: it never fired" in out
+
+
+def test_programs_are_written_from_the_pattern(run):
+    twice = "rewrite (= v (stablehlo.reverse {{& a}} (stablehlo.reverse {{& {}}} x))) x"
+    assert run(twice.format("a"))[0] == 0
+    assert "'mine' is unsound" in run(twice.format("_"))[1]
+    sums = "(stablehlo.reduce {dimensions d regions [f]} %s z)"
+    negated = f"rewrite {sums % '(stablehlo.negate x)'} (stablehlo.negate {sums % 'x'})"
+    assert "'mine' is unsound" in run(negated)[1]
 
 
 def test_without_jax_a_rule_is_untested(run, monkeypatch):

@@ -86,7 +86,7 @@ def is_valid(rule, subject, nodes):
 def test_a_rule_holds(name):
     evidence = bench().check(RULES[name])
     assert evidence.status == "passed", str(evidence)
-    assert "=>" in RULES[name].source.comment_above(RULES[name].written) or name.startswith("flag")
+    assert "=>" in RULES[name].equation
 
 
 @pytest.mark.parametrize(("rule", "position"), GUARDS)

@@ -14,6 +14,7 @@ from egsink._dataflow.types import TUPLE
 from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
 from egsink._format3.files import built_in_rules
+from egsink._format3.functions import is_counter
 from egsink._format3.rules import TensorRule
 from egsink._format3.site import RuleError
 from egsink._format3.watching import place_of
@@ -24,6 +25,7 @@ from egsink._rulecheck.findings import Counterexample, count
 from egsink._rulecheck.programs import Program
 from egsink._rulecheck.tensors import comparing
 from egsink._rulecheck.tensors.forcing import Nodes, Subject
+from egsink._rulecheck.tensors.staging import staged_programs
 from egsink._workers.worker import shared
 from egsink_mlir import parse
 
@@ -72,7 +74,10 @@ def check_tensor_rules(
     if not rules or not has_jax():
         return [TensorEvidence(r, excuse=f"running StableHLO needs JAX; {ADVICE}") for r in rules]
     flags = frozenset(setup.options.fast_math)
-    bench = Bench([*corpus(), *given], setup.dialects, flags, seed=seed)
+    # The corpus was written for the built-in rules.
+    own = rules if setup.options.rules else []
+    staged = [each for rule in own for each in staged_programs(rule, setup.dialects, seed)]
+    bench = Bench([*corpus(), *staged, *given], setup.dialects, flags, seed=seed)
     bench.search(rules)
     return [bench.check(rule) for rule in rules]
 
@@ -130,12 +135,14 @@ class Bench:
     def matches(self, rule: TensorRule) -> list[tuple[Subject, Nodes]]:
         """Of those that look alike, the one in the smallest program.
 
-        A rule with `:subsume` may be among the simplifications, so it is given none of them.
+        A rule with `:subsume` may be among the simplifications, so it is given none of them. Nor is
+        one for which they leave nothing to match.
         """
         found: dict[object, tuple[Subject, Nodes]] = {}
-        for subject in self.subjects(simplified=not rule.subsumes):
-            for nodes in subject.matches(rule):
-                found.setdefault(nodes if rule.sinks else _looks(nodes), (subject, nodes))
+        for simplified in (False,) if rule.subsumes else (True, False):
+            for subject in () if found else self.subjects(simplified=simplified):
+                for nodes in subject.matches(rule):
+                    found.setdefault(nodes if rule.sinks else _looks(nodes), (subject, nodes))
         return [*found.values()]
 
     def check(self, rule: TensorRule) -> TensorEvidence:
@@ -193,11 +200,13 @@ def _looks(nodes: Nodes) -> object:
 def _sort_of(value: object) -> object:
     if type(value) is tuple:
         return tuple(map(_sort_of, value))
-    return value.kind.type if isinstance(value, Node) else value
+    if isinstance(value, Node):
+        return TUPLE if is_counter(value) else value.kind.type
+    return value
 
 
 def _is_stuck(values: set[object]) -> bool:
-    """A loop has no type, and an op decides the name of its `Struct`."""
+    """A loop and its counter have no type to vary, and an op decides the name of its `Struct`."""
     value, *others = values
     is_name = isinstance(value, str) and value.startswith("#") and "<" not in value
     return not (others or value is TUPLE or is_name)

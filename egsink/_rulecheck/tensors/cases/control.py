@@ -20,6 +20,8 @@ def cases() -> Cases:
     yield case(_switch, "i32[] i8[2,2]")
     yield case(jax.vmap(_switch), "i32[4] i8[4,2]")
     yield case(jax.vmap(_fill_while_below), "i8[3] f32[3,4]")
+    for types in ("i32[2] i32[3,2]", "f32[] f32[4]"):
+        yield case(lambda first, xs: lax.scan(lambda s, x: (s + x, s), first, xs), types)
     for types in ("i32[] i32[] i32[] i32[]", "i8[] i8[] i8[3] i8[3]", "i8[] i8[] f32[] f32[]"):
         yield case(lambda l, u, x, k: lax.fori_loop(l % 9, u % 9, lambda _, s: s + k, x), types)  # noqa: E741
 
