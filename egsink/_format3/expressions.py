@@ -99,7 +99,8 @@ class Expressions:
             raise syntax.error(f"no function is named '{name}'{hint}", written, name)
         arguments = self._items(written[1:], written, bound)
         if name in syntax.definitions:
-            parameters, code = syntax.definitions[name]
+            parameters, code, depth = syntax.definitions[name]
+            syntax.depth = max(syntax.depth, depth)
             syntax.count(written, len(parameters), len(parameters))
 
             def call(variables: Variables) -> Any:

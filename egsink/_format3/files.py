@@ -14,6 +14,7 @@ from egsink._rulebook.files import TENSOR_FORMAT
 from egsink._rulebook.sexp import Source, did_you_mean, head
 
 PRELUDE = "prelude"
+MAX_DEPTH = 32
 _FOLDER = "stablehlo"
 
 
@@ -60,7 +61,9 @@ def _define(syntax: Syntax) -> None:
             else "pick another name"
         )
         raise syntax.error(f"'{name}' cannot be defined so; {cause}", header)
-    syntax.definitions[name] = Definition(tuple(parameters), code)
+    if syntax.depth == MAX_DEPTH:
+        raise syntax.error(f"definitions call each other more than {MAX_DEPTH} deep", header)
+    syntax.definitions[name] = Definition(tuple(parameters), code, syntax.depth + 1)
 
 
 @cache

@@ -213,5 +213,5 @@ def _explained(error: Exception, place: str) -> RuleError:
     if isinstance(error, RuleError):
         return RuleError(error.cause, error.place or place)
     if isinstance(error, RecursionError):
-        return RuleError("its definitions or its lists are nested too deep", place)
+        return RuleError("its lists are nested too deep", place)
     return RuleError(f"it computes with a value of the wrong sort ({error})", place)

@@ -27,6 +27,8 @@ class BuiltInSource(Source):
 class Definition(NamedTuple):
     parameters: tuple[str, ...]
     code: Callable[[dict[str, Any]], Any]
+    depth: int
+    """Of the calls of definitions that it makes, with itself."""
 
 
 class Written(NamedTuple):
@@ -47,6 +49,8 @@ class Syntax:
     ) -> None:
         self.source, self.command = source, command
         self.dialects, self.definitions = dialects, definitions
+        self.depth = 0
+        """That of the deepest definition that it calls."""
 
     @property
     def is_built_in(self) -> bool:

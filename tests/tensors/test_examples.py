@@ -84,8 +84,12 @@ def test_a_product_leaves_its_scan_only_if_its_weights_are_invariant():
 def test_a_rule_of_format_2_sees_through_the_helpers_of_jax(tmp_path):
     (rules := tmp_path / "pads.egg").write_text("""(format 2)
     (rewrite (stablehlo.pad {edge_padding_low [a] edge_padding_high [b] interior_padding [0]}
-               (stablehlo.pad {edge_padding_low [c] edge_padding_high [d] interior_padding [0]} x z) z)
-             (stablehlo.pad {edge_padding_low [(+ a c)] edge_padding_high [(+ b d)] interior_padding [0]} x z)
+               (stablehlo.pad {edge_padding_low [c] edge_padding_high [d] interior_padding [0]}
+                              x z)
+               z)
+             (stablehlo.pad {edge_padding_low [(+ a c)] edge_padding_high [(+ b d)]
+                             interior_padding [0]}
+                            x z)
              :when ((>= c 0) (>= d 0)))""")
     text = lowered(lambda x: jnp.pad(jnp.pad(x, 1), 2), floats(256))
     result = checked(text, rules=rules, cost_model=Dear("pad"), disable="kernels")

@@ -157,10 +157,13 @@ def test_a_rule_that_goes_wrong_is_left_out_with_a_warning(run, result, at, caus
 
 
 def test_definitions_that_nest_too_deep_or_double_their_work_are_refused(run):
-    for count, body, cause in ((9000, "(g{0} x)", "too deep"), (60, "(g{0} (g{0} x))", "steps")):
-        chain = "".join(f"(define (g{k + 1} x) {body.format(k)})\n" for k in range(count))
-        (warning,) = run(f"(define (g0 x) x) {chain} (rewrite {SINE} (g{count} x))").warnings
-        assert cause in warning
+    def doubling(count):
+        chain = "".join(f"(define (g{k + 1} x) (g{k} (g{k} x)))\n" for k in range(count))
+        return run(f"(define (g0 x) x) {chain} (rewrite {SINE} (g{count} x))")
+
+    assert "more than 200,000 steps" in doubling(31).warnings[0]
+    with pytest.raises(egsink.SourceError, match="more than 32 deep"):
+        doubling(9000)
 
 
 def test_a_slow_rule_gives_up_after_its_first_match():
@@ -198,9 +201,7 @@ def test_a_rule_knows_the_loop_around_an_op(run, guard, holds):
 
 
 def test_names_and_words_stay_text(run):
-    result = run(
-        f"""(rewrite (op "stablehlo.sine" x) x :name "ä (b);" :says "{{0}} \\"{{where}}")"""
-    )
+    result = run("""(rewrite (op "stablehlo.sine" x) x :name "ä (b);" :says "{0} \\"{where}")""")
     assert {(each.rule, each.text) for each in result.changes} == {("ä (b);", '{0} "{where}')}
 
 

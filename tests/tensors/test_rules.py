@@ -27,7 +27,7 @@ MAX_TWIN_PROGRAMS = 8
 
 ABOUT_COST = re.compile(
     r"""\((private|leads-to-library|reaches|few-lanes|is-vector|loop-test|constant|loop
-          |stalled-loop|chain-length|invariant)\ 
+          |stalled-loop|chain-length|invariant)\s
       | ^\([<>]=?\ (.*\(size\ (?!counts).* | .*\ ([4-9]|\d\d+)\)$)""",
     re.VERBOSE,
 )

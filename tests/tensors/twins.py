@@ -83,7 +83,8 @@ SLIPS = {
 
 def with_slip(rule):
     old, new = SLIPS[rule.name]
-    assert old in (text := show(rule.written))
+    text = show(rule.written)
+    assert old in text
     source, own = Source("twin.egg", f"(format 3) {text.replace(old, new)}"), rule._syntax
     return TensorRule(Syntax(source, source.read()[1], own.dialects, own.definitions), rule.family)
 
