@@ -67,8 +67,8 @@ class Options:
     """Flags that every float op is taken to have, such as `"nnan,ninf,nsz"`."""
     finite_loops: bool = False
     """Takes every while loop without effects to end, so that it may be skipped."""
-    new_branches: bool = True
-    """Whether a rule may add a branch that the input lacks."""
+    new_branches: bool | None = None
+    """Whether a rule may add a branch that the input lacks. By default, only for the CPU."""
     platform: str = "cpu"
     """Where XLA will run StableHLO. What was tuned on the CPU applies only there."""
     jaxlib: str | None = None
@@ -91,6 +91,10 @@ class Options:
     cost_model: CostModel | None = None
     move_filter: MoveFilter | None = None
     extractor: Extractor | None = None
+
+    @property
+    def may_add_branches(self) -> bool:
+        return self.platform == "cpu" if self.new_branches is None else self.new_branches
 
     def __post_init__(self) -> None:
         for name in ("only", "disable", "force", "rules", "dialects", "pin_attributes"):

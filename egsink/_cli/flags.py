@@ -30,7 +30,9 @@ def add_optimizer_flags(parser: argparse.ArgumentParser) -> None:
             f"--{name}", dest="force", action="append_const", const=name, help=summary
         )
     rules.add_argument(
-        "--no-new-branches", action="store_true", help="add no branch that the input lacks"
+        "--new-branches",
+        action=argparse.BooleanOptionalAction,
+        help="whether a branch that the input lacks may be added; default: only for the cpu",
     )
     program = parser.add_argument_group("the program")
     program.add_argument(
@@ -89,7 +91,7 @@ def options_from(arguments: argparse.Namespace) -> Options:
         function=arguments.function,
         fast_math=arguments.fast_math,
         finite_loops=arguments.finite_loops,
-        new_branches=not arguments.no_new_branches,
+        new_branches=arguments.new_branches,
         platform=arguments.platform,
         jaxlib=arguments.jaxlib,
         costs=arguments.costs,

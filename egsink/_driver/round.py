@@ -128,7 +128,7 @@ def lower_all(subjects: Sequence[Subject], setup: Setup, plan: Plan, sort: Sort)
         copies, max_size = MIN_COPIES + version.size, growth * subject.size + slack
         prices, known = setup.prices.within(version.environment), version.effects.descriptions
         cost = partial(prices.whole_cost, weights=version.weights, known=known)
-        limits = Limits(copies, cost, setup.may_move, forced, setup.options.new_branches)
+        limits = Limits(copies, cost, setup.may_move, forced, setup.options.may_add_branches)
         plan.offer_hints(function, limits, wanted)
         repeats = bool(repeated_stores(function))
         inputs.append(Input(version, function, max_size, limits.exhausted, repeats))
@@ -141,7 +141,7 @@ def graph_of(lowered: Lowered, tables: CanonicalTables) -> Graph:
     graph = read_graph(tables, functions, lowered.setup.costs.trip_count)
     if lowered.setup.may_move is not None:
         drop_forbidden(graph, lowered.setup.may_move, functions)
-    if not lowered.setup.options.new_branches and lowered.setup.options.rules:
+    if not lowered.setup.options.may_add_branches and lowered.setup.options.rules:
         drop_fresh_branches(graph)
     return graph
 

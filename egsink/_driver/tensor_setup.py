@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from egsink._format3.files import built_in_rules
 from egsink._kernels.tables import Machine
+from egsink._options import Options
 from egsink._passes.registry import FENCE, UNROLL
 from egsink._rulebook.rulebook import TENSOR_FAMILIES
 from egsink._tensor.settings import Settings
@@ -82,13 +83,19 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
         frozenset(each for each in (UNROLL, FENCE) if runs(each.family)),
         machine,
         frozenset(options.fast_math),
-        options.new_branches if variant.new_branches is None else variant.new_branches,
+        _may_add_branches(options, variant),
         margin * min(variant.caution, 1.0),
         variant.caution,
         setup.may_move,
         options.max_rows,
         options.timeout,
     )
+
+
+def _may_add_branches(options: Options, variant: Variant) -> bool:
+    if variant.new_branches is None or options.new_branches is False:
+        return options.may_add_branches
+    return variant.new_branches
 
 
 def _own_cost(setup: Setup, op: Op, default: float) -> float:

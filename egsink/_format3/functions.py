@@ -13,6 +13,7 @@ from typing import Any
 from egsink._base.flags import FAST_MATH
 from egsink._dataflow.attributes import Integer, Struct, struct
 from egsink._dataflow.bodies import Body
+from egsink._dataflow.kinds import POINTWISE
 from egsink._dataflow.nodes import Node, counting, splat
 from egsink._dataflow.shapes import without
 from egsink._dataflow.types import Type, integer_bits, integer_range, tensor
@@ -23,7 +24,7 @@ from egsink_mlir import types
 
 MAX_NUMBER = 1 << 64
 MAX_SEARCHED = 32
-"""How many ops `reaches` looks at."""
+"""How many ops `reaches` and `follows-dear-op` look at."""
 
 
 def _itemwise(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:
@@ -140,6 +141,16 @@ def _get(holder: Node | Struct | dict[str, Any], key: str, default: Any = ()) ->
     if isinstance(holder, Node):
         return holder.kind.get(key, default)
     return (holder.fields if isinstance(holder, Struct) else holder).get(key, default)
+
+
+def _follows_dear_op(node: Node) -> bool:
+    pending = [node]
+    for each in pending:
+        if each.role in POINTWISE and len(each.users) == 1 and len(pending) < MAX_SEARCHED:
+            if each.kind.work not in ("add", "multiply", "cheap"):
+                return True
+            pending += each.operands
+    return False
 
 
 def _loop(node: Node) -> int | bool:
@@ -314,6 +325,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 SITE_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "fast-math": _has_flags,
+    "follows-dear-op": lambda site, node: _follows_dear_op(node),
     "stalled-loop": lambda site, node: site.stalls(node) and _loop(node),
     "any": Site.any,
     "stored": Site.stored,

@@ -95,18 +95,11 @@ class Question(NamedTuple):
         options = self.settings.options_for(self.platform)
         count = self.settings.options.candidates or _MOST_CANDIDATES
         result = optimize(self.text, replace(options, candidates=count), file=self.name)
-        # On an accelerator, candidates have new conditionals whatever the options say.
-        most = max(map(_conditionals, (self.text, result.text)))
         return [
             Version(each.label, each.text, each.cost)
             for each in result.candidates
             if each.text != result.text
-            and not (self.settings.forbids_branches and _conditionals(each.text) > most)
         ]
-
-
-def _conditionals(text: str) -> int:
-    return text.count('"stablehlo.if"') + text.count('"stablehlo.case"')
 
 
 def _findings(text: str, result: Result, gains: bool) -> list[Finding]:

@@ -16,8 +16,6 @@ DEFAULT_BUDGET_SECONDS = 20.0
 @dataclass(frozen=True)
 class Settings:
     options: Options
-    new_branches: bool | None
-    """None allows them on the CPU only."""
     budget: float
     """Seconds for timing the versions of one program. With 0, nothing is timed."""
     cache: bool
@@ -40,24 +38,14 @@ class Settings:
         options = options or Options()
         if fast_math is not None:
             options = replace(options, fast_math=fast_math)
+        if new_branches is not None and options.new_branches is not False:
+            options = replace(options, new_branches=new_branches)
         budget = DEFAULT_BUDGET_SECONDS if measure is True else float(measure)
-        return cls(options, new_branches, budget, cache)
+        return cls(options, budget, cache)
 
     @property
     def has_default_options(self) -> bool:
-        return replace(self.options, fast_math=()) == Options()
-
-    @property
-    def forbids_branches(self) -> bool:
-        return self.new_branches is False or not self.options.new_branches
+        return replace(self.options, fast_math=(), new_branches=None) == Options()
 
     def options_for(self, platform: str) -> Options:
-        branches = platform == "cpu" if self.new_branches is None else self.new_branches
-        return replace(
-            self.options,
-            new_branches=self.options.new_branches and branches,
-            platform=platform,
-            candidates=0,
-            generic=True,
-            strict=True,
-        )
+        return replace(self.options, platform=platform, candidates=0, generic=True, strict=True)

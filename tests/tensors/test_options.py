@@ -77,8 +77,10 @@ def test_the_command_prints_candidates_as_parts():
 def test_what_was_tuned_on_the_cpu_applies_elsewhere_only_on_request():
     assert "case" in optimize(LANES).text
     stays(LANES, platform="gpu")
-    assert "case" in optimize(LANES, platform="gpu", only=["lanes", "sink"]).text
-    becomes(CHOSEN_DOT, SUNK, platform="gpu")
+    asked = optimize(LANES, platform="gpu", only=["lanes", "sink"], new_branches=True)
+    assert "case" in asked.text
+    stays(CHOSEN_DOT, platform="gpu")
+    becomes(CHOSEN_DOT, SUNK, platform="gpu", new_branches=True)
 
 
 def test_only_the_older_xla_is_told_to_make_one_kernel_of_a_loop():

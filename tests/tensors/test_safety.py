@@ -236,3 +236,13 @@ def test_a_loop_that_is_marked_as_one_kernel_compiles_and_is_right():
     inputs = [random.normal(size=s).astype("float32") / 4 for s in ((300, 128), 128)]
     for old, new in zip(run(before, *inputs), run(after, *inputs), strict=True):
         np.testing.assert_allclose(new, old, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize(("before", "is_written_out"), [(jnp.abs, True), (jnp.tanh, False)])
+def test_a_pool_that_takes_a_dear_op_into_the_library_stays(before, is_written_out):
+    window = (1, 3, 3, 1)
+    text = lowered(
+        lambda x: lax.reduce_window(before(x), -np.inf, lax.max, window, window, "VALID"),
+        floats(8, 48, 48, 12),
+    )
+    assert ("reduce_window" not in optimize(text).text) == is_written_out

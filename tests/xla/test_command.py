@@ -72,7 +72,7 @@ def test_a_script_may_import_egsink_first_and_the_flags_reach_it(run, tmp_path):
     (tmp_path / "script.py").write_text(source)
     ran = run("--fast-math=nsz", "--budget=3", "--no-cache", "--no-new-branches", "script.py")
     assert "fast_math=('nsz',)" in ran.stdout, ran.stderr
-    assert "new_branches=False, budget=3.0, cache=False" in ran.stdout
+    assert "new_branches=False" in ran.stdout and "budget=3.0, cache=False" in ran.stdout
 
 
 @pytest.mark.parametrize(

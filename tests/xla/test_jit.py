@@ -429,7 +429,7 @@ def test_without_jax_the_error_names_the_extra():
 )
 def test_new_branches_are_for_the_cpu_unless_asked_for(asked, platform, keywords, allowed):
     jit(tan(), **keywords).trace(X).lower(lowering_platforms=(platform,))
-    assert [options.new_branches for options in asked] == [allowed]
+    assert [options.may_add_branches for options in asked] == [allowed]
 
 
 def test_options_reach_the_optimizer(asked):
