@@ -83,6 +83,16 @@ def pulled_back(function, x, cotangent):
     return pull(spread(cotangent, *result.shape))[0]
 
 
+def in_loop(function, x):
+    """XLA lays out and fuses ops in a loop by other rules."""
+    return lax.map(function, jnp.stack([x, -x]))[1]
+
+
+def masked(mask, update, x, *others):
+    """`update` on the rows of `x` that are on, as a `cond` or a `while_loop` under `vmap` does."""
+    return jax.vmap(lambda on, row, *rest: jnp.where(on, update(row, *rest), row))(mask, x, *others)
+
+
 def repeated(step, x, trips):
     return lax.fori_loop(0, trips, lambda _, y: step(y), x)
 

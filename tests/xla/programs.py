@@ -121,7 +121,11 @@ class _Writer:
     def program(self):
         with self.scope("program", _PARAMETERS | {"wide": None}):
             self.fuel = 4
-            results = [self.themed(), *self.results(self.types(2, 3), fuel=4)]
+            results = [self.themed()]
+            for _ in range(2 * (self.theme in TOPICS)):
+                self.fuel = 1
+                results.append(self.themed())
+            results += self.results(self.types(1, 2), fuel=4)
             self.write(f"return {_tuple(results)}")
         return "\n".join(self.lines) + "\n"
 
@@ -131,10 +135,11 @@ class _Writer:
             types = [t for t in _ALL_TYPES if t.kind in ("half", "brain", "extreme")]
         elif self.theme in TOPICS:
             types = [t for t in _ALL_TYPES if _templates(self.theme, t)]
-            types = [t for t in types if t in _TYPES or self.theme != "indexing"]
+            types = [t for t in types if t in _TYPES or self.theme not in ("indexing", "updates")]
         else:
             types = [t for t in _TYPES if t.rank > (self.theme == "stacks")]
-        type = self.random.choice(types)
+        counts = [len(_templates(self.theme, t)) if self.theme in TOPICS else 1 for t in types]
+        (type,) = self.random.choices(types, counts)
         makers = {"lanes": self.lanes, "devices": self.per_device, "stacks": self.scan}
         make = makers.get(self.theme, self.of_theme)
         way = self.random.choice(["plain", "vmap", "grad", "scan"])

@@ -164,6 +164,25 @@ TOPICS = {
         "int:": [f"{{int:}}.at[{{int:}}].<add|max|mul>({{int:}}, {_MODE})"],
         "exact::": [f"small({{exact::}}.at[{{int:}}].add({{exact::}}, {_MODE}))"],
     },
+    "updates": {
+        "T::": [
+            f"masked({{bool:}}, lambda x, i, u: x.at[i].set(u, {_MODE}), "
+            "{T::}, {int:}, {T:})",
+            "jax.vmap(lambda on, x, i, u: jnp.where(on, x, x.at[i].set(u)))"
+            "({bool:}, {T::}, {int:}, {T:})",
+            "masked({bool:}, lambda x, u: lax.dynamic_update_slice(x, u[None], "
+            "[{int.}]), {T::}, {T:})",
+            "padded((lambda i: lax.dynamic_slice(lax.dynamic_update_slice({T::}, {T::}[:2], i), i, "
+            f"(<2|2|1>, {LANES})))([{{int.}}, {{int.}}]))",
+            f"{{T:}}.at[{{int::}}].get({_TAKE})",
+            f"jnp.take_along_axis({{T::}}, {{int::}}, <0|1>, {_TAKE})",
+        ],
+        "int::": ["masked({bool:}, lambda x, i: x.at[i].<add|min>(5), {int::}, {int::})"],
+        "exact::": [
+            "small(jax.vmap(lambda on, x: lax.cond(on, lambda w: <x @ w|w @ x|x @ w.T>, "
+            "lambda w: x, {exact::}))({bool:}, {exact::}))"
+        ],
+    },
     "reductions": {
         "bool.": ["{bool:}.<any|all>()"],
         "bool:": ["{bool::}.<any|all>(<0|1>)"],
@@ -173,6 +192,11 @@ TOPICS = {
             "jnp.<argmax|argmin>(<{exact::}|{wild::}|{bool::}>, <0|1>)",
             "jnp.argsort({wild:})",
         ],
+        "int::": [
+            f"spread({{int::}}, {LANES}, {LANES}, <48|64>).<sum|max>(2)",
+            "folded(lax.<cumsum|cummax>(spread({int::}, 20, 18), <0|1>))",
+        ],
+        "wild::": ["lax.<cumsum|cummax>(spread({wild::}, 20, 18), <0|1>)[2::5, 1::5]"],
         "uint.": ["{uint:}.max()"],
         "byte:": ["{byte::}.<sum|prod>(<0|1>, dtype=int8)"],
         "exact.": ["{exact:}.min()"],
@@ -189,6 +213,8 @@ TOPICS = {
         ],
         "exact::": [
             "small({exact::} @ {exact::}<|.T>)",
+            "small(folded(in_loop(lambda x: spread(x, 20, 24) @ spread(x.T, 24, 18), {exact::})))",
+            "small(folded({exact::}[{int::}] @ {exact::}))",
             "small({exact::}[:, :2] @ {exact::}[1:3] @ {exact::})",
             "small(folded(spread({exact::}, 9, 3, 2) @ spread({exact::}, 9, 2, 3)))",
         ],
@@ -196,6 +222,8 @@ TOPICS = {
         "int::": [
             "lax.dot({byte::}, {byte::}, preferred_element_type=int32)",
             "{int::} @ {int::} @ {int::}",
+            f"jax.nn.one_hot({{int:}}, {LANES}, dtype=int32) @ {{int::}}",
+            "folded(spread({int::}, 24, 2) @ spread({int::}, 2, 24) @ spread({int::}, 24, 2))",
         ],
         "rough::": [f"{{rough::}} @ {{rough::}} / {LANES}"],
     },
@@ -211,9 +239,15 @@ TOPICS = {
         "exact:": [
             f"small(<jnp.diagonal|(lambda x: x[-1])|(lambda x: x[:, 3])>({_PRODUCT})[::6])",
             f"small({_PRODUCT}[{{int.}}, 2:6])",
+            f"small(jnp.diagonal({_PRODUCT})[::6])",
+            f"small(lax.dynamic_slice({_PRODUCT}<|.T>, [{{int.}}, {{int.}}], [1, {LANES}])[0])",
             f"small({_PRODUCT}[{{int:}}, {{int:}}])",
         ],
-        "exact::": [f"small({_PRODUCT}[<:4|1::6|{{int:}}>, <-4:|::6>])"],
+        "exact::": [
+            f"small({_PRODUCT}[<:4|1::6|{{int:}}>, <-4:|::6>])",
+            f"small(folded(<|jnp.abs>({_PRODUCT}).at[{{int:}}].get({_TAKE})))",
+        ],
+        "exact.": [f"small(jnp.trace({_PRODUCT}))"],
         "rough:": [f"jnp.<tanh|sin>(wide * {{rough.}})[<5|{{int.}}>, <:{LANES}|{{int:}}>]"],
     },
     "factorizations": {
@@ -243,6 +277,10 @@ TOPICS = {
         "exact::": [
             f"small(folded(convolved({{exact::}}, {{exact::}}, {_CONVOLUTION})))",
             f"small(folded(pooled({{exact::}}, lax.<max|min|add>, {_WINDOWS})))",
+            "small(pulled_back(lambda x: pooled(x, lax.max, <2, 2|3, 3>, 'VALID'), "
+            "{exact::}, {exact::}))",
+            "small(folded(in_loop(lambda x: lax.conv(spread(x, 2, 3, 6, 6), "
+            "spread(x.T, 2, 3, 3, 3), (1, 1), 'SAME'), {exact::})))",
             f"small(pulled_back(lambda x: pooled(x, lax.<max|add>, {_WINDOWS}), "
             "{exact::}, {exact::}))",
             f"small(pulled_back(lambda x: convolved(<x, {{exact::}}|{{exact::}}, x>, "

@@ -9,10 +9,12 @@ import random
 import sys
 from collections import Counter
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 from functools import cached_property
 from multiprocessing import get_context
 from pathlib import Path
+from unittest import mock
 
 if __name__ == "__main__":
     sys.path[0] = str(Path(__file__).parent.parent)
@@ -28,12 +30,16 @@ from jax.extend.mlir import ir
 from jax.interpreters.mlir import make_ir_context
 
 from egsink._checking.stablehlo import compare_under_xla
+from egsink._driver import tensors
 from egsink._interpreter.fingerprint import fingerprint
+from egsink._tensor import optimizer as tensor_optimizer
+from egsink._tensor.trials import Trials
 from egsink_mlir import parse, print_op
 from optimizing import optimize
 from xla import programs
 
-COSTS = ("real", "random")
+COSTS = ("real", "random", "none")
+"""With none, a coin decides on each change."""
 INPUTS = 8
 PROGRAMS_IN_CI = 2 * len(programs.THEMES)
 BATCH = 25
@@ -60,12 +66,31 @@ class RandomCosts:
         return (default + 1) * 2 ** random.Random(f"{self.seed} {op.name} {types}").uniform(-10, 10)
 
 
+@contextmanager
+def whatever_it_costs(seed):
+    """Most changes cannot pay on tensors this small, at any cost of single ops."""
+    coin, gain, optimize_graph = random.Random(seed), Trials.gain, tensors.optimize_graph
+
+    def tossed(trials, change):
+        return None if gain(trials, change) is None else coin.choice([1e30, 1e30, -1.0])
+
+    def optimized(graph, settings, *others):
+        return replace(optimize_graph(graph, replace(settings, caution=0), *others), after=0)
+
+    with (
+        mock.patch.multiple(Trials, gain=tossed, is_worth_trying=lambda t, _: not t.is_spent),
+        mock.patch.object(tensors, "optimize_graph", optimized),
+        mock.patch.object(tensor_optimizer, "MIN_HOT_SHARE", -1),
+    ):
+        yield
+
+
 class Program:
     def __init__(self, seed):
         self.seed = seed
         self.source = programs.source(seed)
         self.inputs = [programs.arguments(INPUTS * seed + n) for n in range(INPUTS)]
-        self.observed = []
+        self.observed, self.passed = [], []
         names = {"observe": lambda *seen: self.observed.extend(map(np.array, seen))}
         exec(self.source, names)
         placement = {"in_shardings": programs.shardings(seed)} if programs.is_sharded(seed) else {}
@@ -123,13 +148,17 @@ def failure(program, costs, tally, *, on_edges=False, **options):
     heading = f"seed {program.seed}, {costs} costs"
     try:
         model = RandomCosts(program.seed) if costs == "random" else None
-        result = optimize(program.text, cost_model=model, generic=True, **options)
+        with whatever_it_costs(program.seed) if costs == "none" else nullcontext():
+            result = optimize(program.text, cost_model=model, generic=True, **options)
     except Exception as error:
         return f"{heading}: {error!r}\n{program.source}"
     for function in result.functions:
         if function.stopped in ("iteration limit", "row limit"):
             return f"{heading}: {function.name} stopped at its {function.stopped}\n{program.source}"
     if fingerprint(parse(result.text).ops[0]) == fingerprint(parse(program.text).ops[0]):
+        return None
+    if result.text in program.passed:
+        tally[costs] += 1
         return None
     if program.expected is None:
         tally["unrunnable"] += 1
@@ -142,6 +171,7 @@ def failure(program, costs, tally, *, on_edges=False, **options):
     if on_edges and not problem:
         verdict = compare_under_xla(program.text, result.text)
         problem = verdict.report if verdict.status == "differs" else None
+    program.passed += [result.text] * (not problem)
     return problem and "\n".join(
         [f"{heading}: {problem}", program.source, program.text, result.text]
     )
@@ -155,7 +185,7 @@ def test_results_effects_and_shardings_stay_the_same(seeds):
     for program in map(Program, seeds):
         for costs in COSTS:
             assert not (report := failure(program, costs, tally)), report
-    assert tally["real"] and tally["random"] and not tally["unrunnable"]
+    assert all(tally[costs] for costs in COSTS) and not tally["unrunnable"]
 
 
 def altered(program, name, alter):
@@ -218,7 +248,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--seed", type=int, default=0, help="of the first program")
-    parser.add_argument("--costs", action="append", choices=COSTS, help="default: both")
+    parser.add_argument("--costs", action="append", choices=COSTS, help="default: all")
     parser.add_argument("--finite-loops", action="store_true")
     parser.add_argument(
         "--edges", action="store_true", help="also compare as `opt --verify` does, bit for bit"
@@ -233,6 +263,7 @@ def main():
         print(
             f"{start + len(batch)} programs: "
             f"{tally['real']} changed under real costs, {tally['random']} under random costs, "
+            f"{tally['none']} under none, "
             f"{tally['unrunnable']} not compared as XLA fails on the original, "
             f"{tally['failed']} failures",
             flush=True,
