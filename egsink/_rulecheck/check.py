@@ -121,7 +121,7 @@ class _Check:
                 self._stage(evidence)
 
     def _stage(self, evidence: Evidence) -> None:
-        name, tested = evidence.rule.name, 0
+        name, tested, seen = evidence.rule.name, 0, set()
         variety = Variety(evidence.rule, self._setup.rulebook.own_rules, self._seed)
         wanted = STAGED_FOR_ANY_OP if "(op " in show(evidence.rule.written) else STAGED_PROGRAMS
         wanted = STAGED_FOR_VALUE_RULES if evidence.instances else wanted
@@ -138,23 +138,26 @@ class _Check:
                 self._blame(staged.program, rulebook, effort, trial)
                 rulebooks = self._rulebooks()
                 continue
-            self._note_staged(trial)
+            self._note_staged(trial, is_new=staged.program not in seen)
+            seen.add(staged.program)
+            evidence.mistake = evidence.mistake or trial.mistake
             if trial.growth and name in trial.growth.rules and not needs_others:
                 evidence.growth = evidence.growth or trial.growth.terms
-            if trial.versions and trial.is_conclusive:
+            if trial.versions and trial.is_conclusive and not trial.mistake:
                 variety.note_tested(staged)
                 if (tested := tested + 1) <= STAGED_WITH_ALL_FAMILIES and not self._passes(
                     staged.program, rulebooks[1:], QUICK, with_all=True
                 ):
                     rulebooks = self._rulebooks()
+        evidence.mistake = None if tested else evidence.mistake
         evidence.lacking = variety.lacking
         evidence.unvaried = {} if evidence.instances else variety.unvaried()
 
-    def _note_staged(self, trial: Trial) -> None:
+    def _note_staged(self, trial: Trial, *, is_new: bool) -> None:
         for name in trial.matches.keys() & self.evidence.keys():
             evidence = self.evidence[name]
             evidence.has_fired = True
-            evidence.programs += bool(trial.versions) and trial.is_conclusive
+            evidence.programs += is_new and bool(trial.versions) and trial.is_conclusive
 
     def programs(
         self, sample: Iterable[Program], effort: Effort, *, with_all: bool = False

@@ -58,6 +58,8 @@ class Evidence:
     """The part of its pattern for which no program can be made."""
     unvaried: dict[str, str | None] = field(default_factory=dict)
     """Its variables that were tested with one value, or with none that is known."""
+    mistake: str | None = None
+    """Why all that it built had to be left out."""
     growth: str | None = None
     """The terms that it piles up, if it keeps building."""
 
@@ -69,7 +71,8 @@ class Evidence:
     def status(self) -> str:
         if self.counterexample is not None:
             return "unsound"
-        return "passed" if (self.instances or self.programs) and not self.unvaried else "untested"
+        is_tested = (self.instances or self.programs) and not (self.unvaried or self.mistake)
+        return "passed" if is_tested else "untested"
 
     @property
     def warning(self) -> str | None:
@@ -86,6 +89,8 @@ class Evidence:
         lacking = self.lacking and f"no program can be made for {self.lacking}"
         if self.obstacle:
             return self.obstacle
+        if self.mistake:
+            return f"it changed no program: {self.mistake}"
         if not (self.instances or self.programs):
             never = f"{lacking}, and {_NEVER_FIRED}" if lacking else _NEVER_FIRED
             return _NOT_COMPARED if self.has_fired else never

@@ -70,6 +70,8 @@ class Trial:
     is_conclusive: bool = True
     """Every e-graph gave programs, and each was compared with the input on some run."""
     growth: Growth | None = None
+    mistake: str | None = None
+    """An op that a rule built, and that had to be left out."""
 
 
 def run_trial(
@@ -166,6 +168,7 @@ class _Runner:
         trial.growth = trial.growth or growth_of(saturation, graph)
         for _ in range(1 if is_forced else self._effort.extractions):
             (change,) = extract_all(lowered, saturation, graph).changes
+            trial.mistake = trial.mistake or change.extraction.mistake
             trial.is_conclusive &= change.after is not None
             if change.after is None or not self._agrees(change.after, *pair):
                 subject.current = change.before

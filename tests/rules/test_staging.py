@@ -76,6 +76,12 @@ def test_a_given_program_varies_nothing(output, tmp_path):
     assert "sizes was never varied, as no program can be made for 'stablehlo.broadcast'" in text
 
 
+@pytest.mark.usefixtures("few_programs")
+def test_a_rule_that_builds_only_invalid_ops_does_not_pass(output):
+    code, text = output("(rewrite (if c (memref.store a m i)) (memref.store m a i))")
+    assert code == 1 and "it changed no program" in text
+
+
 def test_a_rule_that_keeps_building_gets_a_warning(output):
     code, text = output("""(rewrite (arith.addi x (Int k) :type i64)
                                     (arith.addi (arith.addi x (Int 1)) (Int (- k 1)))

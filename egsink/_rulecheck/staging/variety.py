@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -27,6 +28,10 @@ class Variety:
         self._unreached: Sequence[str] = ()
 
     def programs(self) -> Iterator[Staged]:
+        """If the pattern has few, they come round again, to be run on other inputs."""
+        return itertools.cycle(self._distinct_programs())
+
+    def _distinct_programs(self) -> Iterator[Staged]:
         seen, patience = set(), PATIENCE
         while (patience := patience - 1) > 0:
             try:
