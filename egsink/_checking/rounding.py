@@ -28,7 +28,8 @@ def disturbed(value: Datum, format: Format, chance: Random) -> Datum:
     step = 2.0**-format.fraction_bits * (32 if format.width > 16 else 3)
     if isinstance(value, Tensor):
         noise = np.random.default_rng(chance.getrandbits(32)).uniform(-step, step, value.shape)
-        data = rounded(np.asarray(value.data * (1 + noise)), format)
+        with np.errstate(all="ignore"):
+            data = rounded(np.asarray(value.data * (1 + noise)), format)
         return Tensor(value.element, np.asarray(data), value.poison)
     is_float = isinstance(value, float)
     return format.round(value * (1 + chance.uniform(-step, step))) if is_float else value
