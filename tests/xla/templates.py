@@ -44,7 +44,8 @@ CONSTANTS = {
 _ON_INTEGERS = ["{T} <+|-|*|&|^> {T}"] * 4 + [
     "{T} | {T}",
     "~{T}",
-    "lax.<div|rem>({T}, {T})",
+    # XLA makes 1 of x / x only where it sees both, and -1 of 0 / 0 elsewhere.
+    "lax.<div|rem>({T}, ~{T})",
     "{T} >> 2",
     "jnp.maximum({T}, {T})",
 ]
