@@ -112,6 +112,10 @@ class Program:
             self.observed.clear()
             results = compiled(*arguments)
             values = list(map(np.array, results))
+            if "trsm" in self.text:
+                # For a singular matrix, builds of BLAS differ in which results are inf or NaN.
+                for each in (each for each in values if each.dtype == np.float32):
+                    each[np.isinf(each)] = np.nan
             jax.effects_barrier()
             outcomes.append(values + self.observed)
         return [each.sharding.devices_indices_map(each.shape) for each in results], outcomes
