@@ -34,6 +34,8 @@ def _single() -> Cases:
     yield case(dot, "f64[3,2] f64[2,3]", summed=([0], [1]), precision="highest")
     yield case(dot, "i32[2,2,2,2] i32[2,2,2,2]", summed=([3, 0], [1, 2]), batch=([1], [3]))
     yield case(dot, "i8[2,3] i8[3,2]", summed=([], []), batch=([1, 0], [0, 1]))
+    yield case(dot, "f32[2] f32[3]", summed=([], []))
+    yield case(dot, "f32[2,1] f32[1,3]")
     yield case(dot, "f32[3] f32[3]", summed=([0], [0]))
     yield case(dot, "i8[2,3] i8[3,2]", preferred_element_type="int32")
     yield case(dot, "bf16[4,9] bf16[9,4]")

@@ -28,6 +28,7 @@ def _reductions() -> Cases:
 
     for types, how, start, axes in (
         ("f32[3,3]", lax.add, 0, (0,)),
+        ("f32[3,1]", lax.add, 0, (1,)),
         ("f32[3,2]", lax.add, -0.0, (1,)),
         ("f32[2,3,2]", lax.max, -jnp.inf, (2, 0)),
         ("f32[3,3]", lax.min, 1, (1,)),
