@@ -13,7 +13,8 @@ from egsink._checking.sandbox import Sandbox
 from egsink._dialects.marks import is_private
 from egsink._dialects.registry import Dialects
 from egsink._driver.module import find_tasks
-from egsink._driver.setup import Plan, Setup
+from egsink._driver.plans import Plan
+from egsink._driver.setup import Setup
 from egsink._driver.subject import Subject
 from egsink._extraction.pricing import at_random
 from egsink._hints.offer import offer_hints

@@ -7,8 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from egsink._base.clock import Clock
+from egsink._base.garbage import not_collecting
+from egsink._driver.plans import Plan
 from egsink._driver.round import ALONE, MAIN, PAYLOADS, Change, Round, Sort, run_round
-from egsink._driver.setup import Plan, Setup
+from egsink._driver.setup import Setup
 from egsink._driver.subject import COST_NOISE, Subject, has_payloads
 from egsink._saturation.record import Stop
 from egsink._saturation.saturate import keeping_rules
@@ -56,10 +58,14 @@ class Batch:
                     subject.note_limit(ROUND_LIMIT)
                 active = [s for s in active if s in changed and s not in spent]
 
+    @not_collecting()
     def _round(
         self, subjects: list[Subject], setup: Setup, plan: Plan, sort: Sort
     ) -> tuple[list[Subject], list[Subject]]:
-        """The functions that changed, and those that store to one address twice."""
+        """The functions that changed, and those that store to one address twice.
+
+        Nearly all that a round builds lives to its end, so a collection before that finds nothing.
+        """
         if any(subject.rounds and subject.size_before > COLLECT_ABOVE_OPS for subject in subjects):
             gc.collect()
         round = run_round(subjects, setup, plan, sort, self._clock)

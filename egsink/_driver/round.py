@@ -8,7 +8,8 @@ from functools import partial
 
 from egsink._base.clock import Clock
 from egsink._base.plugins import carried
-from egsink._driver.setup import Plan, Setup
+from egsink._driver.plans import Plan
+from egsink._driver.setup import Setup
 from egsink._driver.subject import Subject, Version, corrected, version_of
 from egsink._emission.spelling import splits_fixed_switch
 from egsink._extraction.answers import Answers

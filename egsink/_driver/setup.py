@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Real
 from typing import TYPE_CHECKING
@@ -12,45 +10,27 @@ from egsink._analysis.effects import Environment
 from egsink._base.plugins import carried
 from egsink._dialects.costfile import Costs, load_costs
 from egsink._dialects.registry import Dialects
-from egsink._extraction import pricing
-from egsink._hints import offer
-from egsink._hints.limits import Limits
-from egsink._lowering.lowered import LoweredFunction
 from egsink._options import CostModel, Options
 from egsink._passes.registry import INLINE, PASS_FAMILIES, PASSES
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import TENSOR_FAMILIES, Rulebook, sort_rule_files
-from egsink._saturation.live import Budget
 from egsink_mlir.errors import Error
 from egsink_mlir.ir import Module, Op
 
 if TYPE_CHECKING:
+    from egsink._driver.plans import Plan
+    from egsink._extraction.pricing import Prices
     from egsink._format3.rules import TensorRule
     from egsink._interpreter.profile import Profile
+    from egsink._saturation.live import Budget
 
-MAX_FORCED_ROUNDS = 8
 MAX_COST = 1e100
 """Times any frequency, and summed over any function, it is still finite."""
 
-_FORCED: dict[str, tuple[str, pricing.Policy]] = {
-    "control-flow-sink": ("sink", pricing.sink_everything),
-    "expand-if-regions": ("expand-if", pricing.expand_everything),
-    "while-if-down": ("while-if", pricing.remove_every_if),
-}
-
-
-@dataclass(frozen=True)
-class Plan:
-    """Rules, and what chooses among their results. Without a policy, the cost model does."""
-
-    rulebook: Rulebook
-    policy: pricing.Policy | None = None
-    offer_hints: Callable[[LoweredFunction, Limits, frozenset[str]], None] = offer.offer_hints
-    max_rounds: int = 1 << 30
-    """Rounds that lower the cost must end. Under a policy, moves could go on forever."""
-
 
 class Setup:
+    """What only the core needs is imported on first use, so that StableHLO starts sooner."""
+
     def __init__(self, options: Options) -> None:
         self.options = options
         move_filter = options.move_filter
@@ -69,7 +49,6 @@ class Setup:
         self.drops_functions = INLINE in self.passes and options.function is None
         self.has_margin = True
         """Whether a function under a back end must gain the back end's margin."""
-        self.prices = pricing.Prices(self.op_cost, self.costs.size_price, self.dialects)
         if self.scalar_rule_files or options.only or options.disable or options.force:
             self.plans = self._plans()  # A mistake is reported whatever the input.
 
@@ -77,6 +56,12 @@ class Setup:
     def rulebook(self) -> Rulebook:
         """It takes long to read, and StableHLO does not need it."""
         return Rulebook.load(self.scalar_rule_files, self.dialects)
+
+    @cached_property
+    def prices(self) -> Prices:
+        from egsink._extraction.pricing import Prices
+
+        return Prices(self.op_cost, self.costs.size_price, self.dialects)
 
     @cached_property
     def plans(self) -> list[Plan]:
@@ -91,22 +76,15 @@ class Setup:
         return INLINE in self.passes or self.crosses_calls or self._runs("memory")
 
     def _plans(self) -> list[Plan]:
-        options = self.options
+        from egsink._driver.plans import plans_for
+
         others = (*PASS_FAMILIES, *TENSOR_FAMILIES, *self.tensor_rules)
-        select = partial(self.rulebook.select, disable=options.disable, others=others)
-        selected = select(options.only)
-        for name in options.force:
-            if name not in _FORCED:
-                raise Error(f"error: cannot force '{name}'; expected one of {', '.join(_FORCED)}")
-        forced = [_FORCED[name] for name in options.force]
-        plans = [
-            Plan(select([family]), policy, max_rounds=MAX_FORCED_ROUNDS)
-            for family, policy in forced
-        ]
-        return plans or [Plan(selected)]
+        return plans_for(self.options, self.rulebook, others)
 
     @property
     def budget(self) -> Budget:
+        from egsink._saturation.live import Budget
+
         options = self.options
         is_guarded = bool(self.scalar_rule_files) or options.timeout is not None
         return Budget(options.max_rows, options.timeout, is_guarded)

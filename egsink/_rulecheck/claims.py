@@ -10,8 +10,9 @@ from typing import NamedTuple
 from egsink._analysis.effects import Environment
 from egsink._base.clock import Clock
 from egsink._dialects.vocabulary import Vocabulary
+from egsink._driver.plans import Plan
 from egsink._driver.round import MAIN, graph_of, lower_all
-from egsink._driver.setup import Plan, Setup
+from egsink._driver.setup import Setup
 from egsink._driver.subject import Subject
 from egsink._emission import ops
 from egsink._rulebook.actions import CLAIMS

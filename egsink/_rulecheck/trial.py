@@ -13,6 +13,7 @@ from egsink._checking.refinement import Verdict, check_function
 from egsink._checking.stablehlo import compare_under_xla
 from egsink._dialects.registry import Dialects
 from egsink._driver.module import find_tasks
+from egsink._driver.plans import Plan
 from egsink._driver.round import (
     ALONE,
     MAIN,
@@ -22,7 +23,7 @@ from egsink._driver.round import (
     graph_of,
     lower_all,
 )
-from egsink._driver.setup import Plan, Setup
+from egsink._driver.setup import Setup
 from egsink._driver.subject import Subject, Version, has_payloads
 from egsink._extraction.pricing import Policy, at_random, expand_everything
 from egsink._forms import Branch

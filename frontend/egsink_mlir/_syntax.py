@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, TypeVar, Unpack
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple, TypedDict, TypeVar, Unpack
 
 from . import attributes
 from ._brackets import Fault
@@ -14,10 +16,11 @@ from ._properties import ATTRIBUTE, Kind
 from ._type_rules import RULES, Rule
 from .ir import Op, Value
 
-if TYPE_CHECKING:
-    from lark import Lark, Token, Tree
-
 SEGMENTS = "operandSegmentSizes"
+
+# The two small languages of a declaration. docs/syntax.md explains them.
+_GROUP = re.compile(r"(\w+)([*?]?)(?::(\w+)(?:\((\w+)\))?)?")
+_FORMAT_PIECE = re.compile(r"([$!]\w+|@\w+\([^)]*\)|[{}])")
 
 E = TypeVar("E", bound=type[Element])
 
@@ -85,9 +88,8 @@ class Syntax:
 
     @cached_property
     def _groups(self) -> list[list[Group]]:
-        tree = _grammar().parse(self._signature.replace(" ", ""), start="signature")
-        sides: list[Any] = tree.children
-        return [[_group(*group.children) for group in side.children] for side in sides]
+        sides = self._signature.replace(" ", "").split("->")
+        return [[_group(text) for text in side.split(",") if text] for side in sides]
 
     @cached_property
     def operands(self) -> list[Group]:
@@ -104,32 +106,33 @@ class Syntax:
 
     @cached_property
     def elements(self) -> list[Element]:
-        return self._elements(_grammar().parse(self._format, start="format"))
+        return self._elements(filter(None, _FORMAT_PIECE.split(self._format)))
 
     @cached_property
     def required(self) -> list[Property]:
         """The properties that the format cannot do without."""
         return [e for e in self.elements if isinstance(e, Property) and e.kind.default is None]
 
-    def _elements(self, tree: Tree[Token]) -> list[Element]:
+    def _elements(self, pieces: Iterator[str]) -> list[Element]:
+        """Up to the brace that closes them, or the end."""
         return [
-            self._element(item) if isinstance(item, str) else Optional(self._elements(item))
-            for item in tree.children
+            Optional(self._elements(pieces)) if piece == "{" else self._element(piece)
+            for piece in takewhile("}".__ne__, pieces)
         ]
 
-    def _element(self, token: Token) -> Element:
-        name = token[1:]
-        if token.type == "LITERAL":
-            return Literal(str(token))
-        if token.type == "DIRECTIVE":
+    def _element(self, piece: str) -> Element:
+        sigil, name = piece[0], piece[1:]
+        if sigil not in "$!@":
+            return Literal(piece)
+        if sigil == "@":
             name, _, arguments = name[:-1].partition("(")
             return self._dialect.directives[name](*arguments.replace(",", " ").split())
-        if name in ("attrs", "attributes") and token.type == "VARIABLE":
+        if name in ("attrs", "attributes") and sigil == "$":
             return Attributes(keyword=name == "attributes")
-        if name in self.properties and token.type == "VARIABLE":
+        if name in self.properties and sigil == "$":
             return Property(name, self.properties[name])
         arity = {group.name: group.arity for group in self.operands + self.results}[name]
-        return Types(name, arity) if token.type == "TYPE" else Operands(name, arity)
+        return Types(name, arity) if sigil == "!" else Operands(name, arity)
 
     def normalize(self, op: Op) -> None:
         """Makes inherent attributes properties, and drops those at their default."""
@@ -193,18 +196,11 @@ def _share_out(
     return start == len(values)
 
 
-def _group(name: str, arity: str | None, first: str | None, second: str | None) -> Group:
-    source = second or first
-    rule = RULES[str(first)] if second else None
-    return Group(str(name), str(arity or ""), source and str(source), rule)
-
-
-@cache
-def _grammar() -> Lark:
-    from lark import Lark
-
-    starts = ["signature", "format"]
-    return Lark.open("_declarations.lark", rel_to=__file__, parser="lalr", start=starts)
+def _group(text: str) -> Group:
+    match = _GROUP.fullmatch(text)
+    assert match, f"malformed group '{text}'"
+    name, arity, first, second = match.groups()
+    return Group(name, arity, second or first, RULES[first] if second else None)
 
 
 class Dialect:
