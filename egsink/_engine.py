@@ -6,6 +6,8 @@ import importlib.machinery
 import importlib.util
 import sys
 from collections.abc import Iterator
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from egsink_mlir.errors import Error
@@ -35,6 +37,8 @@ if "egglog" not in sys.modules:
 from egglog.bindings import EGraph  # noqa: E402
 
 _IS_13 = not hasattr(EGraph, "parse_and_run_program")
+NEEDS_SMALL_JOINS = _IS_13
+"""Release 14 is as fast on a whole query, and then has fewer tables to declare and rebuild."""
 
 
 class Engine:
@@ -96,8 +100,8 @@ class Tables:
         """For each table, the sorts of its columns and then that of its output."""
         return {name: [*f.input_sorts, f.output_sort] for name, f in self._functions.items()}
 
-    def cells(self, name: str) -> Iterator[Any]:
-        """Row after row, each with its output last."""
-        for row in self._functions[name].rows:
-            yield from row.inputs
-            yield row.output
+    def cells(self, name: str) -> tuple[Iterator[Any], Iterator[Any]]:
+        """The inputs, row after row, and the outputs."""
+        rows = self._functions[name].rows
+        inputs = chain.from_iterable(map(attrgetter("inputs"), rows))
+        return inputs, map(attrgetter("output"), rows)

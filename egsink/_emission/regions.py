@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import closing
 
 from egsink._analysis.frequency import Weights
 from egsink._emission import ops, variables
@@ -18,7 +19,8 @@ from egsink_mlir.ir import Block, Op, Region, Value
 
 def emit(graph: Graph, function: LoweredFunction, choice: Choice) -> tuple[Op, Weights]:
     """The function that the choice describes, and the weights of its blocks."""
-    return _Emitter(graph, function, choice).function()
+    with closing(_Emitter(graph, function, choice)) as emitter:
+        return emitter.function()
 
 
 class _Emitter:
@@ -42,6 +44,11 @@ class _Emitter:
             if not form.fill(branch, arms):
                 raise IllegalChoiceError(f"'{branch.name}' cannot have these cases")
         return op, self._weights
+
+    def close(self) -> None:
+        """Its callbacks form cycles, which would leave the whole graph to the garbage collector."""
+        self._values.forwarders.clear()
+        del self._values
 
     def _region_op(self, node: Node) -> None:
         values = self._values

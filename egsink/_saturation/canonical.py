@@ -60,7 +60,7 @@ class Numbering:
         decoders |= {sort: serials.__getitem__ for sort, serials in self._serials.items()}
         constructors = [name for name, sorts in self._sorts.items() if sorts[-1] in self._serials]
         self._columns = {
-            name: _decode(tables.cells(name), [decoders.get(sort) for sort in sorts])
+            name: _decode(*tables.cells(name), [decoders.get(sort) for sort in sorts])
             for name, sorts in self._sorts.items()
             if name in constructors or name in RELATIONS
         }
@@ -117,11 +117,17 @@ class Numbering:
                 recipes += waiting.pop(row[-1], ())
 
 
-def _decode(cells: Iterator[Any], decoders: list[Callable[[Any], Any] | None]) -> list[list[Any]]:
-    """The columns that have a decoder. A loop in Python would be slow on millions of cells."""
-    each = itertools.cycle([decode or bool for decode in decoders])
-    flat = list(map(operator.call, each, cells))
-    return [flat[i :: len(decoders)] for i, decode in enumerate(decoders) if decode]
+def _decode(
+    inputs: Iterator[Any], outputs: Iterator[Any], decoders: list[Any]
+) -> list[list[Any]]:
+    """The columns. A relation's output has no decoder, and is left out.
+
+    A loop in Python would be slow on millions of cells.
+    """
+    *each, last = decoders
+    flat = list(map(operator.call, itertools.cycle(each), inputs))
+    columns = [flat[i :: len(each)] for i in range(len(each))]
+    return [*columns, list(map(last, outputs))] if last else columns
 
 
 def _tuples(columns: list[Iterator[Any]]) -> Iterator[tuple[Any, ...]]:

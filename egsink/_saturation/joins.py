@@ -12,6 +12,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from egsink._engine import NEEDS_SMALL_JOINS
 from egsink._rulebook.files import Declaration, Rule
 from egsink._rulebook.sexp import Expression, form, head, is_variable
 from egsink._saturation.atoms import Atom, FlatQuery, renamed, text
@@ -122,7 +123,9 @@ class _Chain:
         """For each atom that stands for an op of one name, the variable of that op."""
         self.joins: list[Join] = []
         atoms = self._with_named_ops(query.atoms) if len(query.atoms) > 2 else query.atoms
-        facts, reads = self._query(self._staged(atoms), self._tests, {})
+        if NEEDS_SMALL_JOINS:
+            atoms = self._staged(atoms)
+        facts, reads = self._query(atoms, self._tests, {})
         self.joins.append(planner.last(rule.name, facts, reads, query.actions))
 
     def _with_named_ops(self, atoms: list[Atom]) -> list[Atom]:
@@ -226,7 +229,9 @@ class _Chain:
                     list(map(self._sharing, keys)),
                 ),
             )
-            atoms = [self._mirrored(_without_literals(atom, tests)) for atom in atoms]
+            atoms = [_without_literals(atom, tests) for atom in atoms]
+            if NEEDS_SMALL_JOINS:
+                atoms = [self._mirrored(atom) for atom in atoms]
         facts = [*(atom.expression() for atom in atoms), *tests]
         return " ".join([text(renamed(fact, names)) for fact in facts]), [a.table for a in atoms]
 

@@ -54,5 +54,5 @@ def test_values(helper, text, expected):
 @pytest.mark.parametrize("text", ["", "(", "memref<(>", "dense<", '"', "unit", "array<i8: ,>"])
 def test_every_helper_is_total(text):
     helpers = [getattr(module, name) for module in (attributes, types) for name in module.__all__]
-    builders = (types.Shaped, types.function_text)
-    assert not any(helper(text) for helper in helpers if helper not in builders)
+    others = (types.Shaped, types.function_text, attributes.closing)
+    assert not any(helper(text) for helper in helpers if helper not in others)
