@@ -38,7 +38,7 @@ from egglog.bindings import EGraph  # noqa: E402
 
 _IS_13 = not hasattr(EGraph, "parse_and_run_program")
 NEEDS_SMALL_JOINS = _IS_13
-"""Release 14 is as fast on a whole query, and then has fewer tables to declare and rebuild."""
+"""On release 14, their tables take longer to declare and rebuild than they save in searching."""
 
 
 class Engine:

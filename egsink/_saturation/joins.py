@@ -3,6 +3,8 @@
 egglog joins on the variable that most atoms share, which is a scope or a type, and so reads whole
 tables in each iteration. It also reads all of a constructor or relation, even to look up one row,
 but not all of a function. A chain of small joins over functions reads only what is new.
+
+That pays on egglog 13. On 14, only ops of a given name get a table, and the rest is one join.
 """
 
 from __future__ import annotations
