@@ -117,9 +117,7 @@ class Numbering:
                 recipes += waiting.pop(row[-1], ())
 
 
-def _decode(
-    inputs: Iterator[Any], outputs: Iterator[Any], decoders: list[Any]
-) -> list[list[Any]]:
+def _decode(inputs: Iterator[Any], outputs: Iterator[Any], decoders: list[Any]) -> list[list[Any]]:
     """The columns. A relation's output has no decoder, and is left out.
 
     A loop in Python would be slow on millions of cells.
