@@ -38,7 +38,7 @@ from egglog.bindings import EGraph  # noqa: E402
 
 _IS_13 = not hasattr(EGraph, "parse_and_run_program")
 NEEDS_SMALL_JOINS = _IS_13
-"""On release 14, their tables take longer to declare and rebuild than they save in searching."""
+"""On release 14, a short query runs faster whole, with fewer tables to declare and rebuild."""
 
 
 class Engine:

@@ -4,7 +4,7 @@ egglog joins on the variable that most atoms share, which is a scope or a type, 
 tables in each iteration. It also reads all of a constructor or relation, even to look up one row,
 but not all of a function. A chain of small joins over functions reads only what is new.
 
-That pays on egglog 13. On 14, only ops of a given name get a table, and the rest is one join.
+That pays on egglog 13. On 14, only long queries are cut, and constructors are read directly.
 """
 
 from __future__ import annotations
@@ -22,6 +22,8 @@ from egsink._saturation.queries import variables
 
 HELPER = "~"
 """In the name of each helper table, and in that of no other."""
+MAX_WHOLE_ATOMS = 5
+"""Even egglog 14 searches slowly for a query of more."""
 
 _PLAIN_SORTS = ("i64", "String")
 _SHARING = {"Region": 1, "OpKind": 1, "i64": 2, "String": 2}
@@ -125,7 +127,7 @@ class _Chain:
         """For each atom that stands for an op of one name, the variable of that op."""
         self.joins: list[Join] = []
         atoms = self._with_named_ops(query.atoms) if len(query.atoms) > 2 else query.atoms
-        if NEEDS_SMALL_JOINS:
+        if NEEDS_SMALL_JOINS or len(atoms) > MAX_WHOLE_ATOMS:
             atoms = self._staged(atoms)
         facts, reads = self._query(atoms, self._tests, {})
         self.joins.append(planner.last(rule.name, facts, reads, query.actions))
