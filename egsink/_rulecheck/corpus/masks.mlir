@@ -13,10 +13,10 @@ func.func @select_behind_broadcasts(%c: tensor<i1>, %x: tensor<4xf32>, %y: tenso
 // -----
 
 // guards: condition-without-poison
-func.func @select_of_costly_work(%c: tensor<i1>, %x: tensor<99xf32>) -> tensor<99xf32> {
-  %a = "stablehlo.tanh"(%x) : (tensor<99xf32>) -> tensor<99xf32>
-  %r = "stablehlo.select"(%c, %a, %x) : (tensor<i1>, tensor<99xf32>, tensor<99xf32>) -> tensor<99xf32>
-  return %r : tensor<99xf32>
+func.func @select_of_costly_work(%c: tensor<i1>, %x: tensor<400xf32>) -> tensor<400xf32> {
+  %a = "stablehlo.tanh"(%x) : (tensor<400xf32>) -> tensor<400xf32>
+  %r = "stablehlo.select"(%c, %a, %x) : (tensor<i1>, tensor<400xf32>, tensor<400xf32>) -> tensor<400xf32>
+  return %r : tensor<400xf32>
 }
 
 // -----
