@@ -39,6 +39,8 @@ STAGED_WHILE_GROWING = replace(STAGED, extractions=2, rows=600)
 MAX_SHRINKING_STEPS = 400
 _FOR_USERS = ("rules/core/fresh.egg", "rules/core/built.egg")
 """The built-in rules need few of these. They run when a user's rule that needs them is checked."""
+_FOR_ATTRIBUTES = ("first-entry", "later-entry")
+"""Likewise, for a rule that takes some of an op's attributes and leaves the rest."""
 _INTERPRETED = (
     *("arith", "index", "math", "ub", "scf", "cf", "func", "memref", "affine"),
     *("tensor", "linalg", "stablehlo"),
@@ -48,7 +50,7 @@ _INTERPRETED = (
 def checkable_rules(rulebook: Rulebook) -> list[Rule]:
     """All but those that only carry the input into the e-graph, or serve other rules."""
     rules = (r for r in rulebook.rules if r.phase != "load" and r not in lookups().rules)
-    return [rule for rule in rules if rule.source.file not in _FOR_USERS]
+    return [r for r in rules if r.source.file not in _FOR_USERS and r.name not in _FOR_ATTRIBUTES]
 
 
 def check_rules(
