@@ -39,7 +39,7 @@ def _dot(kind: Kind, machine: Machine) -> Time:
     rows, columns = (side.size // batch // terms for side in (left, right))
     products = batch * rows * columns * terms * width(left.element) / 4
     if terms == 1:
-        return products * times["cheap"] - times["launch"] / 2, False
+        return products * times["cheap"], False
     if min(rows, columns) == 1:
         return products * times["vector_product"] + batch * times["inline_matrix"], False
     short, long = _MAX_INLINE_SIDES if machine.fuses_loops else (7, 7)
