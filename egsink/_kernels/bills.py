@@ -10,7 +10,7 @@ from egsink._dataflow.types import Shape
 from egsink._kernels import libraries
 from egsink._kernels.fusion import Fate
 from egsink._kernels.tables import Machine
-from egsink._kernels.traits import LONG_ROW, VECTOR_LANES, Traits
+from egsink._kernels.traits import LONG_ROW, VECTOR_LANES, Traits, is_library_reduction
 
 NARROW_FACTOR = 2.0
 """On the ops of a kernel whose last axis is too short for a vector."""
@@ -19,12 +19,16 @@ LONG_CHAIN = 100
 EXPOSED = 0.4
 """Computing and storing overlap, but for this share of the shorter."""
 MAX_UNROLLED_ROW = 100
+MAX_UNROLLED_AXIS = 32
 MIN_RAGGED = 256
 RAGGED_SHARE = 0.5
 """In a loop that is one kernel, XLA keeps a loop for each axis. LLVM neither unrolls nor vectorizes
 a short last one with many ops, which then takes about this share of its scalar time."""
 COPY_SHARE = 0.6
 """A plain copy is faster than a kernel that stores as much."""
+MAX_KEPT_BYTES = 2 << 20
+PAGING = 0.2
+"""Nanoseconds for each byte of a larger buffer, whose pages each call may have to map again."""
 _MAX_SEARCHED = 16
 _WRITERS = ("update", "scatter")
 _WINDOW_READERS = ("dynamic-slice", "gather", "slice")
@@ -38,6 +42,7 @@ class Load(NamedTuple):
     """Both are the time of all of them, if the kernel is vectorized and if it is not."""
     branches: int = 0
     ops: int = 0
+    spreads: int = 0
 
 
 class Charge(NamedTuple):
@@ -70,6 +75,8 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
         charges += _variable(node, machine)
     elif role == "fence":
         charges.append(_copy(node, scope, machine))
+        if node.kind.type.bytes > MAX_KEPT_BYTES and not scope.loop:
+            charges.append(Charge(scope, node.kind.type.bytes * PAGING, 0.0))
     elif role == "stacked":
         time, outside = _kernel(node, load, traits, machine)
         charges.append(Charge(node.reads_in(2), time, outside=outside))
@@ -91,10 +98,11 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
 
 def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[float, float]:
     """Its time, and how much longer it takes outside a loop that is one kernel."""
-    shape = (node.operands[2] if node.role == "stacked" else node).kind.type.shape
+    shape = _computed_shape(node)
     last = _last_axis(shape)
     vector = load.vector * (1 + min(load.ops / LONG_CHAIN, 1.0))
-    if traits.evaluations < VECTOR_LANES / 2 and node.role != "reduce":
+    is_tiny = traits.evaluations < VECTOR_LANES / 2
+    if (is_tiny and node.role != "reduce") or is_unvectorized(node, load):
         work = load.scalar
     elif last < VECTOR_LANES and node.role != "reduce" and bool(traits.reads):
         work = min(load.scalar, vector * NARROW_FACTOR)
@@ -111,6 +119,29 @@ def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[f
     if load.branches > 1:
         return inside, time(load.scalar) - inside
     return inside, 0.0 if last < VECTOR_LANES else time(work) - inside
+
+
+def _computed_shape(node: Node) -> Shape:
+    return (node.operands[2] if node.role == "stacked" else node).kind.type.shape
+
+
+def is_unvectorized(kernel: Node, load: Load) -> bool:
+    """LLVM unrolls a short last axis, and vectorizes a short one before it only as one vector."""
+    if not load.spreads or kernel.role == "reduce":
+        return False
+    *_, before, last = (LONG_ROW, LONG_ROW, *(size for size in _computed_shape(kernel) if size > 1))
+    is_short = last <= MAX_UNROLLED_AXIS and before < LONG_ROW and before not in (4, 8)
+    return is_short and not _joins_library(kernel)
+
+
+def _joins_library(node: Node) -> bool:
+    """XLA's library takes in the elementwise ops ahead of and behind a large reduction."""
+    pending = [node]
+    for each in pending:
+        if each.role in (*POINTWISE, "broadcast") and len(pending) < _MAX_SEARCHED:
+            pending += each.operands
+    near = (each for each in (*node.users, *pending) if each.role == "reduce")
+    return any(is_library_reduction(each.kind) for each in near)
 
 
 def _last_axis(shape: Shape) -> int:

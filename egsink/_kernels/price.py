@@ -11,7 +11,7 @@ from egsink._dataflow.graph import Graph
 from egsink._dataflow.kinds import Kind
 from egsink._dataflow.loops import variables
 from egsink._dataflow.nodes import Node, Scope
-from egsink._kernels.bills import Charge, Load, bill
+from egsink._kernels.bills import Charge, Load, bill, is_unvectorized
 from egsink._kernels.frequency import chance_of, expected_trips
 from egsink._kernels.fusion import UNUSED, Fate, fate_of
 from egsink._kernels.libraries import is_beyond_rules
@@ -112,7 +112,7 @@ class Price:
             if new.is_stored != old.is_stored:
                 unbilled[node] = None
             traits = self.traits(node)
-            if traits.vector:
+            if traits.vector or traits.spreads:
                 self._shift_loads(old, new, traits, shifted)
             for operand in node.operands if traits.reads else ():
                 if operand not in queued and operand.role not in ("constant", "argument"):
@@ -125,16 +125,17 @@ class Price:
         for sign, shares, others in ((-1, old.shares, new.shares), (1, new.shares, old.shares)):
             for kernel, share in shares.items():
                 if others.get(kernel) != share:
-                    vector, scalar, branches, ops = self._loads.get(kernel, _NO_LOAD)
+                    vector, scalar, branches, ops, spreads = self._loads.get(kernel, _NO_LOAD)
                     vector += sign * (share.vector * traits.vector + share.scalar * traits.scalar)
                     scalar += sign * (share.vector + share.scalar) * traits.scalar
                     branches += sign * traits.branches * share.indices
-                    ops += sign * share.indices
+                    ops += sign * share.indices * (traits.vector > 0)
+                    spreads += sign * traits.spreads * share.indices
                     if kernel not in shifted:
                         shifted[kernel] = None
                         self._put(self._loads, kernel, _NO_LOAD)
                     self._loads[kernel] = Load(
-                        vector if vector > 1e-6 else 0.0, scalar, branches, ops
+                        vector if vector > 1e-6 else 0.0, scalar, branches, ops, spreads
                     )
 
     def _rebill(self, node: Node) -> None:
@@ -299,6 +300,10 @@ class Price:
                 traits.fixed + self.machine.storing(traits.written) + self.machine.times["launch"]
             )
         return time
+
+    def is_unvectorized(self, kernel: Node) -> bool:
+        """Whether that is for its shape, and the broadcasts that are fused into it."""
+        return is_unvectorized(kernel, self._loads.get(kernel, _NO_LOAD))
 
     def stops_one_kernel(self, node: Node) -> bool:
         """Whether it is among what keeps its loop from being one kernel, which it could be."""

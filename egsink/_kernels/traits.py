@@ -55,6 +55,8 @@ class Traits:
     """Both are for each evaluation."""
     branches: int = 0
     """Two branches in the inner loop keep a kernel from being vectorized."""
+    spreads: bool = False
+    """It broadcasts more than a scalar, so its kernel keeps a loop for each axis."""
     evaluations: float = 1.0
     """In a kernel of its own."""
     written: int = 0
@@ -139,6 +141,7 @@ def _broadcast(kind: Kind, traits: Traits, machine: Machine) -> None:
     inner = math.prod(result.shape[last + 1 :])
     offset = _offset(axes, result.shape) if last >= 0 else 0
     traits.reads = [Read(1 / inner, offset, inner >= VECTOR_LANES or last < 0, repeats=True)]
+    traits.spreads = last >= 0
 
 
 def _reshape(kind: Kind, traits: Traits, machine: Machine) -> None:
@@ -255,6 +258,12 @@ def _gather(kind: Kind, traits: Traits, machine: Machine) -> None:
     traits.scalar = 2 * machine.times["gather"]
 
 
+def is_library_reduction(kind: Kind) -> bool:
+    operand = kind.operands[0]
+    is_float = not integer_bits(operand.element)
+    return is_float and len(kind.results) == 1 and operand.size >= MIN_LIBRARY_REDUCTION
+
+
 def _reduce(kind: Kind, traits: Traits, machine: Machine) -> None:
     times, operand, axes = machine.times, kind.operands[0], kind.get("dimensions")
     terms, inputs = operand.size / kind.results[0].size, len(kind.results)
@@ -267,7 +276,7 @@ def _reduce(kind: Kind, traits: Traits, machine: Machine) -> None:
     traits.is_plain &= not is_float or operand.size < MIN_LIBRARY_REDUCTION / 4
     if inputs > 1:
         traits.fuses, traits.vector = False, terms * times["compound_reduce"]
-    elif is_float and operand.size >= MIN_LIBRARY_REDUCTION:
+    elif is_library_reduction(kind):
         traits.fuses, traits.calls_library, traits.fixed = False, True, times["library"]
         traits.vector = terms * times["library_reduce"] + times["reduce_row"] * is_last
     elif any(operand.shape[axis] > MAX_FUSED_REDUCTION for axis in axes):

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from egsink._dataflow.graph import Graph
-from egsink._dataflow.kinds import VIEWS
+from egsink._dataflow.kinds import POINTWISE, VIEWS
 from egsink._dataflow.nodes import Node, splat
 from egsink._dataflow.types import integer_bits
 from egsink._kernels.price import Price
@@ -46,6 +46,10 @@ def places(price: Price, least: float) -> list[list[Node]]:
         if traits.branches:
             for kernel in (kernel for kernel in fate.shares if kernel is not node):
                 branching[kernel].append(node)
+        if traits.is_dear and node.role in POINTWISE:
+            for kernel in filter(price.is_unvectorized, fate.shares):
+                inputs = [x for x in node.operands if price.traits(x).fuses and not x.is_constant]
+                found.append((price.kernel_time(kernel), inputs + [node] * (kernel is not node)))
         repeats = sum(map(abs, fate.uses.values())) / size
         if size > 1 and _is_top(node, price) and (repeats >= MIN_REPEATS or is_scalar):
             waste = (repeats - (not is_scalar)) * size * time * price.frequency(node.scope)

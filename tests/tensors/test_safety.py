@@ -246,3 +246,15 @@ def test_a_pool_that_takes_a_dear_op_into_the_library_stays(before, is_written_o
         floats(8, 48, 48, 12),
     )
     assert ("reduce_window" not in optimize(text).text) == is_written_out
+
+
+@pytest.mark.parametrize(("rows", "is_fenced"), [(10, True), (16, False)])
+def test_a_dear_op_is_kept_from_a_broadcast_where_no_axis_would_be_vectorized(rows, is_fenced):
+    text = lowered(lambda x, b: jnp.exp(x - b), floats(256, rows, 16), floats(16))
+    assert ("fence-value" in optimize(text).matches) == is_fenced
+
+
+@pytest.mark.parametrize(("size", "is_fenced"), [(10**4, True), (10**6, False)])
+def test_no_fence_adds_a_buffer_whose_pages_would_cost_more_than_it_saves(size, is_fenced):
+    text = lowered(lambda x, y: (jnp.sin(x) * y, jnp.sin(x) + y), floats(size), floats(size))
+    assert ("fence-value" in optimize(text).matches) == is_fenced

@@ -63,9 +63,7 @@ class RandomCosts:
 
     def cost(self, op, default):
         types = [value.type for value in (*op.operands, *op.results)]
-        return (default + 1) * 2 ** random.Random(f"{self.seed} {op.name} {types}").uniform(
-            -10, 10
-        )
+        return (default + 1) * 2 ** random.Random(f"{self.seed} {op.name} {types}").uniform(-10, 10)
 
 
 @contextmanager
