@@ -27,12 +27,14 @@ MAX_TWIN_PROGRAMS = 8
 
 ABOUT_COST = re.compile(
     r"""\((private|leads-to-library|reaches|few-lanes|is-vector|loop-test|constant|loop
-          |stalled-loop|chain-length|invariant)\s
+          |stalled-loop|chain-length|invariant|follows-dear-op)\s
       | ^\([<>]=?\ (.*\(size\ (?!counts).* | .*\ ([4-9]|\d\d+)\)$)""",
     re.VERBOSE,
 )
 """Hints, comparisons of sizes, and limits."""
-ABOUT_ROUNDING = re.compile(r"regroups|any-order|sums-as-it-is|plain-arithmetic|even-handed|float ")
+ABOUT_ROUNDING = re.compile(
+    r"regroups|any-order|sums-as-it-is|plain-arithmetic|several|even-handed|float "
+)
 """XLA may round as the rule would, so test_a_rule_keeps_to_the_arithmetic has these."""
 HARMLESS = {
     "transpose-broadcast": "sorted",
@@ -134,6 +136,12 @@ RUNNING = (17, 1), ((16, 0), (0, 0))
         ("regroup-products-right", lambda a: a @ a @ a, SQUARE),
         ("regroup-products-left", lambda a: a @ (a @ a), SQUARE),
         ("diagonal-of-product", lambda a: (a @ a).trace(), SQUARE),
+        ("write-out-product", lambda a: a[:, :1] @ a[:1], SQUARE),
+        (
+            "write-out-reduction",
+            lambda x: lax.reduce(x, 0.0, lambda a, b: a + b, (1,)),
+            floats(4, 1),
+        ),
         ("write-out-product", lambda a: a[:, :8] @ a[:8], HALVES),
         ("write-out-reduction", lambda x: _sum(x[:, :8]), HALVES),
         ("write-out-reduction", lambda x: lax.reduce(x, 0, _ordered, (1,)), ints(4, 4)),
