@@ -80,6 +80,9 @@ class Graph:
     ) -> Node:
         return self.add(self.kinds.part(role, type), operands, scope, origin)
 
+    def fence(self, value: Node, scope: Scope, origin: Origin | None) -> Node:
+        return self.part("fence", value.kind.type, [value], scope, origin)
+
     def results(self, node: Node) -> list[Node]:
         if len(node.kind.results) == 1:
             return [node]
@@ -107,9 +110,9 @@ class Graph:
         self.trail.clear()
         self.new_edges.clear()
 
-    def roll_back(self, mark: int = 0) -> None:
-        """`mark` is an earlier length of the trail, at which the price was up to date."""
-        while len(self.trail) > mark:
+    def roll_back(self) -> None:
+        """To the last `commit`, at which the price must have been up to date."""
+        while self.trail:
             undo, *arguments = self.trail.pop()
             undo(*arguments)
         self.touched.clear()

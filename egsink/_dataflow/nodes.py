@@ -31,7 +31,6 @@ from egsink_mlir.ir import Op
 PORTS = frozenset(("choice", "stacked"))
 """Results whose operands are computed inside or ahead of the branch or loop that gives them."""
 PARTS = PORTS | {"result", "final"}
-HOLDERS = frozenset(("branch", "loop"))
 
 
 class Origin(NamedTuple):

@@ -26,7 +26,7 @@ from egsink._passes.callees import Callees
 from egsink._passes.registry import INLINE
 from egsink._result import Change, FunctionReport, Result
 from egsink._tensor import devices
-from egsink._tensor.optimizer import Outcome, optimize_graph, simplified
+from egsink._tensor.optimizer import optimize_graph, simplified
 from egsink._tensor.settings import Log
 from egsink_mlir.ir import Block, Module, Op, Region
 
@@ -157,7 +157,7 @@ class TensorOptimizer:
         report.cost_after += (outcome.after if pays else outcome.before) * CYCLES_PER_NANOSECOND
         report.size_before += size
         report.size_after += _size(outcome.graph) if pays else size
-        self._result.changes += self._changes(outcome, log, pays=pays)
+        self._result.changes += self._changes(log, pays=pays)
         return pays
 
     def _with_own_rules(self, block: Block, function: Op, callees: Callees) -> Block | None:
@@ -171,7 +171,7 @@ class TensorOptimizer:
             inlined, function, callees.table, self._module, self._setup, self._result
         )
 
-    def _changes(self, outcome: Outcome, log: Log, *, pays: bool) -> Iterator[Change]:
+    def _changes(self, log: Log, *, pays: bool) -> Iterator[Change]:
         too_little = f"all changes together would save less than {self._settings.margin:.0%}"
         refusals = 0
         for name, text, origin, saving, refused in sorted(log.decisions, key=lambda d: -d.saving):

@@ -24,7 +24,7 @@ from egsink_mlir import types
 
 MAX_NUMBER = 1 << 64
 MAX_SEARCHED = 32
-"""How many ops `reaches` and `follows-dear-op` look at."""
+"""How many ops `reaches`, `chain-length` and `follows-dear-op` look at."""
 
 
 def _itemwise(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:
@@ -308,7 +308,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "name": lambda node: node.kind.name,
     "value-of": _number,
     "effect-free": lambda node: not node.has_effects,
-    "pointwise": lambda node: node.role in ("pointwise", "compare", "select", "convert"),
+    "pointwise": lambda node: node.role in POINTWISE,
     "constant": lambda node: node.is_constant,
     "loop": _loop,
     "invariant": _is_invariant,

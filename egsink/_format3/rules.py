@@ -87,10 +87,6 @@ class TensorRule:
     def equation(self) -> str:
         return self.source.comment_above(self.written).partition("\n")[0] or self.says
 
-    @property
-    def is_joint(self) -> bool:
-        return self._together is not None
-
     def _sides(self, sides: list[Expression]) -> tuple[Sequence[Expression], Sequence[Expression]]:
         command, keyword = self.written, head(self.written)
         lists = sides if keyword == "rule" else sides[:1]

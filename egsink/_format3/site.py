@@ -143,7 +143,7 @@ class Site:
     def stored(self, node: Node) -> Node:
         if not self.may_fence or node.role in ("fence", "argument"):
             return node
-        return self.graph.part("fence", node.kind.type, [node], self.scope, self.origin)
+        return self.graph.fence(node, self.scope, self.origin)
 
     def choice(self, condition: Node, chance: float, arms: Sequence[Callable[[], Node]]) -> Node:
         graph = self.graph

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from egsink._dataflow.kinds import REGIONS
 from egsink._dialects.entry import Entry
 from egsink._dialects.registry import Dialects
 from egsink._rulebook.sexp import Expression, Form, Source, did_you_mean, head, split_options
@@ -126,7 +127,7 @@ class Syntax:
             cause = f"format 3 is for StableHLO; write a rule on '{head(written)}' in format 2"
             raise self.error(cause, written)
         for key in self.entries(attributes)[0] if attributes else ():
-            if key not in entry.understood and key != "regions" and "." not in key:
+            if key not in entry.understood and key != REGIONS and "." not in key:
                 hint = did_you_mean(key, entry.understood)
                 raise self.error(f"this op has no '{key}'{hint}", attributes or written, key)
 

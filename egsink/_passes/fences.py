@@ -14,12 +14,11 @@ from egsink._dataflow.types import integer_bits
 from egsink._kernels.price import Price
 
 MIN_REPEATS = 1.9
-MAX_WASTE_DEPTH = 12
 
 
 def fence(graph: Graph, *nodes: Node) -> None:
     for node in nodes:
-        stored = graph.part("fence", node.kind.type, [node], node.scope, node.origin)
+        stored = graph.fence(node, node.scope, node.origin)
         for user in [user for user in node.users if user is not stored]:
             graph.replace_operand(user, node, stored)
 
@@ -51,21 +50,21 @@ def places(price: Price, least: float) -> list[list[Node]]:
                 inputs = [x for x in node.operands if price.traits(x).fuses and not x.is_constant]
                 found.append((price.kernel_time(kernel), inputs + [node] * (kernel is not node)))
         repeats = sum(map(abs, fate.uses.values())) / size
-        if size > 1 and _is_top(node, price) and (repeats >= MIN_REPEATS or is_scalar):
+        if size > 1 and _is_top(node) and (repeats >= MIN_REPEATS or is_scalar):
             waste = (repeats - (not is_scalar)) * size * time * price.frequency(node.scope)
             found.append((waste, [node]))
     found += ((price.kernel_time(kernel), nodes) for kernel, nodes in branching.items())
     return [nodes for waste, nodes in sorted(found, key=lambda pair: -pair[0]) if waste > least]
 
 
-def _is_top(node: Node, price: Price) -> bool:
+def _is_top(node: Node) -> bool:
     """Whether the repeats start with it, and not with its one reader."""
     if node.role in VIEWS or node.role == "slice":
         return False
     user = next(iter(node.users))
     while len(node.users) == 1 and user.role == "reshape" and len(user.users) == 1:
         user = next(iter(user.users))
-    return len(node.users) > 1 or user.role not in ("pointwise", "compare", "select", "convert")
+    return len(node.users) > 1 or user.role not in POINTWISE
 
 
 def hide_zero_divisors(graph: Graph) -> None:
@@ -78,8 +77,7 @@ def hide_zero_divisors(graph: Graph) -> None:
             continue
         if _may_trap(node):
             divisor = node.operands[1]
-            stored = graph.part("fence", divisor.kind.type, [divisor], node.scope, node.origin)
-            graph.replace_operand(node, divisor, stored)
+            graph.replace_operand(node, divisor, graph.fence(divisor, node.scope, node.origin))
         else:
             constant.add(node)
     graph.commit()

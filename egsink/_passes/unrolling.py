@@ -97,9 +97,7 @@ class _Kernel:
         return self._graph.op(f"stablehlo.{name}", operands, loop.scope, loop.origin, values, type)
 
     def _stored(self, node: Node) -> Node:
-        return self._graph.part(
-            "fence", node.kind.type, [node], self._loop.scope, self._loop.origin
-        )
+        return self._graph.fence(node, self._loop.scope, self._loop.origin)
 
     def _reshaped(self, node: Node, shape: Shape) -> Node:
         type = tensor(shape, node.kind.type.element)

@@ -97,8 +97,7 @@ def _heat(saturation: Saturation, price: Price) -> None:
     least, hot = MIN_HOT_SHARE * price.total(), []
     times = {node: price.kernel_time(node) for node in saturation.graph.live()}
     loops = {node: price.stake(node) for node in times if node.role == "loop"}
-    ahead: dict[Node, float] = {}
-    """The time of the nearest kernel that works for a node alone."""
+    ahead: dict[Node, float] = {}  # The time of the nearest kernel that works for a node alone.
     for node, time in times.items():
         fate, loop = price.fates.get(node), node.scope.loop
         if node.role in ("final", "choice"):

@@ -14,7 +14,7 @@ DOUBT = 0.33
 """Of the price of the kernels that it touches, what a change must save, as the model errs."""
 MIN_WORK = 60_000
 WORK_PER_OP = 25
-"""How many nodes the price may look at, for each of the input and beside that."""
+"""The price may look at `MIN_WORK` nodes, plus this many for each look that the input took."""
 
 
 class Trials:
