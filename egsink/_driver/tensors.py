@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from egsink._interpreter.profile import Profile
 
 MAX_REFUSALS = 10
+_TOO_LITTLE = "all changes together would save less than {:.0%}"
 _LIMITS = ("row limit", "iteration limit", "timeout", "search limit")
 
 
@@ -148,16 +149,19 @@ class TensorOptimizer:
         else:
             outcome = optimize_graph(graph, settings, log, self._clock)
         pays = outcome.after < outcome.before * (1 - settings.margin)
+        refusal = None if pays else _TOO_LITTLE.format(settings.margin)
         if pays:
-            region.blocks = [
-                self._write(outcome.graph, rewritten or block, callees, outcome.one_kernel)
-            ]
+            written = self._write(outcome.graph, rewritten or block, callees, outcome.one_kernel)
+            if region is function.regions[0] or devices.reads_same_arguments(block, written):
+                region.blocks = [written]
+            else:
+                pays, refusal = False, "shard_map would not read an operand, and so not shard it"
         report.rounds += 1
         report.cost_before += outcome.before * CYCLES_PER_NANOSECOND
         report.cost_after += (outcome.after if pays else outcome.before) * CYCLES_PER_NANOSECOND
         report.size_before += size
         report.size_after += _size(outcome.graph) if pays else size
-        self._result.changes += self._changes(log, pays=pays)
+        self._result.changes += self._changes(log, refusal)
         return pays
 
     def _with_own_rules(self, block: Block, function: Op, callees: Callees) -> Block | None:
@@ -171,11 +175,10 @@ class TensorOptimizer:
             inlined, function, callees.table, self._module, self._setup, self._result
         )
 
-    def _changes(self, log: Log, *, pays: bool) -> Iterator[Change]:
-        too_little = f"all changes together would save less than {self._settings.margin:.0%}"
+    def _changes(self, log: Log, refusal: str | None) -> Iterator[Change]:
         refusals = 0
         for name, text, origin, saving, refused in sorted(log.decisions, key=lambda d: -d.saving):
-            refused = refused or (None if pays else too_little)
+            refused = refused or refusal
             refusals += refused is not None
             if refused is None or (refusals <= MAX_REFUSALS and saving > 0):
                 yield Change(

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from egsink_mlir import attributes
-from egsink_mlir.ir import Module, Op, Region
+from egsink_mlir.ir import Block, Module, Op, Region
 
 _AXIS = re.compile(r'("(?:[^"\\]|\\.)*") ?= ?(\d+)')
 _NAME = re.compile(r'"(?:[^"\\]|\\.)*"')
@@ -41,3 +41,13 @@ def manual_regions(module: Module, function: Op) -> Iterator[Region]:
         axes = {name for text in texts for name, size in _AXIS.findall(text) if size != "1"}
         if axes.issubset(_NAME.findall(op.get("manual_axes") or "")):
             yield from (region for region in op.regions if len(region.blocks) == 1)
+
+
+def reads_same_arguments(old: Block, new: Block) -> bool:
+    """XLA drops an unread operand of `shard_map`, whose sharding then spreads to nothing."""
+
+    def read(block: Block) -> list[bool]:
+        values = {value for top in block.ops for op in top.walk() for value in op.operands}
+        return [argument in values for argument in block.arguments]
+
+    return read(old) == read(new)

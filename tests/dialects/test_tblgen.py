@@ -183,7 +183,7 @@ def test_only_an_unchecked_dialect_with_movable_ops_gets_a_warning(tmp_path, cap
     (warning,) = errors.splitlines()
     assert "warning: the movable ops of 'my' were not checked" in warning
     assert "pinned = true" in warning
-    assert tomllib.loads(output)["format"] == 2
+    assert tomllib.loads(output)["format"] == 3
 
 
 def test_the_output_is_sorted():

@@ -79,7 +79,7 @@ def test_a_file_from_windows_reads_like_a_clean_one(save):
     ("marked", "cause"),
     [
         ("^", "no format version"),
-        ("format = ^3\nnew_key = 1", "format 3 is newer"),
+        ("format = ^4\nnew_key = 1", "format 4 is newer"),
         ('format = ^"1"', "a version number"),
         ('format = 1\ndialect = ^"my."', "the name of a dialect"),
         ("format = 1\n[[^ops]]", "did you mean 'op'?"),
@@ -136,7 +136,8 @@ def test_a_fault_in_a_cost_file_is_located(save, marked, cause):
 
 def test_the_forms_in_the_manual_load(save):
     manual = (ROOT / "docs/forms.md").read_text(encoding="utf-8")
-    (text,) = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    text, roles = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+    assert Dialects([save(roles)]).entry("nn.gelu").work == "special"
     added = Dialects([save(text)]).describe(op("my.add", "f32 f32", "f32"))
     assert (added.meaning.name, added.speculatable, added.cost) == ("arith.addf", True, 3)
 

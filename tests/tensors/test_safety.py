@@ -258,3 +258,15 @@ def test_a_dear_op_is_kept_from_a_broadcast_where_no_axis_would_be_vectorized(ro
 def test_no_fence_adds_a_buffer_whose_pages_would_cost_more_than_it_saves(size, is_fenced):
     text = lowered(lambda x, y: (jnp.sin(x) * y, jnp.sin(x) + y), floats(size), floats(size))
     assert ("fence-value" in optimize(text).matches) == is_fenced
+
+
+def test_an_operand_of_shard_map_stays_read_so_that_its_sharding_spreads(mesh):
+    def body(mask, flag, x):
+        return jnp.where(mask[0], x, x), jnp.where(flag[0], x @ x.T @ x, x)
+
+    rows = PartitionSpec("rows")
+    mapped = jax.shard_map(body, mesh=mesh, in_specs=rows, out_specs=rows, check_vma=False)
+    count = mesh.size
+    result = optimize(lowered(mapped, flags(count), flags(count), floats(128 * count, 128)))
+    assert result.cost_after == result.cost_before
+    assert any("would not read an operand" in change.refused for change in result.changes)

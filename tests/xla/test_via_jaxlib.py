@@ -67,7 +67,8 @@ def test_an_error_names_the_line_in_the_whole_file(egsink, debug_info, wrong):
 
 @pytest.mark.parametrize("debug_info", [False, True])
 def test_explain_counts_the_lines_of_the_users_file(egsink, debug_info):
-    text = lowered().as_text(debug_info=debug_info)
+    chosen = jax.jit(lambda flag, x: jnp.where(flag, x @ x @ x, x))
+    text = chosen.lower(True, jnp.ones((128, 128))).as_text(debug_info=debug_info)
     code, out, _ = egsink(text, "explain", "--json")
     ops = [op for function in json.loads(out)["functions"] for op in function["ops"]]
     assert code == 0 and ops
