@@ -504,7 +504,7 @@ def test_disable_jit_runs_the_python_function(asked, measure):
 def test_the_readmes_example_gains_a_conditional():
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
     exec(example, names := {})
-    (report,) = names["step"].reports
+    (report,) = names["fast"].reports
     assert report.optimized
     assert has_conditional(report.after)
 

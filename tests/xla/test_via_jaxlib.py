@@ -70,10 +70,8 @@ def test_explain_counts_the_lines_of_the_users_file(egsink, debug_info):
     chosen = jax.jit(lambda flag, x: jnp.where(flag, x @ x @ x, x))
     text = chosen.lower(True, jnp.ones((128, 128))).as_text(debug_info=debug_info)
     code, out, _ = egsink(text, "explain", "--json")
-    ops = [op for function in json.loads(out)["functions"] for op in function["ops"]]
-    assert code == 0 and ops
-    for op in ops:
-        assert op["op"].rpartition(".")[2] in text.split("\n")[op["line"] - 1]
+    (change,) = (each for function in json.loads(out)["functions"] for each in function["changes"])
+    assert code == 0 and "stablehlo.select" in text.split("\n")[change["line"] - 1]
 
 
 def test_without_jax_the_extra_is_named(egsink, monkeypatch):
