@@ -102,6 +102,7 @@ def _convolutions() -> Cases:
     line = partial(case, convolved, layout="NCH OIH NCH")
     yield line("f32[2,2,5] f32[3,2,2]", padding=((1, 2),))
     yield line("i32[2,3,6] i32[3,1,2]", feature_group_count=3, steps=(2,), rhs_dilation=(2,))
+    yield line("f32[2,3,4] f32[3,1,1]", feature_group_count=3)
     yield line("i32[2,2,6] i32[2,2,3]", padding=((-1, 1),))
     yield line("i32[1,2,4] i32[4,1,2]", feature_group_count=2)
     yield line("i32[1,4,4] i32[2,2,2]", feature_group_count=2)
