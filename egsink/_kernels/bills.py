@@ -20,6 +20,7 @@ EXPOSED = 0.4
 """Computing and storing overlap, but for this share of the shorter."""
 MAX_UNROLLED_ROW = 100
 MAX_UNROLLED_AXIS = 32
+MAX_UNROLLED_OPS = 150
 MIN_RAGGED = 256
 RAGGED_SHARE = 0.5
 """In a loop that is one kernel, XLA keeps a loop for each axis. LLVM neither unrolls nor vectorizes
@@ -127,10 +128,12 @@ def _computed_shape(node: Node) -> Shape:
 
 def is_unvectorized(kernel: Node, load: Load) -> bool:
     """LLVM unrolls a short last axis, and vectorizes a short one before it only as one vector."""
-    if not load.spreads or kernel.role == "reduce":
+    # Even a constant is a broadcast, and few kernels of several ops have none.
+    if not (load.spreads or load.ops > 2) or kernel.role == "reduce":
         return False
     *_, before, last = (LONG_ROW, LONG_ROW, *(size for size in _computed_shape(kernel) if size > 1))
     is_short = last <= MAX_UNROLLED_AXIS and before < LONG_ROW and before not in (4, 8)
+    is_short &= last * load.ops <= MAX_UNROLLED_OPS or bool(load.spreads)
     return is_short and not _joins_library(kernel)
 
 
