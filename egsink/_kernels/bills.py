@@ -10,7 +10,13 @@ from egsink._dataflow.types import Shape
 from egsink._kernels import libraries
 from egsink._kernels.fusion import Fate
 from egsink._kernels.tables import Machine
-from egsink._kernels.traits import LONG_ROW, VECTOR_LANES, Traits, is_library_reduction
+from egsink._kernels.traits import (
+    LONG_ROW,
+    MAX_UNROLLED_AXIS,
+    VECTOR_LANES,
+    Traits,
+    is_library_reduction,
+)
 
 NARROW_FACTOR = 2.0
 """On the ops of a kernel whose last axis is too short for a vector."""
@@ -19,7 +25,6 @@ LONG_CHAIN = 100
 EXPOSED = 0.4
 """Computing and storing overlap, but for this share of the shorter."""
 MAX_UNROLLED_ROW = 100
-MAX_UNROLLED_AXIS = 32
 MAX_UNROLLED_OPS = 150
 MIN_RAGGED = 256
 RAGGED_SHARE = 0.5

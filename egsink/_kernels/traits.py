@@ -16,6 +16,7 @@ from egsink._kernels.tables import Machine
 VECTOR_LANES = 8
 """An inner loop of fewer trips is unrolled, and the loop around it is vectorized."""
 LONG_ROW = 16
+MAX_UNROLLED_AXIS = 32
 MIN_LOOPED = 4096
 """LLVM is taken to unroll the inner loops over fewer elements."""
 MAX_FUSED_PIECES = 8
@@ -228,7 +229,8 @@ def _concatenate(kind: Kind, traits: Traits, machine: Machine) -> None:
 
 def _branch_along(length: int, inner: int, time: float, traits: Traits) -> None:
     traits.vector = time / min(inner, 4 * LONG_ROW)
-    traits.branches = int(inner < LONG_ROW and length > VECTOR_LANES)
+    is_looped = length > VECTOR_LANES and length * inner > MAX_UNROLLED_AXIS
+    traits.branches = int(inner < LONG_ROW and is_looped)
 
 
 def _pad(kind: Kind, traits: Traits, machine: Machine) -> None:
