@@ -241,7 +241,9 @@ def _pad(kind: Kind, traits: Traits, machine: Machine) -> None:
     axis = max((k for k, (old, new, low) in enumerate(sizes) if old != new or low), default=0)
     inner = math.prod(result.shape[axis + 1 :])
     time = machine.times["pad"] * (min(inner, VECTOR_LANES) if inner < LONG_ROW else 1)
-    _branch_along(result.shape[axis] if result.shape else 1, inner, time, traits)
+    length = result.shape[axis] if result.shape else 1
+    is_unrolled = length * inner <= MAX_UNROLLED_AXIS and not any(kind.get("interior_padding"))
+    _branch_along(length, inner, time / (4 if is_unrolled else 1), traits)
     if any(kind.get("interior_padding")):
         traits.branches = 0  # It is as slow in a kernel of its own.
 
