@@ -5,6 +5,7 @@ A new rule or guard needs a program in egsink/_rulecheck/tensors/cases.
 
 import re
 from functools import cache
+from importlib import metadata
 
 import pytest
 
@@ -50,6 +51,7 @@ HARMLESS = {
     "running-sum-as-loop": "stablehlo.multiply",
     "cut-product": "(float v)",
     "drop-lu-check": "is-lapack",
+    "write-out-lu": "lapack-reports-nan",
     "lay-out-convolution": "(!= [in",
     "sink-tensor-op": "effect-free",
 }
@@ -158,3 +160,10 @@ def test_a_rule_keeps_to_the_arithmetic(name, function, argument):
         RULES[name]
     )
     assert matches and not any(fires(RULES[name], *each)[0] for each in matches)
+
+
+def test_an_lu_factorization_is_written_out_only_if_its_pivots_among_nan_are_known():
+    rule, program = RULES["write-out-lu"], Program(lowered(lax.linalg.lu, SQUARE), "@main")
+    (match,) = Bench([program], Dialects()).matches(rule)
+    is_newer = tuple(map(int, metadata.version("scipy").split(".")[:2])) >= (1, 18)
+    assert fires(rule, *match) == [is_newer, True]
