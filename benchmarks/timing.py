@@ -1,4 +1,4 @@
-"""Times calls under XLA on the CPU."""
+"""Times calls under XLA."""
 
 from __future__ import annotations
 
@@ -18,6 +18,12 @@ def use_cpu(*, threads: bool = False) -> Clock:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     return time.process_time
+
+
+def use_gpu() -> Clock:
+    """Likewise."""
+    os.environ.update(JAX_PLATFORMS="cuda", XLA_PYTHON_CLIENT_PREALLOCATE="false")
+    return time.perf_counter
 
 
 def seconds_per_call(

@@ -1,4 +1,4 @@
-"""How much faster JAX programs run under `egsink.jax.jit` than under `jax.jit`, on the CPU.
+"""How much faster JAX programs run under `egsink.jax.jit` than under `jax.jit`.
 
 Each has a process of its own, with an empty cache. The exit status is 1 if the results of one
 differ, or if egsink falls back or reaches a limit on one.
@@ -14,10 +14,9 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import asdict
-from importlib import metadata
 from pathlib import Path
 
-from benchmarks.timing import use_cpu
+from benchmarks.timing import use_cpu, use_gpu
 from benchmarks.tools import ToolError, call
 from benchmarks.workloads import SETS, workloads_of
 from benchmarks.xla_figures import Row, print_tables
@@ -38,6 +37,7 @@ def argument_parser() -> argparse.ArgumentParser:
     add("--save", metavar="JSON", type=Path, help="keep the figures")
     add("--load", metavar="JSON", type=Path, action="append", default=[], help="add kept figures")
     add("--threads", action="store_true", help="let XLA use every core, and take wall time")
+    add("--gpu", action="store_true", help="run on an NVIDIA GPU, and not on the CPU")
     add("--measure", action="store_true", help="let egsink time its candidates")
     add("--fast-math", metavar="FLAGS", default="", help="such as nnan,ninf,nsz")
     add("--finite-loops", action="store_true", help="take every loop to end")
@@ -48,7 +48,9 @@ def argument_parser() -> argparse.ArgumentParser:
 
 def measure_here(group: str, name: str, arguments: argparse.Namespace) -> None:
     """Prints the row before the peer is tried too, since the peer's code may crash XLA."""
-    clock = use_cpu(threads=arguments.threads)
+    clock = use_gpu() if arguments.gpu else use_cpu(threads=arguments.threads)
+    import jax
+
     import egsink
     from benchmarks.xla_trial import Trial
 
@@ -59,10 +61,11 @@ def measure_here(group: str, name: str, arguments: argparse.Namespace) -> None:
     )
     trial = Trial(workloads_of(group)[name](), clock)
     cores = "all CPU cores" if arguments.threads else "one CPU core"
+    device = jax.devices()[0].device_kind if arguments.gpu else cores
     row = Row(
         group=group,
         name=name,
-        setting=f"JAX {metadata.version('jax')}, {cores}" + ", measure=True" * arguments.measure,
+        setting=f"JAX {jax.__version__}, {device}" + ", measure=True" * arguments.measure,
         peer="fails" if arguments.enzyme else None,
         **trial.with_egsink(options=options, measure=arguments.measure),
     )
