@@ -8,14 +8,14 @@ from itertools import count
 
 from egsink._analysis.symbols import SymbolTable
 from egsink._base.clock import Clock
+from egsink._base.functions import function_of
 from egsink._driver.module import optimize_functions
 from egsink._driver.setup import Setup
 from egsink._forms import body
 from egsink._result import Result
 from egsink._rulebook.files import Rule
 from egsink._rulebook.rulebook import CORE
-from egsink_mlir import types
-from egsink_mlir.ir import Block, Module, Op, Region
+from egsink_mlir.ir import Block, Module, Op
 
 _VALUE_FOLDS = ("identities", "constants", "casts", "comparisons", "chains")
 """Users' patterns count on these. The core's other rules would disturb what XLA does."""
@@ -27,12 +27,8 @@ def with_own_rules(
     """The block as they leave it, or None if none of them matched. `place` is its function."""
     name = next(n for k in count() if f"@{(n := f'inlined_{k}')}" not in table.symbols)
     *ops, end = block.ops
-    type = types.function_text(*([v.type for v in vs] for vs in (block.arguments, end.operands)))
-    code = Region([Block(block.arguments, [*ops, Op("func.return", end.operands)])])
-    properties = {"function_type": type, "sym_name": f'"{name}"'}
-    function = Op(
-        "func.func", [], [], properties, regions=[code], line=place.line, column=place.column
-    )
+    function = function_of(name, block.arguments, ops, end.operands)
+    function.line, function.column = place.line, place.column
     own, report = {*setup.own_rules}, Result(text="")
 
     def kept(rule: Rule) -> Rule | None:

@@ -10,6 +10,7 @@ import jax
 import numpy as np
 from jax.extend.mlir import ir
 
+from egsink._base.functions import function_of
 from egsink._interpreter.faults import Unsupported
 from egsink._interpreter.symbols import Symbols
 from egsink._interpreter.tensors.context import MAX_ELEMENTS
@@ -20,7 +21,7 @@ from egsink._jaxlib.running import Array, Executable
 from egsink._jaxlib.survey import obstacle, reached
 from egsink._jaxlib.syntax import parse
 from egsink_mlir import print_module, types
-from egsink_mlir.ir import Block, Module, Op, Region, Value
+from egsink_mlir.ir import Module, Op, Value
 
 
 class SingleOp:
@@ -55,10 +56,7 @@ class SingleOp:
 def _wrapped(op: Op, constants: Sequence[Op]) -> Op:
     arguments, results = ([Value(v.type) for v in values] for values in (op.operands, op.results))
     inner = replace(op, operands=arguments, results=results, location=None)
-    block = Block(arguments, [*constants, inner, Op("func.return", results)])
-    signature = types.function_text([v.type for v in arguments], [v.type for v in results])
-    properties = {"sym_name": '"main"', "function_type": signature}
-    return Op("func.func", properties=properties, regions=[Region([block])])
+    return function_of("main", arguments, [*constants, inner], results)
 
 
 @lru_cache(maxsize=256)

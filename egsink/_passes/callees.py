@@ -8,12 +8,12 @@ from itertools import count
 
 from egsink._analysis.identity import captured_values
 from egsink._analysis.symbols import SymbolTable
+from egsink._base.functions import function_of
 from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
 from egsink._emission.ops import copy_op
 from egsink._forms import body
-from egsink_mlir import types
-from egsink_mlir.ir import Block, Op, Region, Value
+from egsink_mlir.ir import Block, Op, Value
 
 _IDLE_ATTRIBUTES = re.compile(r'jax\.\w+(?: = (?:"(?:[^"\\]|\\.)*"|true|false))?|[\[\]{}, ]')
 """What JAX says of arguments and results for its own use."""
@@ -101,10 +101,9 @@ class Callees:
         names = (f"fence_{number}" for number in count(len(self.added)))
         taken = {each.get("sym_name") for each in self.added}
         name = next(n for n in names if f"@{n}" not in self.table.symbols and f'"{n}"' not in taken)
-        type = types.function_text([v.type for v in arguments], [v.type for v in results])
-        properties = {"function_type": type, "sym_name": f'"{name}"', "sym_visibility": '"private"'}
-        block = Block(arguments, [*ops, Op("func.return", [*results])])
-        self.added.append(Op("func.func", properties=properties, regions=[Region([block])]))
+        function = function_of(name, arguments, ops, results)
+        function.properties["sym_visibility"] = '"private"'
+        self.added.append(function)
         return f"@{name}"
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from egsink._base.functions import function_of
 from egsink._dialects.conditions import element_of
 from egsink._forms import signed
 from egsink._interpreter.scalars import TARGET_DEPENDENT, Meaning, depends_on_target, meaning_of
 from egsink._interpreter.values import Datum, attribute_text
-from egsink_mlir import types
-from egsink_mlir.ir import Block, Op, Region, Value
+from egsink_mlir.ir import Op, Value
 from egsink_mlir.layout import DEFAULT_INDEX_WIDTH
 
 ARGUMENT = "argument"
@@ -54,20 +54,18 @@ def arguments_of(trees: Iterable[Tree]) -> list[Tree]:
 
 def as_function(name: str, parameters: Sequence[Tree], results: Sequence[Tree]) -> Op:
     values = {leaf: Value(leaf.type, leaf.properties[0][1]) for leaf in parameters}
-    block = Block(list(values.values()))
+    arguments = list(values.values())
+    ops: list[Op] = []
 
     def value(tree: Tree) -> Value:
         if tree not in values:
             operands = [value(operand) for operand in tree.operands]
             values[tree] = Value(tree.type)
-            block.ops.append(Op(tree.name, operands, [values[tree]], dict(tree.properties)))
+            ops.append(Op(tree.name, operands, [values[tree]], dict(tree.properties)))
         return values[tree]
 
     returned = [value(tree) for tree in results]
-    block.ops.append(Op("func.return", returned))
-    signature = types.function_text(*([t.type for t in trees] for trees in (parameters, results)))
-    properties = {"sym_name": f'"{name}"', "function_type": signature}
-    return Op("func.func", properties=properties, regions=[Region([block])])
+    return function_of(name, arguments, ops, returned)
 
 
 def evaluator(

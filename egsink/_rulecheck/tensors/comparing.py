@@ -6,12 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from egsink._base.functions import function_of
 from egsink._checking.refinement import Verdict
 from egsink._checking.stablehlo import compare_under_xla
 from egsink._rulecheck.findings import Counterexample
 from egsink._rulecheck.tensors.forcing import Rewrite, Subject
-from egsink_mlir import print_module, types
-from egsink_mlir.ir import Block, Op, Region
+from egsink_mlir import print_module
+from egsink_mlir.ir import Block
 
 MAX_BATCH = 24
 _FUNCTION = "checked"
@@ -66,9 +67,6 @@ def text_of(blocks: Sequence[Block], first: Subject) -> str:
     arguments = [*dict.fromkeys(value for block in blocks for value in block.arguments)]
     ops = [*dict.fromkeys(op for block in blocks for op in block.ops[:-1])]
     results = [value for block in blocks for value in block.ops[-1].operands]
-    type = types.function_text([v.type for v in arguments], [v.type for v in results])
-    code = Region([Block(arguments, [*ops, Op("func.return", results)])])
-    properties = {"function_type": type, "sym_name": f'"{_FUNCTION}"'}
     others = first.table.ops if _calls(first) else []
-    function = Op("func.func", properties=properties, regions=[code])
+    function = function_of(_FUNCTION, arguments, ops, results)
     return print_module(replace(first.module, ops=[function, *others]))
