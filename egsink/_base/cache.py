@@ -10,6 +10,7 @@ import json
 import os
 import shutil
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +25,7 @@ from egsink_mlir.errors import Error
 MOST_BYTES = 256 << 20
 _LOCK_SECONDS = 2
 _OWN_PACKAGES = ("egsink", "egsink_mlir", "egsink_rules")
+_IMPORTED_AT = time.time_ns()
 
 
 def folder() -> Path:
@@ -38,18 +40,18 @@ def digest(*parts: object) -> str:
 def load(key: str) -> Any:
     """The value that this very source of egsink stored for the key, or None."""
     with _forgiving(), _open() as cache:
-        if (packed := cache.get(digest(key, _first_source_digest()))) is not None:
-            stored_key, value = json.loads(zlib.decompress(packed))
-            return value if stored_key == key else None
+        if (packed := cache.get(key)) is not None:
+            stored_key, source, value = json.loads(zlib.decompress(packed))
+            return value if (stored_key, source) == (key, _first_source_digest()) else None
     return None
 
 
 def store(key: str, value: object) -> None:
-    packed = zlib.compress(json.dumps([key, value]).encode(), level=1)
     with _forgiving(), _open() as cache:
-        # After an edit or an upgrade, this process may run a mixture of old and new modules.
-        if len(packed) < MOST_BYTES / 8 and _first_source_digest() == _source_digest():
-            cache.set(digest(key, _first_source_digest()), packed)
+        source = _source_digest()
+        packed = zlib.compress(json.dumps([key, source, value]).encode(), level=1)
+        if source and len(packed) < MOST_BYTES / 8:
+            cache.set(key, packed)
 
 
 def clear() -> None:
@@ -103,8 +105,11 @@ def _forgiving() -> Iterator[None]:
         shutil.rmtree(_database_folder(), ignore_errors=True)
 
 
-def _source_digest() -> str:
-    """Stands for egsink's version, whose number stays the same from one commit to the next."""
+def _source_digest() -> str | None:
+    """Stands for egsink's version, whose number stays the same from one commit to the next.
+
+    None after an edit or an upgrade, since this process may then run old and new modules.
+    """
     total = hashlib.sha256()
     for package in _OWN_PACKAGES:
         spec = importlib.util.find_spec(package)
@@ -115,6 +120,8 @@ def _source_digest() -> str:
                 for name in sorted(files):
                     with open(f"{parent}/{name}", "rb", buffering=0) as file:  # Path is slower.
                         content = file.read()
+                        if os.fstat(file.fileno()).st_ctime_ns > _IMPORTED_AT:
+                            return None
                     total.update(f"{parent.removeprefix(root)}/{name} {len(content)}".encode())
                     total.update(content)
     return total.hexdigest()

@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from numbers import Real
 from typing import TYPE_CHECKING
 
-from egsink._analysis.effects import Environment
 from egsink._base.plugins import carried
 from egsink._dialects.costfile import Costs, load_costs
 from egsink._dialects.registry import Dialects
@@ -18,6 +17,7 @@ from egsink_mlir.errors import Error
 from egsink_mlir.ir import Module, Op
 
 if TYPE_CHECKING:
+    from egsink._analysis.effects import Environment
     from egsink._driver.plans import Plan
     from egsink._extraction.pricing import Prices
     from egsink._format3.rules import TensorRule
@@ -103,6 +103,8 @@ class Setup:
 
     def environment(self) -> Environment:
         """What is known of a function before any module is seen."""
+        from egsink._analysis.effects import Environment
+
         options = self.options
         return Environment(
             self.dialects,

@@ -15,7 +15,6 @@ from egsink._dataflow.locations import Locations
 from egsink._dataflow.loops import tidy_loops
 from egsink._dataflow.nodes import Node
 from egsink._dataflow.reading import TooManyOpsError, read_graph
-from egsink._dataflow.writing import Writer
 from egsink._dialects import marks
 from egsink._driver.faults import describe_fault, is_callers, report_fault
 from egsink._driver.orphans import Orphans
@@ -133,6 +132,8 @@ class TensorOptimizer:
             return read_graph(block, self._kinds, self._inliner(callees))
 
     def _write(self, graph: Graph, source: Block, callees: Callees, one_kernel: set[Node]) -> Block:
+        from egsink._dataflow.writing import Writer
+
         with self._clock.timing("emit"):
             return Writer(graph, self._locations, callees, one_kernel).block(source)
 

@@ -11,7 +11,6 @@ from egsink._analysis.symbols import SymbolTable
 from egsink._base.functions import function_of
 from egsink._dialects import marks
 from egsink._dialects.registry import Dialects
-from egsink._emission.ops import copy_op
 from egsink._forms import body
 from egsink_mlir.ir import Block, Op, Value
 
@@ -73,6 +72,8 @@ class Callees:
         XLA dies if that function has a parameter that it does not read. So it has one, a tuple
         with the loop's first values, without which XLA cannot know what the loop gives.
         """
+        from egsink._emission.ops import copy_op
+
         captured, results = captured_values(loop), loop.results
         passed = [*loop.operands, *(value for value in captured if value not in constants)]
         packed = Value(f"tuple<{', '.join(value.type for value in passed)}>")

@@ -7,12 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from egsink._dialects.registry import Dialects
-from egsink._rulebook.actions import Actions, TypeClashError
-from egsink._rulebook.format2 import Translation, translate
-from egsink._rulebook.queries import Query
 from egsink._rulebook.sexp import (
     Expression,
     Form,
@@ -25,6 +22,9 @@ from egsink._rulebook.sexp import (
     split_options,
 )
 from egsink_mlir.errors import SourceError
+
+if TYPE_CHECKING:  # StableHLO needs none of what expands rules, so that is imported on use.
+    from egsink._rulebook.format2 import Translation
 
 FORMAT = 2
 """The newest version of the core's rules. A file without `(format N)` has version 1."""
@@ -226,6 +226,8 @@ def _limit(given: Expression | None, command: Form, source: Source) -> int | Non
 
 
 def read_rule(command: Form, family: str, source: Source, dialects: Dialects) -> Rule:
+    from egsink._rulebook.format2 import Translation, translate
+
     keyword = head(command)
     sides, options = _sides_and_options(command, source)
     when, phase = options.get(":when", Form()), show(options.get(":ruleset", "main"))
@@ -264,6 +266,9 @@ def read_rule(command: Form, family: str, source: Source, dialects: Dialects) ->
 def _expand(
     parts: Translation, command: Form, source: Source, dialects: Dialects
 ) -> tuple[_Facts, tuple[_Facts, ...], _Facts]:
+    from egsink._rulebook.actions import Actions, TypeClashError
+    from egsink._rulebook.queries import Query
+
     query = Query(source, dialects)
     pattern = query.expand(parts.query)
     guards = tuple([query.expand(guard) for guard in parts.guards])

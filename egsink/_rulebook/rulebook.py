@@ -12,7 +12,6 @@ from pathlib import Path
 from egsink._base.errors import UsageError
 from egsink._base.files import read_text
 from egsink._dialects.registry import Dialects
-from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.files import TENSOR_FORMAT, Declaration, Rule, RuleFile, read_rule_file
 from egsink._rulebook.sexp import Source, did_you_mean
 from egsink_mlir.errors import Error
@@ -36,7 +35,6 @@ TENSOR_FAMILIES = ("fold", "sink", "tensor", "lanes", "movement", "kernels")
 CORE = "core"
 _DATA = "rules/core/data.egg"
 """Its rules serve only those that mention its tables."""
-_READ_BACK = (*CLAIMS, "settled", "share")
 
 
 @dataclass(frozen=True)
@@ -143,8 +141,10 @@ class Rulebook:
 
     def _useful(self, reachable: set[Rule]) -> set[Rule]:
         """Those that add terms, and those whose facts they need."""
-        facts = self._facts_set
-        useful = {r for r in reachable if not facts[r] or not r.writes.isdisjoint(_READ_BACK)}
+        from egsink._rulebook.actions import CLAIMS
+
+        facts, read_back = self._facts_set, (*CLAIMS, "settled", "share")
+        useful = {r for r in reachable if not facts[r] or not r.writes.isdisjoint(read_back)}
         read = set().union(*(rule.reads for rule in useful))
         while found := [r for r in reachable - useful if not read.isdisjoint(facts[r])]:
             useful.update(found)

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import jaxlib.version
+
 from egsink._options import Options
 from egsink_mlir.errors import Error
 
@@ -48,4 +50,7 @@ class Settings:
         return replace(self.options, fast_math=(), new_branches=None) == Options()
 
     def options_for(self, platform: str) -> Options:
-        return replace(self.options, platform=platform, candidates=0, generic=True, strict=True)
+        version = self.options.jaxlib or jaxlib.version.__version__
+        return replace(
+            self.options, platform=platform, jaxlib=version, candidates=0, generic=True, strict=True
+        )

@@ -98,6 +98,19 @@ def test_a_warm_start_does_not_import_the_optimizer():
     assert warm.stdout == "65536.0 True\nFalse\n", warm.stderr
 
 
+def test_a_cold_start_without_a_gain_imports_nothing_of_the_core():
+    script = """if True:
+        import sys, jax.numpy as jnp, egsink.jax
+        step = egsink.jax.jit(lambda x: jnp.tanh(x @ x))
+        step(jnp.ones((256, 256)))
+        print(step.reports[0].unused_because)
+        core = ("egsink._terms", "egsink._emission", "egsink._analysis.effects")
+        print([name for name in sys.modules if name.startswith(core)])
+    """
+    ran = run_python(script)
+    assert ran.stdout == "nothing was gained\n[]\n", ran.stderr
+
+
 def test_a_changed_source_gets_no_old_answer_and_stores_none_while_it_runs(tmp_path):
     packages = {"egsink": "egsink", egsink_mlir.__name__: "frontend/egsink_mlir"}
     for name, folder in {**packages, "egsink_rules": "rules"}.items():
@@ -109,9 +122,10 @@ def test_a_changed_source_gets_no_old_answer_and_stores_none_while_it_runs(tmp_p
 
     assert run("cache.store('a', 1); print(cache.load('a'))") == "1\n"
     assert run("print(cache.load('a'))") == "1\n"
-    edit = "open('egsink_rules/sink.egg', 'a').write(';')"
-    assert run(f"cache.load('a'); {edit}; cache.store('b', 2); print(cache.load('b'))") == "None\n"
-    assert run("print(cache.load('a'))") == "None\n"
+    # The clock that stamps files may be a tick behind.
+    edit = "import time; time.sleep(0.05); open('egsink_rules/sink.egg', 'a').write(';')"
+    assert run(f"{edit}; cache.store('b', 2); print(cache.load('b'))") == "None\n"
+    assert run("print(cache.load('a'), cache.load('b'))") == "None None\n"
 
 
 def test_it_is_private_and_what_others_could_write_is_dropped():
