@@ -24,8 +24,10 @@ from egsink._rulebook.rulebook import FAMILIES
 
 PROGRAMS = Path(__file__).with_name("programs")
 
-DEEPER = ["--sccp", "--canonicalize", "--test-scf-uplift-while-to-for", "--int-range-optimizations"]
 IN_ORDER = (*FAMILIES, "inline")
+"""The families that act on scalar code. `inline` is a pass, and so not among the rules' own."""
+
+DEEPER = ["--sccp", "--canonicalize", "--test-scf-uplift-while-to-for", "--int-range-optimizations"]
 WHOLE = ["--inline", "--symbol-dce", "--sroa", "--mem2reg", "--affine-scalrep"]
 # Some leave sinking out, because mlir-opt also sinks into conditionals inside loops.
 PEER_PIPELINES = [

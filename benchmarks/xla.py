@@ -95,7 +95,8 @@ def measure_apart(group: str, name: str) -> Row | None:
         print(f"error: {name}: {last_words}", file=sys.stderr)
         return None
     row = Row(**json.loads(rows[-1].removeprefix(ROW_MARK)))
-    print(f"{name}: {row.speed_up:.2f}", *[last_words] * (row.peer == "fails"), file=sys.stderr)
+    why = f" ({last_words})" if row.peer == "fails" else ""
+    print(f"{name}: {row.speed_up:.2f}{why}", file=sys.stderr)
     return row
 
 

@@ -20,8 +20,8 @@ from benchmarks.xla_fitting import CLEAR, Table, Timed, fit, parts, ranking
 from egsink._driver.tensor_setup import DEFAULT, variants
 from egsink._kernels.tables import cpu_times
 
-TELLING_SHARE = 0.2
-"""A probe tells of an entry that makes up this much of its price."""
+DEPENDENT_SHARE = 0.2
+"""A probe depends on an entry that makes up this much of its price."""
 DISTORTED_TABLES = 2
 WORST_SHOWN = 8
 
@@ -72,12 +72,12 @@ def timed_versions(name: str, workload: Workload, tables: dict[str, Table]) -> l
 
 
 def print_entries(probes: Sequence[Timed], shipped: Table, fitted: Table) -> None:
-    telling = sum(parts(each, fitted) > TELLING_SHARE * each.price(fitted) for each in probes)
+    counts = sum(parts(each, fitted) > DEPENDENT_SHARE * each.price(fitted) for each in probes)
     rows = [
         [f"`{name}`", f"{old:g}", f"{fitted[name]:g}", f"{fitted[name] / old:.2f}", str(count)]
-        for (name, old), count in zip(shipped.items(), telling, strict=True)
+        for (name, old), count in zip(shipped.items(), counts, strict=True)
     ]
-    print_table(["entry", "shipped, ns", "fitted, ns", "ratio", "probes that tell"], rows)
+    print_table(["entry", "shipped, ns", "fitted, ns", "ratio", "probes that depend on it"], rows)
 
 
 def print_worst(title: str, timings: Sequence[Timed], tables: dict[str, Table]) -> None:

@@ -13,7 +13,7 @@ Table = Mapping[str, float]
 
 STEPS = 3
 PULL = 0.1
-"""Toward the first table, against one timing. So an entry that no timing tells of stays put."""
+"""The weight of the first table, where a timing has 1. It holds entries that no timing reads."""
 OUTLIER = 0.3
 """An error in the logarithm beyond which a timing counts less and less."""
 CLEAR = 1.1

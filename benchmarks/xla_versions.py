@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -10,6 +10,7 @@ import jax
 
 import egsink
 from benchmarks.workloads import Workload
+from benchmarks.xla_fitting import Table
 from egsink._analysis.symbols import symbol
 from egsink._base.clock import Clock
 from egsink._dataflow.graph import Graph
@@ -30,7 +31,8 @@ from egsink._tensor.optimizer import optimize_graph, simplified
 from egsink._tensor.settings import Log
 from egsink_mlir import print_module
 
-Table = Mapping[str, float]
+MIN_GAIN = 0.01
+"""Of the price. An output that saves less is not worth timing."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Program:
         reading, settings = _Reading(self._text), settings_of(_setup(), variant, 0)
         settings = replace(settings, machine=replace(settings.machine, times=table))
         outcome = optimize_graph(reading.graph, settings, Log(), Clock())
-        if outcome.after > 0.99 * outcome.before:
+        if outcome.after > (1 - MIN_GAIN) * outcome.before:
             return None
         text = reading.written(outcome.one_kernel)
         return Version(text, outcome.graph, settings.machine, FENCE in settings.passes)

@@ -362,9 +362,8 @@ def evosax_cmaes() -> Workload:
             state, _ = strategy.tell(tell, x, fitness, state, settings)
             return state, fitness.min()
 
-        return lax.scan(generation, strategy.init(rng, mean, settings), jax.random.split(rng, 20))[
-            1
-        ]
+        start = strategy.init(rng, mean, settings)
+        return lax.scan(generation, start, jax.random.split(rng, 20))[1]
 
     return run, (jnp.zeros(16), key())
 

@@ -92,7 +92,7 @@ def one_by_one(function: Callable[..., Any], inputs: jax.Array) -> Workload:
 
 
 def refresh() -> Workload:
-    """A select between dear work and none, with a false condition."""
+    """A select between expensive work and none, with a false condition."""
 
     def step(refresh, x):
         return jnp.where(refresh, jnp.tanh(x @ x) @ x, x)
