@@ -1,5 +1,6 @@
 """The examples of format 3 in examples/rules/stablehlo, and older rules on JAX's programs."""
 
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -10,13 +11,14 @@ from tensors.lowering import checked, floats, lowered, ops
 import jax
 import jax.numpy as jnp
 
+from egsink._cli.main import main
 from optimizing import ROOT, optimize
 
 EXAMPLES = ROOT / "examples/rules/stablehlo"
 
 
 @dataclass
-class Dear:
+class Expensive:
     name: str
 
     def cost(self, op, default):
@@ -25,12 +27,12 @@ class Dear:
 
 RESULTS = {
     "closed-form": ("while", 0, {}),
-    "dot-ones": ("dot_general", 0, {"cost_model": Dear("dot_general")}),
-    "merge-dots": ("dot_general", 1, {"cost_model": Dear("dot_general")}),
+    "dot-ones": ("dot_general", 0, {"cost_model": Expensive("dot_general")}),
+    "merge-dots": ("dot_general", 1, {"cost_model": Expensive("dot_general")}),
     "power": ("power", 0, {"fast_math": ("afn", "reassoc")}),
     "project-first": ("dot_general", 1, {}),
     "read-back": ("dynamic_update_slice", 0, {"disable": "movement"}),
-    "slice-twice": ("slice", 1, {"disable": "fold", "cost_model": Dear("slice")}),
+    "slice-twice": ("slice", 1, {"disable": "fold", "cost_model": Expensive("slice")}),
     "sum-of-copies": ("reduce", 0, {}),
     "sum-rows": ("while", 0, {}),
 }
@@ -60,6 +62,19 @@ def test_an_example_improves_its_program(name):
     assert len(ops(result.text, op)) == left
 
 
+@pytest.mark.parametrize("name", sorted(RESULTS.keys() - {"merge-dots", "slice-twice"}))
+def test_the_command_in_an_example_shows_its_rule_at_work(name, monkeypatch, capsys):
+    monkeypatch.chdir(EXAMPLES)
+    (rest,) = re.findall(
+        rf";;   egsink opt --rules {name}.egg (.*)", (EXAMPLES / f"{name}.egg").read_text()
+    )
+    outputs = set()
+    for rules in [], ["--rules", f"{name}.egg"]:
+        assert main(["opt", *rules, *rest.split()]) == 0
+        outputs.add(capsys.readouterr().out)
+    assert len(outputs) == 2
+
+
 @pytest.mark.parametrize(("name", "old", "new"), NEAR_MISSES)
 def test_an_example_leaves_a_near_miss_alone(name, old, new):
     assert old in program(name)
@@ -74,9 +89,8 @@ def test_a_product_leaves_its_scan_only_if_its_weights_are_invariant():
         return jax.lax.scan(lambda w, x: (w + x @ w, None), w, xs)[0]
 
     rules = EXAMPLES / "project-first.egg"
-    assert not optimize(lowered(recurrence, floats(9, 64), floats(64, 64)), rules=rules).matches[
-        rules.stem
-    ]
+    text = lowered(recurrence, floats(9, 64), floats(64, 64))
+    assert not optimize(text, rules=rules).matches[rules.stem]
     (loop,) = ops(optimize(program("project-first"), rules=rules).text, "while")
     assert "stablehlo.dot_general" not in [op.name for op in loop.walk()]
 
@@ -92,5 +106,5 @@ def test_a_rule_of_format_2_sees_through_the_helpers_of_jax(tmp_path):
                             x z)
              :when ((>= c 0) (>= d 0)))""")
     text = lowered(lambda x: jnp.pad(jnp.pad(x, 1), 2), floats(256))
-    result = checked(text, rules=rules, cost_model=Dear("pad"), disable="kernels")
+    result = checked(text, rules=rules, cost_model=Expensive("pad"), disable="kernels")
     assert len(ops(text, "pad")) == 2 and len(ops(result.text, "pad")) == 1

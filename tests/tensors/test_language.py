@@ -24,9 +24,9 @@ SINE = "(stablehlo.sine x)"
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def run(rules, text=SINES):
+    def run(rules, text=SINES, **options):
         (tmp_path / "mine.egg").write_text(f"(format 3)\n{rules}", encoding="utf-8")
-        return optimize(text, rules="mine.egg", only="mine")
+        return optimize(text, rules="mine.egg", only="mine", **options)
 
     return run
 
@@ -176,13 +176,9 @@ def test_a_slow_rule_gives_up_after_its_first_match():
     assert rule.match(second, site := site_at(graph, second)) is None and site.steps == 0
 
 
-def test_a_rule_that_keeps_building_stops_at_the_row_limit(run, tmp_path):
-    run(
-        f"(rewrite {SINE} (stablehlo.sine (stablehlo.sine (stablehlo.abs x))))",
-        program("return %x : M"),
-    )
-    result = optimize(SINES, rules="mine.egg", max_rows=200)
-    assert result.functions[0].stopped == "row limit"
+def test_a_rule_that_keeps_building_stops_at_the_row_limit(run):
+    rules = f"(rewrite {SINE} (stablehlo.sine (stablehlo.sine (stablehlo.abs x))))"
+    assert run(rules, max_rows=200).functions[0].stopped == "row limit"
 
 
 @pytest.mark.parametrize(
@@ -214,16 +210,8 @@ def site_at(graph, nodes):
 )
 def test_a_garbled_rule_never_gives_a_traceback(file):
     tokens = re.findall(r'"[^"]*"|[^\s()\[\]{}]+|\S', re.sub(";.*", "", file.read_text()))
-    atoms = [t for t in tokens if t not in "()[]{}"] + [
-        "&",
-        "_",
-        "()",
-        "[]",
-        "{}",
-        "-1",
-        '""',
-        "nan",
-    ]
+    atoms = [t for t in tokens if t not in "()[]{}"]
+    atoms += "&", "_", "()", "[]", "{}", "-1", '""', "nan"
     choices, dialects = random.Random(0), Dialects()
     graph, matches = graph_of(file.with_suffix(".mlir").read_text()), {}
     built = 0
