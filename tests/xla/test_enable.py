@@ -103,12 +103,18 @@ def test_eager_ops_tiny_programs_and_exports_are_left_alone():
     step, x = rarely_costly()
     with enable():
         jnp.linalg.solve(x, jax.random.normal(jax.random.key(0), x.shape)).sum()
+        jax.vmap(jax.grad(jnp.linalg.det))(x.reshape(-1, 2, 2))
         jax.jit(step)(True, x[:4, :4])
         jax.export.export(jax.jit(step))(True, x)
         assert reports() == []
         jax.jit(step)(True, x)
         jax.jit(lambda x: lax.fori_loop(0, 10**4, lambda _, y: jnp.cos(y), x))(1.0)
     assert [report.name for report in reports()] == ["step", "<lambda>"]
+
+
+def test_a_jit_of_a_transformed_function_of_jax_is_no_eager_op(asked):
+    with enable():
+        assert_same(jax.jit(jax.vmap(jnp.tan))(X), TANH)
 
 
 def test_bad_keywords_raise_and_enable_nothing(asked):
