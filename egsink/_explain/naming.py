@@ -67,4 +67,5 @@ def line_of_scope(scope: Scope) -> int:
 
 
 def number(cost: float) -> str:
-    return f"{cost:,.2f}".rstrip("0").rstrip(".")
+    """Decimals say nothing of a large one."""
+    return f"{cost:,.0f}" if abs(cost) >= 10_000 else f"{cost:,.2f}".rstrip("0").rstrip(".")

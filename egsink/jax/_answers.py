@@ -19,6 +19,8 @@ from egsink.jax._report import DEFAULT
 from egsink.jax._settings import Settings
 
 _MOST_CANDIDATES = 8
+_LEAST_REFUSED_SHARE = 0.02
+"""A smaller chance is within the error of the cost model, and not worth a user's attention."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ class Question(NamedTuple):
 
 
 def _findings(text: str, result: Result, gains: bool) -> list[Finding]:
-    locations = Locations(text)
+    locations, least = Locations(text), _LEAST_REFUSED_SHARE * result.cost_before
     return [
         Finding(
             rule=change.rule,
@@ -113,7 +115,7 @@ def _findings(text: str, result: Result, gains: bool) -> list[Finding]:
             refused=change.refused,
         )
         for change in result.changes
-        if gains or change.refused is not None
+        if (gains if change.refused is None else change.saving >= least)
     ]
 
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import linecache
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 
 from egsink.jax._text import shown
@@ -13,6 +14,10 @@ ORIGINAL = "the original"
 DEFAULT = "the default answer"
 NO_GAIN = "nothing was gained"
 _MOST_CHANGES_TOLD, _MOST_REFUSALS_TOLD = 10, 3
+_LEAST_SHARE_TOLD = 0.01
+# Without colours of their own, so that they suit a dark notebook too.
+_REPORT_STYLE = "margin: 1em 0; padding-left: .8em; border-left: 4px solid #8888"
+_SOURCE_STYLE = "margin: 0 0 .3em 1em; font-size: 90%; opacity: .7"
 
 
 class FallbackWarning(UserWarning):
@@ -104,14 +109,18 @@ class Report:
 
     def _repr_html_(self) -> str:
         """How a notebook shows it."""
-        parts = [f"<p><b>{escape(self._headline())}</b></p>"]
+        parts = [f"<b>{escape(self._headline())}</b>"]
         for title, items in self._sections():
-            parts.append(f"<div>{escape(title)}:</div><ul>")
+            parts.append(
+                f'<div style="margin-top: .4em">{escape(title)}:</div><ul style="margin: 0">'
+            )
             for text, source in items:
-                code = f"<br><code>{escape(source)}</code>" * bool(source)
+                code = f'<div style="{_SOURCE_STYLE}"><code>{escape(source)}</code></div>' * bool(
+                    source
+                )
                 parts.append(f"<li>{escape(text)}{code}</li>")
             parts.append("</ul>")
-        return f"<div>{''.join(parts)}</div>"
+        return f'<div style="{_REPORT_STYLE}">{"".join(parts)}</div>'
 
     def _headline(self) -> str:
         verdict = "optimized" if self.optimized else f"the original runs: {self.unused_because}"
@@ -138,8 +147,23 @@ class Report:
 
 
 def _told(changes: list[Change], most: int) -> list[tuple[str, str]]:
-    rest = [(f"and {len(changes) - most} smaller ones", "")] * (len(changes) > most)
-    return [(str(change), change.source) for change in changes[:most]] + rest
+    """The largest. A line of Python may give many ops, whose equal changes are told once."""
+    groups = defaultdict(list)
+    for change in changes:
+        groups[change.text, change.refused].append(change)
+    joined = sorted(map(_joined, groups.values()), key=lambda change: -change.share)
+    told = [each for each in joined[:most] if each.share >= _LEAST_SHARE_TOLD] or joined[:1]
+    left = len(joined) - len(told)
+    rest = [(f"and {left} smaller {'one' if left == 1 else 'ones'}", "")] * bool(left)
+    return [(str(change), change.source) for change in told] + rest
+
+
+def _joined(equals: list[Change]) -> Change:
+    first = equals[0]
+    if len(equals) == 1 or first.refused is not None:  # One chance may be refused several times.
+        return first
+    total = sum(each.share for each in equals)
+    return replace(first, text=f"{first.text}, in {len(equals)} places", share=total)
 
 
 class Reports(list[Report]):

@@ -73,6 +73,24 @@ def test_it_prints_changes_and_refusals_with_their_source(asked, tmp_path, monke
         ]
 
 
+def test_it_tells_equal_changes_once_and_leaves_out_what_is_too_small_to_matter(asked, tmp_path):
+    step = function_in(tmp_path / "env.py", "def step(x):\n  return lax.sin(lax.tan(lax.cos(x)))")
+    asked.changes = [
+        change_at("sine", 0.5),
+        *[change_at("tan", 0.3)] * 2,
+        *[change_at("sine", 0.2, "it may not pay")] * 2,
+        change_at("cosine", 0.01, "it may not pay"),
+        change_at("cosine", 0.005),
+    ]
+    (ours := jit(step)).lower(X)
+    assert re.findall(r"^    (\w.*)", re.sub(r" at \S+", "", str(ours.reports[0])), re.M) == [
+        "the tan is cheaper, in 2 places (saves 30%)",
+        "the sine is cheaper (saves 25%)",
+        "and 1 smaller one",
+        "the sine is cheaper (could save 10%, but it may not pay)",
+    ]
+
+
 def test_a_composed_location_gives_its_innermost_line(asked, tmp_path):
     step = function_in(tmp_path / "env.py", "def step(x):\n  return lax.tan(x)")
     asked.changes = [change_at("tan", location='callsite("#loc1"(unknown) at {})')]
