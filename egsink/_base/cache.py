@@ -29,7 +29,10 @@ _IMPORTED_AT = time.time_ns()
 
 
 def folder() -> Path:
-    return platformdirs.user_cache_path("egsink", appauthor=False)
+    try:
+        return platformdirs.user_cache_path("egsink", appauthor=False)
+    except RuntimeError as error:  # The user has no home, as in some containers.
+        raise FileNotFoundError(error) from None
 
 
 def digest(*parts: object) -> str:

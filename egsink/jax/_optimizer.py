@@ -163,9 +163,11 @@ class Outcome:
         self._modules = {each: module for each, module in self._modules.items() if each in kept}
 
     def progress(self, doing: str) -> contextlib.AbstractContextManager[object]:
-        if sys.stderr is None:
-            return contextlib.nullcontext()
-        return StatusLine(sys.stderr, f"{doing} {self.report.name}")
+        # A script may have closed the stream, or put a logger in its place.
+        with contextlib.suppress(AttributeError, ValueError):
+            if sys.stderr.isatty():
+                return StatusLine(sys.stderr, f"{doing} {self.report.name}")
+        return contextlib.nullcontext()
 
     @contextlib.contextmanager
     def falling_back(self, reason: str) -> Iterator[None]:

@@ -198,6 +198,16 @@ def test_a_folder_that_cannot_be_made_costs_only_time(asked, monkeypatch, tmp_pa
         clear_cache()
 
 
+def test_a_user_without_a_home_has_no_cache(asked, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    monkeypatch.delenv("HOME")
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    assert [is_recalled() for _ in range(2)] == [False, False]
+    clear_cache()
+    assert not any(tmp_path.iterdir())
+
+
 def test_a_full_disk_costs_only_time():
     script = """if True:
         import os, resource, signal

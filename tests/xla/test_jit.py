@@ -1,7 +1,9 @@
 """`egsink.jax.jit` behaves as `jax.jit` does, and XLA runs what egsink returned."""
 
+import contextlib
 import functools
 import gc
+import io
 import os
 import re
 import weakref
@@ -222,6 +224,17 @@ def test_what_xla_rejects_is_not_used(asked):
     with pytest.warns(FallbackWarning, match="XLA cannot compile"):
         assert_same(ours(X), lax.tan(X))
     assert not ours.reports[0].optimized
+
+
+def closed_stream():
+    (stream := io.StringIO()).close()
+    return stream
+
+
+@pytest.mark.parametrize("stream", [None, object(), closed_stream()], ids=["none", "odd", "closed"])
+def test_it_needs_nothing_of_standard_error(asked, stream):
+    with contextlib.redirect_stderr(stream):
+        assert_same(jit(tan())(X), lax.tanh(X))
 
 
 def test_double_precision_is_kept():
