@@ -12,7 +12,8 @@ _MOST_TINY_OPS = 100
 _MOST_TINY_ELEMENTS = 20_000
 """Read and written by all its ops. That takes about as long as JAX needs to start a call."""
 _LOOPS = ("while", "scan")
-_FILE_OF_TRANSFORMATIONS = os.path.join("jax", "_src", "api.py")
+_DISPATCHER = os.path.join("jax", "_src", "dispatch.py")
+_TRANSFORMATIONS = tuple(os.path.join("jax", "_src", file) for file in ("api.py", "pjit.py"))
 
 
 def is_eager(jaxpr: Any) -> bool:
@@ -20,16 +21,20 @@ def is_eager(jaxpr: Any) -> bool:
 
     A traceback ends at the `jit` that traced the op, so the caller's line is not in it.
     """
+    # But in a backward pass outside any `jit`, a primitive gets the traceback of the forward one.
+    is_primitive = _DISPATCHER in (jaxpr.debug_info.func_src_info or "")
+    if is_primitive and not any(core.subjaxprs(jaxpr)):
+        return True
     if any(source_info_util.summarize(op.source_info) for op in _ops(jaxpr)):
         return False
     return not any(map(_starts_in_transformation, jaxpr.eqns[:1]))
 
 
 def _starts_in_transformation(op: Any) -> bool:
-    """As in `jit(vmap(jnp.linalg.solve))`, which only a user writes."""
+    """As in `jit(vmap(jnp.linalg.solve))` or `jit(jnp.linalg.solve)`, which only a user writes."""
     frames = op.source_info.traceback.frames if op.source_info.traceback else []
     # The outermost frame is the wrapper that filters tracebacks.
-    return any(frame.file_name.endswith(_FILE_OF_TRANSFORMATIONS) for frame in frames[-2:-1])
+    return any(frame.file_name.endswith(_TRANSFORMATIONS) for frame in frames[-2:-1])
 
 
 def is_tiny(jaxpr: Any) -> bool:

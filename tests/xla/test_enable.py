@@ -104,6 +104,7 @@ def test_eager_ops_tiny_programs_and_exports_are_left_alone():
     with enable():
         jnp.linalg.solve(x, jax.random.normal(jax.random.key(0), x.shape)).sum()
         jax.vmap(jax.grad(jnp.linalg.det))(x.reshape(-1, 2, 2))
+        jax.grad(lambda x: (x @ x).sum())(jnp.asarray(x))
         jax.jit(step)(True, x[:4, :4])
         jax.export.export(jax.jit(step))(True, x)
         assert reports() == []
@@ -112,9 +113,10 @@ def test_eager_ops_tiny_programs_and_exports_are_left_alone():
     assert [report.name for report in reports()] == ["step", "<lambda>"]
 
 
-def test_a_jit_of_a_transformed_function_of_jax_is_no_eager_op(asked):
+@pytest.mark.parametrize("function", [jnp.tan, jax.vmap(jnp.tan)], ids=["plain", "vmap"])
+def test_a_users_jit_of_a_function_of_jax_is_no_eager_op(asked, function):
     with enable():
-        assert_same(jax.jit(jax.vmap(jnp.tan))(X), TANH)
+        assert_same(jax.jit(function)(X), TANH)
 
 
 def test_bad_keywords_raise_and_enable_nothing(asked):
