@@ -52,6 +52,24 @@ def test_a_profile_still_fits_its_program():
     assert function.cost_before > 5 * optimized("count.mlir").cost_before
 
 
+@pytest.mark.parametrize(
+    ("name", "files", "outline"),
+    [
+        ("horner", {}, "addf addf addf mulf mulf mulf"),
+        ("fuse", {}, "for{muli muli}"),
+        ("merge-stores", {}, "select store"),
+        ("scale", {"dialects": "scale.toml"}, "scale"),
+    ],
+)
+def test_a_rule_file_of_format_2_still_applies(name, files, outline):
+    result = optimized(f"{name}.mlir", rules=f"{name}.egg", **files)
+    assert list(outlines(result.text).values()) == [sorted_outline(outline)]
+
+
+def test_a_dialect_file_of_format_2_still_gives_forms_and_meanings():
+    assert "count{next put}" in outlines(optimized("toy.mlir", dialects="toy.toml").text)["fill"]
+
+
 def test_rules_and_a_dialect_of_format_3_still_apply():
     result = optimized("layers.mlir", rules="layers.egg", dialects="nn.toml")
     assert {change.rule for change in result.changes} == {"cheaper-activation", "closed-form"}
