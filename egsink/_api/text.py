@@ -91,8 +91,7 @@ def _candidates(part: Part, setup: Setup, default: Result) -> list[Candidate]:
         if len(found) >= options.candidates or not any(functions for _, functions in tables):
             break
         profile = setup.profile_for(module, is_part=True)
-        optimize_tensors(module, setup, result, Clock(), variant, tables, profile)
-        if result.cost_after < result.cost_before:
+        if optimize_tensors(module, setup, result, Clock(), variant, tables, profile):
             text = print_module(module, generic=options.generic)
             found.setdefault(
                 text, Candidate(text=text, cost=result.cost_after, label=variant.label)

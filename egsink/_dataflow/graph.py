@@ -128,9 +128,14 @@ class Graph:
         new = present(new, old.position)
         if new is old or not new.scope.encloses(old.scope):
             raise IllegalMoveError
-        self._bring_in(new, choose)
+        entered = self._bring_in(new, choose)
         for user in users:
             self.set_operands(user, [new if each is old else each for each in user.operands])
+        for variable in (node.variable for node in entered):
+            if variable and not variable.users and (loop := variable.scope.holder):
+                self._bring_in(variable, choose)
+                place = sum(each.role in ("end", "variable") for each in loop.operands)
+                self.set_operands(loop, [*loop.operands[:place], variable, *loop.operands[place:]])
         return new
 
     def set_operands(self, user: Node, operands: list[Node]) -> None:
@@ -161,7 +166,8 @@ class Graph:
         self._bring_in(new, present)
         self.set_operands(user, [new if each is old else each for each in user.operands])
 
-    def _bring_in(self, top: Node, choose: Chooser) -> None:
+    def _bring_in(self, top: Node, choose: Chooser) -> list[Node]:
+        """Returns the nodes that were not in the program."""
         pending = [(top, False)]
         is_done: dict[Node, bool] = {}
         while pending:
@@ -176,6 +182,7 @@ class Graph:
                 self.set(node, "operands", [choose(each) for each in node.operands])
                 pending.append((node, True))
                 pending += ((each, False) for each in node.operands)
+        return [*is_done]
 
     def _enter(self, node: Node) -> None:
         self.touched[node] = None
@@ -226,6 +233,15 @@ class Graph:
             first.equals.extend(second.equals)
             for node in joined:
                 node.equals, node.leader = first.equals, first.leader
+
+    def forget_classes(self) -> None:
+        """Leaves each node alone in its class, so that rules can start afresh on the program."""
+        self._shared.clear()
+        self._joined.clear()
+        for node in self.nodes:
+            node.equals, node.leader = [node], node.id
+        for node in self.live():
+            self.twin(node)
 
     def strike(self, node: Node, successor: Node) -> None:
         """Takes a node that is not in the program out of its class."""

@@ -15,7 +15,7 @@ from typing import Any
 from egsink._analysis.identity import captured_values
 from egsink._dataflow import attributes as parsed
 from egsink._dataflow.bodies import Body, combining
-from egsink._dataflow.shapes import IllShapedError, Request, infer
+from egsink._dataflow.shapes import IllShapedError, Request, can_infer, infer
 from egsink._dataflow.types import TUPLE, Shape, Type, integer_bits, integer_range, type_named
 from egsink._dialects.registry import Dialects
 from egsink_mlir import attributes, types
@@ -159,6 +159,21 @@ class Kinds:
         if not kind.is_pure:
             raise IllShapedError("it has effects, or an op in its body has")
         return kind
+
+    def misfit(self, kind: Kind) -> str | None:
+        """Why an op that was built elsewhere is ill-shaped, if its role can tell."""
+        entry = self.dialects.entry(kind.name)
+        if entry is None or not can_infer(entry.role) or not kind.is_matchable:
+            return None
+        if kind.name == "stablehlo.bitcast_convert":  # It may change the shape.
+            return None
+        first = kind.results[0]
+        stated = (first.shape, first.element) if len(kind.results) == 1 else (None, None)
+        try:
+            infer(entry.role, Request(kind.operands, kind.values, *stated))
+        except IllShapedError as error:
+            return str(error)
+        return None
 
     def constant(self, number: Number, element: str) -> Kind:
         """A scalar."""

@@ -15,6 +15,12 @@ def final_of(loop: Node, variable: Node) -> Node | None:
     return next((user for user in loop.users if user.variable is variable), None)
 
 
+def views(variable: Node) -> list[Node]:
+    """Its value in the test, in the body and, if it is read there, behind the loop."""
+    assert variable.scope.holder is not None
+    return [*variable.arguments, *filter(None, [final_of(variable.scope.holder, variable)])]
+
+
 def tidy_loops(graph: Graph) -> None:
     for loop in [node for node in graph.nodes if node.role == "loop"]:
         for variable in variables(loop):

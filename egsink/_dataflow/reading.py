@@ -48,21 +48,26 @@ def new_loop(
     """The loop and its results. A variable is given by its arguments, first and next value."""
     test, body = (end.scope for end in ends)
     assert body.parent is not None
-    made = []
-    for arguments, first, after in variables:
-        made.append(variable := graph.part("variable", TUPLE, [first, after], body, origin))
-        variable.arguments = arguments
-        for argument in arguments:
-            argument.variable = variable
+    made = [carried(graph, *variable, origin) for variable in variables]
     loop = graph.part("loop", TUPLE, [*ends, *made, *earlier], body.parent, origin)
     loop.regions, test.holder, body.holder = (test, body), loop, loop
-    finals = []
-    for variable in made:
-        finals.append(
-            graph.part("final", variable.arguments[0].kind.type, [loop], loop.scope, origin)
-        )
-        finals[-1].variable = variable
-    return loop, finals
+    return loop, [new_final(graph, loop, variable) for variable in made]
+
+
+def carried(
+    graph: Graph, arguments: tuple[Node, ...], first: Node, after: Node, origin: Origin | None
+) -> Node:
+    variable = graph.part("variable", TUPLE, [first, after], arguments[1].scope, origin)
+    variable.arguments = arguments
+    for argument in arguments:
+        argument.variable = variable
+    return variable
+
+
+def new_final(graph: Graph, loop: Node, variable: Node) -> Node:
+    final = graph.part("final", variable.arguments[0].kind.type, [loop], loop.scope, loop.origin)
+    final.variable = variable
+    return final
 
 
 def new_branch(

@@ -42,8 +42,12 @@ class Request(NamedTuple):
         return self.shape or ()
 
 
+def can_infer(role: str | None) -> bool:
+    return role in _RULES
+
+
 def infer(role: str | None, request: Request) -> tuple[Type, ...]:
-    _check(role in _RULES, "egsink cannot infer the type of such an op")
+    _check(can_infer(role), "egsink cannot infer the type of such an op")
     _check(bool(request.operands) or role == "iota", "it has no operands")
     _check(all(each.element for each in request.operands), "an operand has no fixed shape")
     try:

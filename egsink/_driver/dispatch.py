@@ -62,12 +62,14 @@ def optimize_tensors(
     variant: Variant | None,
     tables: list[tuple[SymbolTable, list[Op]]],
     profile: Profile | None,
-) -> None:
+) -> bool:
+    """Whether the module changed."""
     with not_collecting(), deep_recursion():
         from egsink._driver.tensor_setup import DEFAULT
         from egsink._driver.tensors import TensorOptimizer
 
-        TensorOptimizer(module, setup, variant or DEFAULT, result, clock).optimize(tables, profile)
+        optimizer = TensorOptimizer(module, setup, variant or DEFAULT, result, clock)
+        return optimizer.optimize(tables, profile)
 
 
 def tensor_functions(module: Module, setup: Setup) -> list[tuple[SymbolTable, list[Op]]]:

@@ -24,6 +24,7 @@ from egsink._driver.waves import waves_of
 from egsink._passes.registry import TRIM
 from egsink._passes.signatures import trim_signatures
 from egsink._result import FunctionReport, Result
+from egsink._saturation.holding import held_back_note
 from egsink._saturation.saturate import RULE
 from egsink_mlir.ir import Block, Module, Op
 
@@ -153,9 +154,7 @@ def _apply(batch: list[Task], done: Done, module: Module, setup: Setup, result: 
             f"{where}: warning: in {task.name}, {each}" for each in outcome.mistakes
         )
         if report.held_back:
-            names = ", ".join(f"'{name}'" for name in report.held_back)
-            note = f"in {task.name}, the match limit held back {names}; `:limit N` raises it"
-            result.warnings.append(f"{where}: note: {note}")
+            result.warnings.append(f"{where}: note: {held_back_note(task.name, report.held_back)}")
         if outcome.fault is not None:
             report_fault(outcome.fault, task.name, where, setup.options, result)
         elif report.stopped in WORK_LIMITS:

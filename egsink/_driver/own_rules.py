@@ -23,8 +23,8 @@ _VALUE_FOLDS = ("identities", "constants", "casts", "comparisons", "chains")
 
 def with_own_rules(
     block: Block, place: Op, table: SymbolTable, module: Module, setup: Setup, result: Result
-) -> Block | None:
-    """The block as they leave it, or None if none of them matched. `place` is its function."""
+) -> tuple[Block, list[str]]:
+    """The block as they leave it, and those that matched. `place` is its function."""
     name = next(n for k in count() if f"@{(n := f'inlined_{k}')}" not in table.symbols)
     *ops, end = block.ops
     function = function_of(name, block.arguments, ops, end.operands)
@@ -45,7 +45,6 @@ def with_own_rules(
     result.warnings += (
         w.replace(f"@{name}", f"@{(place.get('sym_name') or '')[1:-1]}") for w in report.warnings
     )
-    if not any(report.matches[rule.name] for rule in own):
-        return None
     *ops, last = body(function).ops
-    return Block(body(function).arguments, [*ops, replace(end, operands=last.operands)], block.name)
+    left = Block(body(function).arguments, [*ops, replace(end, operands=last.operands)], block.name)
+    return left, [rule.name for rule in setup.own_rules if report.matches[rule.name]]

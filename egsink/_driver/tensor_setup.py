@@ -30,6 +30,8 @@ class Variant(NamedTuple):
     new_branches: bool | None = None
     """None leaves it to the options."""
     is_for_any_platform: bool = False
+    lays_out: bool = False
+    marks_every_loop: bool = False
 
 
 DEFAULT = Variant("the default")
@@ -37,14 +39,21 @@ DEFAULT = Variant("the default")
 
 def variants(platform: str) -> list[Variant]:
     """Those that differ from the default in a large decision, the most promising first."""
+    last = "with the batch axis last"
     if platform != "cpu":
+        unfenced = frozenset([FENCE.family])
+        anywhere = partial(Variant, is_for_any_platform=True)
         return [
-            Variant("with new conditionals", TUNED_ON_CPU - {"lanes"}, 1.0, True, True),
-            Variant("with data movement sunk", TUNED_ON_CPU - {"movement"}, 1.0, None, True),
-            Variant("with small ops written out", frozenset([FENCE.family]), 1.0, None, True),
+            anywhere("with new conditionals", TUNED_ON_CPU - {"lanes"}, new_branches=True),
+            anywhere("with data movement sunk", TUNED_ON_CPU - {"movement"}),
+            anywhere("with small ops written out", unfenced),
+            anywhere(last, unfenced, lays_out=True),
         ]
     return [
         Variant("with doubtful changes too", caution=0.1),
+        Variant("with each loop as one kernel", marks_every_loop=True),
+        Variant("with doubtful changes and one-kernel loops", caution=0.1, marks_every_loop=True),
+        Variant(last, lays_out=True),
         Variant("without new conditionals", new_branches=False),
         Variant("without fences and unrolling", frozenset((FENCE.family, UNROLL.family))),
         Variant("without small ops written out", frozenset(["kernels"])),
@@ -65,15 +74,17 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
     rules = [
         r
         for family in built_in
-        if family != "fold" and runs(family)
+        if family not in ("fold", "layout") and runs(family)
         for r in rules_on_demand(family)
     ]
     rules += (rule for family, own in given.items() if runs(family) for rule in own)
     # Other families need these to see their patterns, so only `--disable` turns them off.
     folds = "fold" in built_in and "fold" not in options.disable
+    lays_out = variant.lays_out and "layout" in built_in and runs("layout")
     has_own_costs = options.cost_model is not None or bool(setup.costs.ops)
     machine = Machine(
         fuses_loops=_version(options.jaxlib) >= FIRST_FUSING_JAXLIB,
+        marks_every_loop=variant.marks_every_loop,
         trip_count=setup.costs.trip_count,
         adjust=partial(_own_cost, setup) if has_own_costs else None,
     )
@@ -89,6 +100,7 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
         setup.may_move,
         options.max_rows,
         options.timeout,
+        rules_on_demand("layout") if lays_out else (),
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from egsink._analysis.identity import captured_values
 from egsink._analysis.symbols import SymbolTable, symbol
@@ -13,7 +13,7 @@ from egsink._dataflow.graph import Graph
 from egsink._dataflow.kinds import Kinds
 from egsink._dataflow.locations import Locations
 from egsink._dataflow.loops import tidy_loops
-from egsink._dataflow.nodes import Node
+from egsink._dataflow.nodes import Node, Origin
 from egsink._dataflow.reading import TooManyOpsError, read_graph
 from egsink._dialects import marks
 from egsink._driver.faults import describe_fault, is_callers, report_fault
@@ -24,9 +24,10 @@ from egsink._kernels.tables import CYCLES_PER_NANOSECOND
 from egsink._passes.callees import Callees
 from egsink._passes.registry import INLINE
 from egsink._result import Change, FunctionReport, Result
+from egsink._saturation.holding import held_back_note
 from egsink._tensor import devices
 from egsink._tensor.optimizer import optimize_graph, simplified
-from egsink._tensor.settings import Log
+from egsink._tensor.settings import Decision, Log
 from egsink_mlir.ir import Block, Module, Op, Region
 
 if TYPE_CHECKING:
@@ -35,6 +36,14 @@ if TYPE_CHECKING:
 MAX_REFUSALS = 10
 _TOO_LITTLE = "all changes together would save less than {:.0%}"
 _LIMITS = ("row limit", "iteration limit", "timeout", "search limit")
+
+
+class _Rewritten(NamedTuple):
+    """By a user's rules of formats 1 and 2."""
+
+    block: Block
+    graph: Graph
+    rules: list[str]
 
 
 class TensorOptimizer:
@@ -50,8 +59,8 @@ class TensorOptimizer:
         self._locations = Locations(module.aliases)
         self._is_partitioned = devices.is_partitioned(module)
 
-    def optimize(self, tables: list[tuple[SymbolTable, list[Op]]], profile: Profile | None) -> None:
-        """Changes the module in place. Each table comes with its StableHLO functions."""
+    def optimize(self, tables: list[tuple[SymbolTable, list[Op]]], profile: Profile | None) -> bool:
+        """Whether it changed the module, in place. A table comes with its StableHLO functions."""
         setup = self._setup
         for function in (each for _, functions in tables for each in functions):
             if profile and (counts := profile.block_counts(function)):
@@ -68,6 +77,7 @@ class TensorOptimizer:
         if orphans is not None and is_changed:
             orphans.drop()
         self._result.changes.sort(key=lambda change: -change.saving)
+        return is_changed
 
     def _roots(self, functions: list[Op], table: SymbolTable, callees: Callees) -> set[Op]:
         """The others are only reached through calls that are seen through."""
@@ -122,7 +132,9 @@ class TensorOptimizer:
         for name, seconds in log.seconds.items():
             result.rule_seconds[name] = result.rule_seconds.get(name, 0.0) + seconds
         result.warnings += (f"{where}: warning: in {report.name}, {each}" for each in log.mistakes)
-        report.stopped = log.stopped
+        report.stopped, report.held_back = log.stopped, (*log.held_back,)
+        if log.held_back:
+            result.warnings.append(f"{where}: note: {held_back_note(report.name, log.held_back)}")
         if log.stopped in _LIMITS:
             result.warnings.append(f"{where}: note: {report.name} reached the {log.stopped}")
         return is_changed
@@ -143,16 +155,21 @@ class TensorOptimizer:
         (block,), settings, log.decisions = region.blocks, self._settings, []
         graph = self._read(block, callees)
         size = _size(graph)
-        if rewritten := self._with_own_rules(block, function, callees):
+        rewritten = self._with_own_rules(graph, block, function, callees, log)
+        if rewritten:
             before = simplified(graph, settings, Log(), self._clock)[1].total()
-            outcome = optimize_graph(self._read(rewritten, callees), settings, log, self._clock)
+            outcome = optimize_graph(rewritten.graph, settings, log, self._clock)
+            text = f"the function at {{where}} is rewritten by {', '.join(rewritten.rules)}"
+            origin, saving = Origin(function, None), before - outcome.before
+            log.decisions.append(Decision(rewritten.rules[0], text, origin, saving))
             outcome = replace(outcome, before=before)
         else:
             outcome = optimize_graph(graph, settings, log, self._clock)
-        pays = outcome.after < outcome.before * (1 - settings.margin)
+        pays = outcome.needs_timing or outcome.after < outcome.before * (1 - settings.margin)
         refusal = None if pays else _TOO_LITTLE.format(settings.margin)
         if pays:
-            written = self._write(outcome.graph, rewritten or block, callees, outcome.one_kernel)
+            source = rewritten.block if rewritten else block
+            written = self._write(outcome.graph, source, callees, outcome.one_kernel)
             if region is function.regions[0] or devices.reads_same_arguments(block, written):
                 region.blocks = [written]
             else:
@@ -165,16 +182,28 @@ class TensorOptimizer:
         self._result.changes += self._changes(log, refusal)
         return pays
 
-    def _with_own_rules(self, block: Block, function: Op, callees: Callees) -> Block | None:
+    def _with_own_rules(
+        self, original: Graph, block: Block, function: Op, callees: Callees, log: Log
+    ) -> _Rewritten | None:
         if not self._setup.scalar_rule_files or not self._setup.own_rules:
             return None
         from egsink._driver.own_rules import with_own_rules
 
         tidy_loops(graph := self._read(block, callees))
         inlined = self._write(graph, block, callees, set())
-        return with_own_rules(
+        block, rules = with_own_rules(
             inlined, function, callees.table, self._module, self._setup, self._result
         )
+        if not rules:
+            return None
+        # The core knows nothing of shapes.
+        graph, known = self._read(block, callees), {node.kind for node in original.nodes}
+        for kind in (node.kind for node in graph.live() if node.kind not in known):
+            if cause := self._kinds.misfit(kind):
+                built = f"a '{kind.name}' was built that is not valid: {cause}"
+                log.mistakes[f"what {', '.join(rules)} changed was left out, as {built}"] = None
+                return None
+        return _Rewritten(block, graph, rules)
 
     def _changes(self, log: Log, refusal: str | None) -> Iterator[Change]:
         refusals = 0

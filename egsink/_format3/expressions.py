@@ -13,7 +13,7 @@ from egsink._dataflow.bodies import SECOND
 from egsink._dataflow.types import Type
 from egsink._format3.functions import FUNCTIONS, SITE_FUNCTIONS
 from egsink._format3.patterns import Patterns, Test
-from egsink._format3.site import SITE, Code, NoMatchError, RuleError, Site, Variables
+from egsink._format3.site import NODES, SITE, Code, NoMatchError, RuleError, Site, Variables
 from egsink._format3.syntax import NOT_LITERAL, Syntax, is_op, literal
 from egsink._format3.watching import watched
 from egsink._rulebook.sexp import Expression, Form, did_you_mean, head, show, split_options
@@ -40,6 +40,7 @@ class Expressions:
             "body": self._body,
             "if": self._if,
             "for": self._for,
+            "carry": self._carry,
             "stacked": self._stacked,
             "beside": self._beside,
         }
@@ -257,6 +258,20 @@ class Expressions:
             return finals[0] if len(finals) == 1 else tuple(finals)
 
         return build
+
+    def _carry(self, written: Form, bound: Set[str]) -> Code:
+        header, *parts = self._syntax.expect(written, "[NAME-AND-FIRST] NEXT OLD")
+        pair = self._syntax.brackets(header, "[NAME FIRST]")
+        if len(pair) != 2:
+            raise self._syntax.error("expected [NAME FIRST]", header)
+        name, first = self._syntax.name(pair[0]), self.code(pair[1], bound)
+        after, old = (self.code(part, {*bound, name}) for part in parts)
+        return lambda variables: variables[SITE].carry(
+            variables[NODES][0],
+            lambda: first(variables),
+            lambda value: after(variables | {name: value}),
+            lambda value: old(variables | {name: value}),
+        )
 
     def _beside(self, written: Form, bound: Set[str]) -> Code:
         place, code = (self.code(x, bound) for x in self._syntax.expect(written, "VALUE RESULT"))

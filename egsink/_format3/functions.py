@@ -24,7 +24,13 @@ from egsink_mlir import types
 
 MAX_NUMBER = 1 << 64
 MAX_SEARCHED = 32
-"""How many ops `reaches`, `chain-length` and `follows-dear-op` look at."""
+"""How many ops `sources`, `reaches`, `chain-length` and `follows-dear-op` look at."""
+_COPIED_OPERANDS = {
+    **dict.fromkeys(("select", "stacked"), slice(1, 3)),
+    **dict.fromkeys(
+        ("result", "broadcast", "reshape", "transpose", "slice", "dynamic-slice"), slice(1)
+    ),
+}
 
 
 def _itemwise(combine: Callable[[Any, Any], Any]) -> Callable[..., Any]:
@@ -222,6 +228,20 @@ def _chain_length(node: Node) -> int:
     return len(pending)
 
 
+def _sources(node: Node) -> tuple[Node, ...]:
+    """The ops that compute its elements, behind those that only move or pick them."""
+    found, pending = [], [node]
+    for each in pending:
+        if each.role not in _COPIED_OPERANDS:
+            found.append(each)
+            continue
+        copied = each.operands[_COPIED_OPERANDS[each.role]]
+        pending += (x for x in dict.fromkeys(copied) if not x.is_constant and x not in pending)
+        if len(pending) > MAX_SEARCHED:
+            raise NoMatchError
+    return (*found,)
+
+
 def _number(node: Node) -> float:
     if (number := splat(node)) is None:
         raise NoMatchError
@@ -239,6 +259,11 @@ def _has_flags(site: Site, flag: str, *more: str) -> bool:
     for unknown in sorted({flag, *more} - FAST_MATH):
         raise RuleError(f"no fast-math flag is named {unknown!r}")
     return site.fast_math.issuperset((flag, *more))
+
+
+def _lane_axis(site: Site, value: Node | Type) -> int:
+    shape = _type(value).shape
+    return int(_position(shape, site.lanes or max(shape, default=0)))
 
 
 def _integer(number: int, element: str = "i64") -> int:
@@ -307,6 +332,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     # Values
     "name": lambda node: node.kind.name,
     "value-of": _number,
+    "sources": _sources,
     "effect-free": lambda node: not node.has_effects,
     "pointwise": lambda node: node.role in POINTWISE,
     "constant": lambda node: node.is_constant,
@@ -319,13 +345,14 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "loop-test": _is_loop_test,
     "private": lambda node: len(node.users) <= 1,
     "reaches": _reaches,
+    "follows-dear-op": _follows_dear_op,
     "chain-length": _chain_length,
     "lapack-reports-nan": _lapack_reports_nan,
 }
 
 SITE_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "fast-math": _has_flags,
-    "follows-dear-op": lambda site, node: _follows_dear_op(node),
+    "lane-axis": _lane_axis,
     "stalled-loop": lambda site, node: site.stalls(node) and _loop(node),
     "any": Site.any,
     "stored": Site.stored,

@@ -20,7 +20,7 @@ Test = Callable[[Any, Variables], bool]
 MAX_OPS = 12
 MAX_PATTERNS = 3
 """Both are for the query of one rule, which may match each combination of its patterns."""
-_CONTROL = ("if", "for", "stacked", "result", "sliced")
+_CONTROL = ("if", "for", "carry", "stacked", "result", "sliced")
 _DATA = ("[", "{", "tensor", "Struct", "Array", "Integer", "Int", "Float", "body")
 
 
@@ -36,6 +36,8 @@ def spelling(node: Node) -> tuple[str, list[Node]] | None:
     role, operands = node.role, node.operands
     if role in ("result", "stacked"):
         return role, operands
+    if role == "variable":
+        return "carry", operands
     if role == "choice" and len(operands) == 3:
         selector = operands[0].operands[0]
         if selector.kind.type.element == "i1":

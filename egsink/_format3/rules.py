@@ -8,6 +8,7 @@ from typing import NamedTuple
 from weakref import WeakSet
 
 from egsink._dataflow.graph import Graph
+from egsink._dataflow.loops import views
 from egsink._dataflow.nodes import Node
 from egsink._format3.expressions import Expressions, holds
 from egsink._format3.patterns import Patterns, Test, is_pattern
@@ -23,13 +24,13 @@ from egsink._format3.site import (
 )
 from egsink._format3.syntax import Syntax, literal
 from egsink._format3.watching import WRONG_SORT, place_of
-from egsink._rulebook.files import rule_name
+from egsink._rulebook.files import match_limit, rule_name
 from egsink._rulebook.sexp import Expression, Form, form, head, show, split_options
 
 KEYWORDS = ("rule", "rewrite", "refine", "birewrite")
 ROOT = "matched"
 """The variable for what a `rewrite` matches."""
-_OPTIONS = (":name", ":when", ":together", ":skips", ":says")
+_OPTIONS = (":name", ":when", ":together", ":skips", ":says", ":limit", ":subsume")
 _BINDERS = ("[", "{", "tensor", "Struct", "Splat")
 
 
@@ -49,6 +50,8 @@ class TensorRule:
         self.name += "-backwards" * backwards
         self.subsumes = ":subsume" in command
         """Its result replaces what it matches at once, whatever the price."""
+        self.limit = match_limit(options.get(":limit"), command, syntax.source)
+        self.is_built_in = syntax.is_built_in
         self.says: str = literal(show(options.get(":says", '""')))
         """What it does, in words for the user. `{where}` stands for the op's location."""
         if not isinstance(self.says, str):
@@ -191,11 +194,12 @@ def _matching(test: Test, value: Code) -> Code:
 
 
 def _claims(old: Node, code: Code, variables: Variables) -> list[Claim]:
-    """An op with several results is replaced by a list."""
+    """An op with several results is replaced by a list, and so are the views of a variable."""
     site: Site = variables[SITE]
     site.scope, site.expected = old.scope, old.kind.type
     new = code(variables)
     olds = site.graph.results(old) if old.kind.template.name else [old]
+    olds = views(old) if old.role == "variable" else olds
     news = new if type(new) is tuple else (new,)
     if len(olds) != len(news) or not all(isinstance(each, Node) for each in news):
         raise RuleError("it must give one tensor for each result of what it replaces")

@@ -11,8 +11,9 @@ from egsink._dataflow.attributes import Dictionary
 from egsink._dataflow.bodies import SECOND, Body
 from egsink._dataflow.graph import Graph
 from egsink._dataflow.kinds import POINTWISE, Number
+from egsink._dataflow.loops import views
 from egsink._dataflow.nodes import Node, Origin, Scope, splat
-from egsink._dataflow.reading import new_branch, new_loop, new_variable
+from egsink._dataflow.reading import carried, new_branch, new_final, new_loop, new_variable
 from egsink._dataflow.shapes import IllShapedError
 from egsink._dataflow.types import TUPLE, Shape, Type, integer_bits, tensor
 from egsink._format3.validity import check_op, check_type
@@ -50,6 +51,8 @@ class Site:
     """Whether a node keeps the loop around it from being one kernel."""
     scope: Scope
     origin: Origin | None
+    lanes: int | None = None
+    """How many the program seems to have, where that has been guessed."""
     expected: Type | None = None
     """The type of the value that is being replaced."""
     branches: dict[Node, Node] = field(default_factory=dict)
@@ -187,8 +190,32 @@ class Site:
         ends = [
             graph.part("end", TUPLE, v, s, None) for v, s in zip(([test], []), regions, strict=True)
         ]
-        carried = list(zip(arguments, (lower, *firsts), nexts, strict=True))
-        return new_loop(graph, ends, carried, self.origin)[1][1:]
+        listed = list(zip(arguments, (lower, *firsts), nexts, strict=True))
+        return new_loop(graph, ends, listed, self.origin)[1][1:]
+
+    def carry(
+        self,
+        variable: Node,
+        first: Callable[[], Node],
+        after: Callable[[Node], Node],
+        old: Callable[[Node], Node],
+    ) -> tuple[Node, ...]:
+        """Another variable of its loop. `old` makes of it what stands for each of the `views`."""
+        loop = variable.scope.holder
+        if variable.role != "variable" or loop is None:
+            raise RuleError("'carry' must replace a matched one")
+        with self.inside(loop.scope):
+            start = first()
+        arguments = new_variable(self.graph, start.kind.type, loop.regions)
+        with self.inside(variable.scope):
+            made = carried(self.graph, arguments, start, after(arguments[1]), self.origin)
+        if made.operands[1].kind.type is not start.kind.type:
+            raise RuleError("it built a 'carry' that changes its type")
+        values = []
+        for value in (*arguments, new_final(self.graph, loop, made))[: len(views(variable))]:
+            with self.inside(value.scope):
+                values.append(old(value))
+        return (*values,)
 
     def sliced(self, stack: Node, index: Node) -> Any:
         """As a scan reads it."""

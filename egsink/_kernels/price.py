@@ -224,11 +224,14 @@ class Price:
         return self.machine.fuses_loops or _is_tiny(loop) or self._is_marked(body)
 
     def _is_marked(self, body: Total) -> bool:
-        least = MAX_SURE_KERNELS if self.machine.fuses_loops else 0
-        if not self._marks_loops or body.libraries or body.doubts:
+        if not self._marks_loops or body.libraries or body.kernels > MAX_KERNELS_IN_ONE:
             return False
+        if self.machine.marks_every_loop:
+            # The newer XLA ignores a mark that it cannot follow. The older one fails to compile.
+            return self.machine.fuses_loops or not body.doubts
+        least = MAX_SURE_KERNELS if self.machine.fuses_loops else 0
         pays = body.together < (1 - MIN_LAUNCH_SHARE) * body.apart
-        return pays and least < body.kernels <= MAX_KERNELS_IN_ONE
+        return pays and not body.doubts and body.kernels > least
 
     def mark_loops(self) -> None:
         """From here on, XLA is taken to be told to make one kernel of loops where it may not."""

@@ -24,6 +24,8 @@ class Machine:
     times: Mapping[str, float] = field(default_factory=cpu_times)
     fuses_loops: bool = True
     """Whether it makes one kernel of any loop without library calls, and not just tiny ones."""
+    marks_every_loop: bool = False
+    """Whether it is told to make one kernel of every loop that it can, even where that may lose."""
     trip_count: float = 16.0
     """Of a loop that does not count."""
     adjust: Callable[[Op, float], float] | None = None

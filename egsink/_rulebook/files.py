@@ -219,7 +219,7 @@ def _sides_and_options(
     return split_options(command[1:], command, source, _RULE_OPTIONS)
 
 
-def _limit(given: Expression | None, command: Form, source: Source) -> int | None:
+def match_limit(given: Expression | None, command: Form, source: Source) -> int | None:
     if given is not None and not re.fullmatch("[1-9][0-9]{0,17}", show(given)):
         raise source.error("':limit' takes a number of matches, from 1 on", command, given)
     return None if given is None else int(show(given))
@@ -259,7 +259,7 @@ def read_rule(command: Form, family: str, source: Source, dialects: Dialects) ->
     else:
         query, guards, actions = tuple(parts.query), tuple(zip(when)), tuple(parts.actions)
     name = rule_name(options.get(":name"), command, family, source)
-    limit = _limit(options.get(":limit"), command, source)
+    limit = match_limit(options.get(":limit"), command, source)
     return Rule(name, family, phase, query, guards, actions, source, command, parts, plain, limit)
 
 

@@ -30,7 +30,7 @@ FAMILIES = (
     "calls",
     "tensor",
 )
-TENSOR_FAMILIES = ("fold", "sink", "tensor", "lanes", "movement", "kernels")
+TENSOR_FAMILIES = ("fold", "sink", "tensor", "lanes", "movement", "kernels", "layout")
 """These have rules of format 3, in rules/stablehlo."""
 CORE = "core"
 _DATA = "rules/core/data.egg"

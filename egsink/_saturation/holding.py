@@ -7,7 +7,7 @@ the way is sound, and a round that gains is followed by one in which every rule 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from egsink._rulebook.rulebook import Rulebook
 
@@ -15,6 +15,15 @@ MIN_MATCHES = 300
 MATCHES_PER_INPUT_ROW = 2
 
 _LEAVES = frozenset(("Const", "Poison", "None"))
+
+
+def default_limit(input_rows: int) -> int:
+    return MIN_MATCHES + MATCHES_PER_INPUT_ROW * input_rows
+
+
+def held_back_note(function: str, rules: Iterable[str]) -> str:
+    names = ", ".join(f"'{name}'" for name in rules)
+    return f"in {function}, the match limit held back {names}; `:limit N` raises it"
 
 
 class MatchLimits:
@@ -28,7 +37,7 @@ class MatchLimits:
         """A rule that builds no term cannot feed itself, and has a limit only if it states one."""
         declared = rulebook.declarations.values()
         terms = {found.name for found in declared if found.keyword == "constructor"} - _LEAVES
-        default = MIN_MATCHES + MATCHES_PER_INPUT_ROW * loaded_rows
+        default = default_limit(loaded_rows)
         for rule in rulebook.own_rules:
             if rule.limit or not terms.isdisjoint(rule.writes):
                 self._left[rule.name] = rule.limit or default

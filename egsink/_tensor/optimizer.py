@@ -13,6 +13,7 @@ from egsink._kernels.price import Price
 from egsink._passes import fences, unrolling
 from egsink._passes.registry import FENCE, UNROLL
 from egsink._tensor.branching import Branching
+from egsink._tensor.layout import lay_out
 from egsink._tensor.saturation import Saturation
 from egsink._tensor.search import Search
 from egsink._tensor.settings import Decision, Log, Settings
@@ -35,6 +36,8 @@ class Outcome:
     after: float
     """In nanoseconds."""
     one_kernel: set[Node]
+    needs_timing: bool
+    """It is a candidate of which the price cannot say whether it pays."""
 
 
 def simplified(
@@ -54,15 +57,12 @@ def simplified(
 def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> Outcome:
     saturation, price = simplified(graph, settings, log, clock)
     before = price.total()
-    if FENCE in settings.passes:
-        price.mark_loops()
-    marked = price.total()
+    trials, marked = _searched(saturation, price, clock)
     with clock.timing("saturate"):
-        _heat(saturation, price)
-        saturation.run(rule for rule in settings.rules if not rule.sinks)
-    with clock.timing("extract"):
-        trials = Trials(price, settings.caution, may_regroup="reassoc" in settings.fast_math)
-        Search(trials, saturation.offers, log, may_fence=FENCE in settings.passes).run()
+        is_laid_out = bool(settings.layout) and lay_out(price, settings, log)
+    if is_laid_out:
+        saturation, price = simplified(graph, settings, log, clock)
+        trials, _ = _searched(saturation, price, clock)
     with clock.timing("passes"):
         if UNROLL in settings.passes:
             _unroll(trials, log)
@@ -90,7 +90,23 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
         log.decisions.append(Decision(FENCE.name, text, loop.origin, before - marked))
     names = [each.name for each in log.decisions if each.name in (FENCE.name, UNROLL.name)]
     log.matches.update(names)
-    return Outcome(graph, before, after, one_kernel)
+    needs_timing = is_laid_out or (settings.machine.marks_every_loop and bool(one_kernel))
+    return Outcome(graph, before, after, one_kernel, needs_timing)
+
+
+def _searched(saturation: Saturation, price: Price, clock: Clock) -> tuple[Trials, float]:
+    """Also gives the price ahead of the search, once loops can be made one kernel."""
+    settings = saturation.settings
+    if FENCE in settings.passes:
+        price.mark_loops()
+    marked = price.total()
+    with clock.timing("saturate"):
+        _heat(saturation, price)
+        saturation.run(rule for rule in settings.rules if not rule.sinks)
+    with clock.timing("extract"):
+        trials = Trials(price, settings.caution, may_regroup="reassoc" in settings.fast_math)
+        Search(trials, saturation.offers, saturation.log, may_fence=FENCE in settings.passes).run()
+    return trials, marked
 
 
 def _heat(saturation: Saturation, price: Price) -> None:
@@ -124,7 +140,7 @@ def _unroll(trials: Trials, log: Log) -> None:
         gain = trials.gain(partial(unrolling.unroll, graph, loop, loops[loop]))
         if gain is not None and gain > trials.needed(stake):
             trials.keep()
-            text = "the loop at {where} is unrolled into one kernel"
+            text = "the loop behind {where} is unrolled into one kernel"
             log.decisions.append(Decision(UNROLL.name, text, loop.origin, gain))
         else:
             trials.drop()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from egsink._format3.rules import Claim, TensorRule
 from egsink._format3.site import RuleError, Site, Variables
 from egsink._kernels.price import Price
 from egsink._passes.registry import FENCE
+from egsink._saturation.holding import default_limit
 from egsink._tensor.egraph import EGraph, Match
 from egsink._tensor.settings import Log, Settings
 
@@ -32,8 +34,10 @@ class Offer(NamedTuple):
 
 
 class Saturation:
-    def __init__(self, graph: Graph, settings: Settings, log: Log) -> None:
-        self.graph, self.settings, self.log = graph, settings, log
+    def __init__(
+        self, graph: Graph, settings: Settings, log: Log, lanes: int | None = None
+    ) -> None:
+        self.graph, self.settings, self.log, self._lanes = graph, settings, log, lanes
         self.price: Price | None = None
         self.offers: list[Offer] = []
         self.branches: list[Match] = []
@@ -41,6 +45,7 @@ class Saturation:
         self.egraph = EGraph(graph)
         size = self.egraph.add([graph.end])
         self._rows_left = settings.max_rows or MIN_ROWS + ROWS_PER_OP * size
+        self._match_limit, self._matches = default_limit(size), Counter[TensorRule]()
         self._deadline = time.monotonic() + (settings.timeout or float("inf"))
 
     def run(self, rules: Iterable[TensorRule]) -> None:
@@ -74,9 +79,8 @@ class Saturation:
     def match(self, rule: TensorRule, nodes: Sequence[Node]) -> Variables | None:
         stalls: Callable[[Node], bool] = self.price.stops_one_kernel if self.price else _never
         root, flags = nodes[0], self.settings.fast_math
-        site = Site(
-            self.graph, flags, FENCE in self.settings.passes, stalls, root.scope, root.origin
-        )
+        may_fence = FENCE in self.settings.passes
+        site = Site(self.graph, flags, may_fence, stalls, root.scope, root.origin, self._lanes)
         return rule.match(nodes, site)
 
     def _fire(self, rule: TensorRule, nodes: Sequence[Node]) -> None:
@@ -85,12 +89,16 @@ class Saturation:
             reads = [current(x) for node in nodes for x in (spelling(node) or ("", []))[1]]
             if not all(current(node) in reads for node in nodes[1:]):
                 return
+        if not rule.is_built_in and self._matches[rule] >= (rule.limit or self._match_limit):
+            self.log.held_back[rule.name] = None
+            return
         variables = self.match(rule, nodes)
         claims = rule.build(variables) if variables else []
         claims = [claim for claim in claims if current(claim.old) is not current(claim.new)]
         if not variables or not claims:
             return
         self.log.matches[rule.name] += 1
+        self._matches[rule] += 1
         is_priced = self.price is not None
         self._rows_left -= 1 + self.egraph.add((new for _, new in claims), is_hot=is_priced)
         if rule.subsumes:

@@ -46,6 +46,7 @@ class Search:
         """By position, for the offers that were tried and did not pay."""
         self._estimates: dict[Node, float] = {}
         self._had_choice = False
+        self._makers = {current(new): offer for offer in offers[::-1] for _, new in offer.claims}
 
     def run(self) -> None:
         for _ in range(MAX_PASSES):
@@ -60,6 +61,15 @@ class Search:
         found = ((present(old), current(new)) for old, new in offer.claims)
         return [Claim(old, new) for old, new in found if old.users and old is not new]
 
+    def _credited(self, offer: Offer) -> TensorRule:
+        """An offer at an op that another rule built stands on that one's."""
+        seen = {id(offer)}
+        while not (old := current(offer.claims[0].old)).users and old in self._makers:
+            if id(offer := self._makers[old]) in seen:
+                break
+            seen.add(id(offer))
+        return offer.rule
+
     def _stake(self, claims: Sequence[Claim]) -> float:
         wholes = {whole_of(old): None for old, _ in claims}
         return sum(map(self._price.stake, wholes))
@@ -73,7 +83,7 @@ class Search:
             offer = self._offers[k]
             claims = [] if k in self._losses else self._targets(offer)
             if claims and self._trials.is_worth_trying(self._reach(claims)):
-                self._losses[k] = -self._try(offer.rule, claims, self._stake(claims))
+                self._losses[k] = -self._try(self._credited(offer), claims, self._stake(claims))
 
     def _groups(self) -> None:
         groups: dict[object, dict[Node, int]] = defaultdict(dict)
@@ -90,7 +100,7 @@ class Search:
             offers = [self._offers[k] for k in sorted(members.values())]
             claims = [claim for offer in offers for claim in self._targets(offer)]
             if len(offers) > 1 and self._trials.is_worth_trying(stake := self._stake(claims)):
-                self._try(offers[0].rule, claims, stake, len(offers))
+                self._try(self._credited(offers[0]), claims, stake, len(offers))
 
     def _try(self, rule: TensorRule, claims: list[Claim], stake: float, count: int = 1) -> float:
         """Tries each way of making the change, and keeps the best if it pays. Returns its gain."""
@@ -98,8 +108,10 @@ class Search:
         # The model is surer of an op that only moves data than of one that it writes out.
         is_movement = all(old.role in _MOVEMENT for old, _ in claims)
         best, best_change, needed = -math.inf, None, trials.needed(stake / (1 + is_movement))
-        if any(_rounds_otherwise(whole_of(old)) for old, _ in claims):
-            needed = max(needed, MIN_REORDERING_SHARE * trials.caution * trials.total)
+        why = "the gain is too small to be sure of"
+        for_rounding = MIN_REORDERING_SHARE * trials.caution * trials.total
+        if needed < for_rounding and any(_rounds_otherwise(whole_of(old)) for old, _ in claims):
+            needed, why = for_rounding, "the gain is too small to justify a different rounding"
         for change in self._ways(claims):
             gain = trials.gain(change)
             if gain is not None and gain > best:
@@ -111,7 +123,6 @@ class Search:
             if best_change is None or best <= 0:
                 return best
             if best <= needed:
-                why = "the gain is too small to be sure of, or to round differently for"
                 self._log.decisions.append(
                     Decision(rule.name, words_of(rule, first), first.origin, best, why)
                 )

@@ -31,6 +31,8 @@ class Settings:
     """The user's filter."""
     max_rows: int | None = None
     timeout: float | None = None
+    layout: tuple[TensorRule, ...] = ()
+    """Rules that run in a step of their own, between two searches."""
 
 
 class Decision(NamedTuple):
@@ -48,4 +50,6 @@ class Log:
     seconds: dict[str, float] = field(default_factory=lambda: defaultdict(float))
     """By rule."""
     mistakes: dict[str, None] = field(default_factory=dict)
+    held_back: dict[str, None] = field(default_factory=dict)
+    """The rules that reached their match limit."""
     stopped: str = "saturated"

@@ -18,7 +18,7 @@ from egsink.jax._locations import Locations
 from egsink.jax._report import DEFAULT
 from egsink.jax._settings import Settings
 
-_MOST_CANDIDATES = 8
+_MOST_CANDIDATES = 9
 _LEAST_REFUSED_SHARE = 0.02
 """A smaller chance is within the error of the cost model, and not worth a user's attention."""
 

@@ -108,3 +108,16 @@ def test_a_rule_of_format_2_sees_through_the_helpers_of_jax(tmp_path):
     text = lowered(lambda x: jnp.pad(jnp.pad(x, 1), 2), floats(256))
     result = checked(text, rules=rules, cost_model=Expensive("pad"), disable="kernels")
     assert len(ops(text, "pad")) == 2 and len(ops(result.text, "pad")) == 1
+    (change,) = result.changes
+    assert change.rule.startswith("pads") and change.saving > 0 and not change.refused
+
+
+def test_an_ill_shaped_op_from_a_rule_of_format_2_is_not_printed(tmp_path):
+    (rules := tmp_path / "join.egg").write_text("""(format 2)
+    (rewrite (stablehlo.multiply (stablehlo.exponential x) (stablehlo.exponential y) :type t)
+             (stablehlo.concatenate {dimension 0} x y) :name "join")""")
+    result = optimize(
+        lowered(lambda x, y: jnp.exp(x) * jnp.exp(y), *[floats(4096)] * 2), rules=rules
+    )
+    assert not ops(result.text, "concatenate") and result.changes == []
+    assert "what join changed was left out, as a 'stablehlo.concatenate'" in result.warnings[0]

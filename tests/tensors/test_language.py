@@ -176,9 +176,24 @@ def test_a_slow_rule_gives_up_after_its_first_match():
     assert rule.match(second, site := site_at(graph, second)) is None and site.steps == 0
 
 
+GROWING = f'(rewrite {SINE} (stablehlo.sine (stablehlo.sine (stablehlo.abs x))) :name "grow"'
+
+
 def test_a_rule_that_keeps_building_stops_at_the_row_limit(run):
-    rules = f"(rewrite {SINE} (stablehlo.sine (stablehlo.sine (stablehlo.abs x))))"
-    assert run(rules, max_rows=200).functions[0].stopped == "row limit"
+    assert run(f"{GROWING})", max_rows=200).functions[0].stopped == "row limit"
+
+
+@pytest.mark.parametrize(("option", "least", "most"), [("", 300, 350), (":limit 7", 7, 7)])
+def test_a_rule_that_keeps_building_is_held_back(run, option, least, most):
+    result = run(f"{GROWING} {option})")
+    assert least <= result.matches["grow"] <= most and result.functions[0].stopped == "saturated"
+    assert "the match limit held back 'grow'" in result.warnings[0]
+
+
+def test_a_change_is_credited_to_the_rule_on_whose_result_it_stands(run):
+    rules = f"""(rewrite {SINE} (stablehlo.tan (stablehlo.tan x)) :name "first")
+                (rewrite (stablehlo.tan (stablehlo.tan x)) x :name "second")"""
+    assert {each.rule for each in run(rules).changes} == {"first"}
 
 
 @pytest.mark.parametrize(

@@ -28,13 +28,13 @@ MAX_TWIN_PROGRAMS = 8
 
 ABOUT_COST = re.compile(
     r"""\((private|leads-to-library|reaches|few-lanes|is-vector|loop-test|constant|loop
-          |stalled-loop|chain-length|invariant|follows-dear-op)\s
+          |stalled-loop|chain-length|invariant|follows-dear-op|lanes-lead)\s
       | ^\([<>]=?\ (.*\(size\ (?!counts).* | .*\ ([4-9]|\d\d+)\)$)""",
     re.VERBOSE,
 )
 """Hints, comparisons of sizes, and limits."""
 ABOUT_ROUNDING = re.compile(
-    r"regroups|any-order|sums-as-it-is|plain-arithmetic|several|even-handed|float "
+    r"regroups|any-order|sums-as-it-is|plain-arithmetic|several|even-handed|float |singular-agrees"
 )
 """XLA may round as the rule would, so test_a_rule_keeps_to_the_arithmetic has these."""
 HARMLESS = {
@@ -151,6 +151,7 @@ RUNNING = (17, 1), ((16, 0), (0, 0))
         ("running-sum-as-loop", lambda x: _window(x, lax.add, *RUNNING), HALVES),
         ("running-sum-as-loop", lambda x: _window(x, _ordered, *RUNNING), ints(17, 16)),
         ("write-out-pool", lambda x: _window(x, lax.add, (2, 2)), HALVES),
+        ("write-out-triangular-solve", lambda a: lax.linalg.triangular_solve(a, a), SQUARE),
         ("write-out-pool", lambda x: _window(x, _ordered, (2, 2)), ints(4, 4)),
     ],
 )
@@ -167,3 +168,13 @@ def test_an_lu_factorization_is_written_out_only_if_its_pivots_among_nan_are_kno
     (match,) = Bench([program], Dialects()).matches(rule)
     is_newer = tuple(map(int, metadata.version("scipy").split(".")[:2])) >= (1, 18)
     assert fires(rule, *match) == [is_newer, True]
+
+
+def test_a_wide_solve_is_written_out_for_a_cholesky_factor_that_a_scan_has_stacked():
+    def solve(xs):
+        _, factors = lax.scan(lambda _, x: (None, lax.linalg.cholesky(x)), None, xs)
+        return lax.map(lambda factor: lax.linalg.triangular_solve(factor, xs[0]), factors)
+
+    rule = RULES["write-out-triangular-solve"]
+    matches = Bench([Program(lowered(solve, floats(3, 4, 4)), "@main")], Dialects()).matches(rule)
+    assert [True, True] in [fires(rule, *match) for match in matches]

@@ -77,6 +77,20 @@ SLIPS = {
     "lay-out-convolution": ("(permuted taps (inverse plain))", "taps"),
     "write-out-pool": ("(combined f", "(last"),
     "write-out-pool-gradient": ("keeps best (item others k)", "keeps (item others k) best"),
+    "lay-out-broadcast": ("(position places (sorted places))", "(axes x)"),
+    "lay-out-iota": ("(position p k)", "(item p k)"),
+    "lay-out-pointwise": ("[x xs]", "[x (reversed xs)]"),
+    "lay-out-reshape": ("(moved x (to-end x))", "x"),
+    "lay-out-slice": ("(moved x p)", f"(moved {_FLIPPED('x')} p)"),
+    "lay-out-dynamic-slice": ("(permuted index p)", "index"),
+    "lay-out-update": ("(permuted index p)", "index"),
+    "lay-out-concatenation": ("[x pieces]", "[x (reversed pieces)]"),
+    "lay-out-pad": ("(moved x p)", f"(moved {_FLIPPED('x')} p)"),
+    "lay-out-reverse": ("(position p d)", "d"),
+    "lay-out-reduction": ("[start]", "[(like 1 start)]"),
+    "lay-out-reduction-of-pairs": ("[x y]", f"[x {_FLIPPED('y')}]"),
+    "lay-out-gather": ("(moved x p)", f"(moved {_FLIPPED('x')} p)"),
+    "lay-out-carry": ("(moved next p)", "y"),
 }
 """By rule, a part of its text on one line, and a slip of the pen in its place."""
 

@@ -31,7 +31,9 @@ from jax.interpreters.mlir import make_ir_context
 
 from egsink._checking.stablehlo import compare_under_xla
 from egsink._driver import tensors
+from egsink._format3.files import built_in_rules
 from egsink._interpreter.fingerprint import fingerprint
+from egsink._tensor import layout
 from egsink._tensor import optimizer as tensor_optimizer
 from egsink._tensor.trials import Trials
 from egsink_mlir import parse, print_op
@@ -39,7 +41,7 @@ from optimizing import optimize
 from xla import programs
 
 COSTS = ("real", "random", "none")
-"""With none, a coin decides on each change."""
+"""With none, a coin decides on each change, and on whether the batch axis goes last."""
 INPUTS = 8
 PROGRAMS_IN_CI = 2 * len(programs.THEMES)
 BATCH = 25
@@ -70,17 +72,20 @@ class RandomCosts:
 def whatever_it_costs(seed):
     """Most changes cannot pay on tensors this small, at any cost of single ops."""
     coin, gain, optimize_graph = random.Random(seed), Trials.gain, tensors.optimize_graph
+    lays_out = coin.random() < 0.5
 
     def tossed(trials, change):
         return None if gain(trials, change) is None else coin.choice([1e30, 1e30, -1.0])
 
     def optimized(graph, settings, *others):
-        return replace(optimize_graph(graph, replace(settings, caution=0), *others), after=0)
+        settings = replace(settings, caution=0, layout=built_in_rules("layout") * lays_out)
+        return replace(optimize_graph(graph, settings, *others), after=0)
 
     with (
         mock.patch.multiple(Trials, gain=tossed, is_worth_trying=lambda t, _: not t.is_spent),
         mock.patch.object(tensors, "optimize_graph", optimized),
         mock.patch.object(tensor_optimizer, "MIN_HOT_SHARE", -1),
+        mock.patch.object(layout, "VECTOR_LANES", 2),
     ):
         yield
 
@@ -110,10 +115,6 @@ class Program:
             self.observed.clear()
             results = compiled(*arguments)
             values = list(map(np.array, results))
-            if "trsm" in self.text:
-                # For a singular matrix, builds of BLAS differ in which results are inf or NaN.
-                for each in (each for each in values if each.dtype == np.float32):
-                    each[np.isinf(each)] = np.nan
             jax.effects_barrier()
             outcomes.append(values + self.observed)
         return [each.sharding.devices_indices_map(each.shape) for each in results], outcomes

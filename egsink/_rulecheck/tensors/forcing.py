@@ -70,7 +70,7 @@ class Subject:
 
     def search(self, rules: Sequence[TensorRule]) -> None:
         """egglog takes many rules at once much faster than one by one."""
-        names = {None, "if", "for", *(node.kind.name for node in self.live)}
+        names = {None, "if", "for", "carry", *(node.kind.name for node in self.live)}
         new = {rule.query: rule for rule in rules if rule.query not in self._matches}
         self._matches |= {query: [] for query in new}
         if wanted := [r for r in new.values() if names.issuperset(r.ops) and not r.sinks]:

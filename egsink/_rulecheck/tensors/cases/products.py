@@ -207,5 +207,6 @@ def _solvers() -> Cases:
         how = {"left_side": left, "lower": lower, "transpose_a": turned}
         types = "f32[2,3,3] f32[2,3,3]" if lower else "f64[2,2] f64[2,2]"
         yield case(lax.linalg.triangular_solve, types, unit_diagonal=left == lower == turned, **how)
+    yield case(lax.linalg.triangular_solve, "f32[2,2] f32[2,4]", left_side=True)
     how = {"left_side": True, "transpose_a": True, "conjugate_a": True}
     yield case(lax.linalg.triangular_solve, "c64[2,2] c64[2,3]", **how)
