@@ -12,14 +12,13 @@ from typing import Literal
 import numpy as np
 
 from egsink._checking.outcome import Outcome
+from egsink._interpreter.closeness import MARGIN, gaps
 from egsink._interpreter.floats import Format
 from egsink._interpreter.tensors.kernels import rounded
 from egsink._interpreter.tensors.tensor import Array, Tensor
 from egsink._interpreter.values import Datum
 
 MIN_RUNS, MAX_RUNS = 3, 12
-MARGIN = 4
-"""How many times as far as any disturbed run rounding may move a result."""
 GROSS_SHARE, GROSS_SIZE = 0.1, 0.001
 """A difference must exceed both, which leaves room for a function that `afn` approximates."""
 
@@ -43,21 +42,16 @@ def distance(
     if a is None or b is None or a.shape != b.shape:
         return "unclear"
     with np.errstate(all="ignore"):
-        gap, reach = np.where(np.isnan(a), 0, _gaps(a, b)), np.zeros(a.shape)
+        gap, reach = np.where(np.isnan(a), 0, gaps(a, b)), np.zeros(a.shape)
         is_gross = gap > GROSS_SHARE * abs(a) + GROSS_SIZE
         for count, pair in enumerate(reruns, 1):
             for first, again in zip((a, b), map(_numbers, pair), strict=True):
                 if again is None or again.shape != first.shape:
                     return "unclear"
-                reach = np.maximum(reach, MARGIN * _gaps(first, again))
+                reach = np.maximum(reach, MARGIN * gaps(first, again))
             if count >= MIN_RUNS and not (is_gross & (gap > reach)).any():
                 return "near" if (gap <= reach).all() and not is_gross.any() else "unclear"
     return "far"
-
-
-def _gaps(a: Array, b: Array) -> Array:
-    gaps = np.nan_to_num(abs(a - b), nan=np.inf, posinf=np.inf)
-    return np.asarray(np.where((a == b) | (np.isnan(a) & np.isnan(b)), 0, gaps))
 
 
 def _numbers(outcome: Outcome) -> Array | None:

@@ -6,12 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from egsink._interpreter.closeness import MARGIN, gaps
 from egsink._jaxlib.dtypes import is_inexact, limits
 from egsink._jaxlib.freedoms import Freedoms
 from egsink._jaxlib.running import Array, mismatches
-
-MARGIN = 4
-"""How many times as far as any disturbed run a result may move."""
 
 
 def differences(old: Array, new: Array, freedoms: Freedoms) -> Array:
@@ -35,8 +33,9 @@ def unexplained(
         return np.asarray(wrong & np.all([old == each for each in disturbed], 0))
     a, b, others = _widened(old), _widened(new), _widened(np.stack(disturbed))
     spread = _distance(a, others, freedoms).max(0)
-    # A sum that is flushed to zero moves by up to the smallest normal number.
-    reach = MARGIN * np.where(spread > 0, np.maximum(spread, float(limits(old.dtype).tiny)), 0)
+    # Below the smallest normal number, a result may be flushed to zero or have few digits.
+    is_rounded = (spread > 0) | freedoms.rounding
+    reach = MARGIN * np.where(is_rounded, np.maximum(spread, float(limits(old.dtype).tiny)), 0)
     # What a nearly singular matrix gives is huge, and shrinks under any disturbance.
     has_no_digit = (abs(others) < abs(a) / 2).mean(0) > 0.5
     return np.asarray(wrong & (_distance(a, b, freedoms) > reach) & ~has_no_digit)
@@ -47,10 +46,9 @@ def _widened(array: Array) -> Array:
 
 
 def _distance(a: Array, b: Array, freedoms: Freedoms) -> Array:
-    """Infinite between unlike special values, and the least there is between unlike zeros."""
-    is_same = (a == b) | (np.isnan(a) & np.isnan(b))
-    distance = np.where(is_same, 0, np.nan_to_num(abs(a - b), nan=np.inf, posinf=np.inf))
+    """The least there is between unlike zeros."""
+    distance = gaps(a, b)
     if freedoms.zero_sign or a.dtype.kind == "c":
-        return np.asarray(distance)
+        return distance
     are_unlike_zeros = (a == 0) & (b == 0) & (np.signbit(a) != np.signbit(b))
     return np.asarray(np.where(are_unlike_zeros, np.finfo(np.float64).tiny, distance))

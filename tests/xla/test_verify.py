@@ -134,6 +134,12 @@ RIGHT = {
         (V, V),
     ),
     "distributed": (lambda a, b: a @ (a + b), lambda a, b: a @ a + a @ b, (M, M), ["reassoc"]),
+    "subnormal power": (
+        lambda x: lax.pow(x, np.float16(8)),
+        lambda x: x * x * x * x * x * x * x * x,
+        (np.ones(400, np.float16),),
+        ["afn", "reassoc"],
+    ),
     "sign of zero": (lambda x: 1 / (0 - x), lambda x: 1 / -x, (V,), ["nsz"]),
 }
 
