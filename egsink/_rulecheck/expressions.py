@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from egsink._base.functions import function_of
+from egsink._checking.arbitrary import SPLAT
 from egsink._dialects.conditions import element_of
 from egsink._forms import signed
 from egsink._interpreter.scalars import TARGET_DEPENDENT, Meaning, depends_on_target, meaning_of
@@ -104,4 +105,6 @@ def _meaning(
 ) -> tuple[Op, Meaning | None]:
     values = [Value(element_of(each)) for each in (*operands, type)]
     op = Op(name, values[:-1], values[-1:], dict(properties))
+    if splat := SPLAT.fullmatch(op.get("value") or ""):
+        op.properties["value"] = f"{splat[1]} : {element_of(type)}"
     return op, meaning_of(op, index_width)

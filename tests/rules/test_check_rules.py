@@ -161,6 +161,14 @@ def test_an_unsound_value_rule_is_refuted(
 
 
 @pytest.mark.usefixtures("without_corpus")
+def test_a_constant_that_a_rule_builds_may_be_a_vector(capsys: Capture, tmp_path: Path) -> None:
+    rule = """(rule ((= v (arith.xori x x :scope s :type t)))
+                    ((may-use v (arith.addi x (Const s t 0) :scope s :type t))) :when ((> t 64)))"""
+    code, output = check(capsys, rule_file(tmp_path, rule))
+    assert code == 1 and "is unsound: the results differ" in output
+
+
+@pytest.mark.usefixtures("without_corpus")
 def test_each_rule_gets_its_own_verdict(capsys: Capture, tmp_path: Path) -> None:
     text = """
       (rewrite (arith.muli x (Int 0)) (Int 0) :name "constant-refines")
