@@ -20,6 +20,7 @@ from egsink._rulecheck.findings import Counterexample, Evidence, Proof
 from egsink._rulecheck.instances import is_value_rule
 from egsink._rulecheck.programs import Program
 from egsink._rulecheck.shrink import shrink
+from egsink._rulecheck.staging.stage import pattern_of
 from egsink._rulecheck.staging.variety import Variety
 from egsink._rulecheck.trial import QUICK, THOROUGH, Effort, Trial, needs_xla, run_trial
 from egsink._rulecheck.values import check_values, confirm
@@ -63,13 +64,9 @@ def check_rules(
     shrinks: bool = True,
 ) -> list[Evidence]:
     """`rules` are among those of `setup`, whose other rules are trusted."""
-    check = _Check(rules, setup, seed, shrinks)
-    check.values()
-    check.programs(given, THOROUGH, with_all=True)
-    check.staged()
-    check.proofs()
-    check.programs(programs.corpus(), THOROUGH)
-    check.programs(programs.generated(generated, seed), QUICK)
+    check = Check(rules, setup, seed, shrinks)
+    check.from_patterns(given)
+    check.on_programs(programs.corpus(), programs.generated(generated, seed))
     return list(check.evidence.values())
 
 
@@ -83,8 +80,10 @@ def prove_rule(rule: Rule, setup: Setup) -> Proof:
     return prove(rule, setup.rulebook, partial(confirm, rule, setup))
 
 
-class _Check:
-    def __init__(self, rules: Sequence[Rule], setup: Setup, seed: int, shrinks: bool) -> None:
+class Check:
+    def __init__(
+        self, rules: Sequence[Rule], setup: Setup, seed: int = 0, shrinks: bool = True
+    ) -> None:
         self._shrinks = shrinks
         self.evidence = {
             rule.name: Evidence(rule, obstacle=_obstacle(rule, setup.dialects)) for rule in rules
@@ -92,6 +91,17 @@ class _Check:
         self._setup = setup
         self._seed = seed
         self._families = {rule.family for rule in rules} - {CORE}
+
+    def from_patterns(self, given: Sequence[Program] = ()) -> None:
+        """A fault that a `given` program shows is reported on that one."""
+        self._values()
+        self._programs(given, THOROUGH, with_all=True)
+        self._staged()
+        self._proofs()
+
+    def on_programs(self, corpus: Iterable[Program], generated: Iterable[Program]) -> None:
+        self._programs(corpus, THOROUGH)
+        self._programs(generated, QUICK)
 
     def _open(self) -> list[str]:
         """A rule that is refuted leaves the rulebook, so that the others can still be judged."""
@@ -101,20 +111,20 @@ class _Check:
     def _rulebook(self) -> Rulebook:
         return _without(self._setup.rulebook, self.evidence.keys() - self._open())
 
-    def values(self) -> None:
+    def _values(self) -> None:
         for evidence in self.evidence.values():
             if is_value_rule(evidence.rule) and not evidence.obstacle:
                 report = check_values(evidence.rule, self._setup.rulebook, self._setup, self._seed)
                 evidence.instances, evidence.inputs = report.instances, report.inputs
                 evidence.counterexample = report.counterexample
 
-    def proofs(self) -> None:
+    def _proofs(self) -> None:
         for evidence in map(self.evidence.__getitem__, self._open()):
             if can_prove() and is_value_rule(evidence.rule):
                 evidence.proof = prove_rule(evidence.rule, self._setup)
                 evidence.counterexample = evidence.proof.counterexample
 
-    def staged(self) -> None:
+    def _staged(self) -> None:
         """The corpus was written for the built-in rules, which read facts that no pattern shows."""
         built_in = {show(rule.written) for rule in Rulebook.load().rules}
         for evidence in self.evidence.values():
@@ -124,7 +134,7 @@ class _Check:
 
     def _stage(self, evidence: Evidence) -> None:
         name, tested, seen = evidence.rule.name, 0, set()
-        variety = Variety(evidence.rule, self._setup.rulebook.own_rules, self._seed)
+        variety = Variety(pattern_of(evidence.rule, self._setup.rulebook.own_rules), self._seed)
         wanted = STAGED_FOR_ANY_OP if "(op " in show(evidence.rule.written) else STAGED_PROGRAMS
         wanted = STAGED_FOR_VALUE_RULES if evidence.instances else wanted
         rulebooks, needs_others = self._rulebooks(), self._needs_others()
@@ -161,7 +171,7 @@ class _Check:
             evidence.has_fired = True
             evidence.programs += is_new and bool(trial.versions) and trial.is_conclusive
 
-    def programs(
+    def _programs(
         self, sample: Iterable[Program], effort: Effort, *, with_all: bool = False
     ) -> None:
         """The other families join in where a rule fired without them, unless they always must."""

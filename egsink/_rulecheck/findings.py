@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from egsink._rulebook.files import Rule
 
-_NEVER_FIRED = "it never fired; give it a program with --on FILE.mlir"
+NEVER_FIRED = "it never fired; give it a program with --on FILE.mlir"
 _NOT_COMPARED = (
     "it fired, but no result could be compared, as happens under flags that let values differ,"
     " or to an op that the interpreter does not know"
@@ -92,7 +92,7 @@ class Evidence:
         if self.mistake:
             return f"it changed no program: {self.mistake}"
         if not (self.instances or self.programs):
-            never = f"{lacking}, and {_NEVER_FIRED}" if lacking else _NEVER_FIRED
+            never = f"{lacking}, and {NEVER_FIRED}" if lacking else NEVER_FIRED
             return _NOT_COMPARED if self.has_fired else never
         parts = [
             f"{name} was never varied" if value is None else f"{name} was only ever {value}"

@@ -96,9 +96,9 @@ def instances(
     return list(found)
 
 
-def numbers_in(rule: Rule) -> list[int]:
+def numbers_in(rule: Form) -> list[int]:
     """Its own numbers and their neighbours, near which a guard or a result may change."""
-    written = re.findall(r"(?<=\s)-?[0-9]+(?=[\s)])", show(rule.written))
+    written = re.findall(r"(?<=[\s\[])-?[0-9]+(?=[\s)\]}])", show(rule))
     return [int(number) + step for number in written for step in (-1, 0, 1)]
 
 
@@ -156,7 +156,7 @@ class _Builder:
     ) -> None:
         self._index_width = index_width
         self.types: list[str] = []
-        self._landmarks = numbers_in(rule)
+        self._landmarks = numbers_in(rule.written)
         self._terms: dict[str, Form] = {}
         self._roots: list[Expression] = []
         for fact in rule.query:

@@ -63,7 +63,7 @@ def check_values(
             claims = claims_of(rule, trees, rulebook, setup, width) if trees else []
         except Error:
             break  # Whole programs meet the same fault, and can be shrunk.
-        _test(claims, report, numbers_in(rule), Random(seed), width)
+        _test(claims, report, numbers_in(rule.written), Random(seed), width)
         if report.counterexample is not None:
             break
     return report

@@ -6,8 +6,12 @@ from tensors.lowering import floats, ints, lowered
 
 # isort: split
 import jax.numpy as jnp
+from jax import lax
 
+from egsink import Options
 from egsink._cli.main import main
+from egsink._driver.setup import Setup
+from egsink._rulecheck.programs import Program
 from egsink._rulecheck.tensors import check, staging
 
 
@@ -68,6 +72,75 @@ def test_programs_are_written_from_the_pattern(run):
     sums = "(stablehlo.reduce {dimensions d regions [f]} %s z)"
     negated = f"rewrite {sums % '(stablehlo.negate x)'} (stablehlo.negate {sums % 'x'})"
     assert "'mine' is unsound" in run(negated)[1]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        pytest.param(
+            """rewrite (stablehlo.compare {comparison_direction how & _} a b) (compare b "GT" a)
+               :when ((= how (direction "LT")) (float a))""",
+            id="a total order",
+        ),
+        pytest.param(
+            """rewrite (stablehlo.maximum (= i (stablehlo.iota {& _})) (Splat (Int 0))) i
+               :when ((= (element i) i8))""",
+            id="a long axis",
+        ),
+        pytest.param(
+            """rewrite (= v (stablehlo.reduce_window
+                              {window_dimensions [1] regions [(body stablehlo.add)] & _}
+                              x (Splat 0)))
+                       x :when ((integer x) (= (shape v) (shape x)))""",
+            id="padding and dilation",
+        ),
+        pytest.param(
+            """refine (for [i (Splat _) (Splat n) (Splat 1)] [sum first]
+                        (stablehlo.add sum (sliced xs i)))
+                      (stablehlo.add first (add-up xs [0]))
+               :when ((integer xs) (= n (item (shape xs) 0)))""",
+            id="a loop's lower bound",
+        ),
+        pytest.param("rewrite (if c (stablehlo.negate a) b) (if c a b)", id="a branch"),
+        pytest.param(
+            """rewrite (stablehlo.reverse {& d} (stablehlo.concatenate {dimension k} & xs))
+                       (concatenate (each [x xs] (stablehlo.reverse {& d} x)) k)""",
+            id="a list of operands",
+        ),
+        pytest.param(
+            "rewrite (stablehlo.floor (= c (Splat (Float k)))) c :when ((> k 0.0))", id="a fraction"
+        ),
+        pytest.param(
+            "rewrite (stablehlo.subtract x x) (like 0 x) :when ((not (float x)))",
+            id="complex numbers",
+        ),
+        pytest.param(
+            """rewrite (stablehlo.minimum x (Splat (Int 127))) x
+               :when ((member (element x) [i8 ui8]))""",
+            id="an unsigned constant",
+        ),
+        pytest.param(
+            """rewrite (= v (stablehlo.convert (= w (stablehlo.convert x)))) x
+               :when ((= (element v) (element x)) (member (element x) [f16 bf16])
+                      (member (element w) [f16 f32]))""",
+            id="a rare pair of types",
+        ),
+    ],
+)
+def test_the_programs_have_what_a_wrong_rule_forgets(rule, tmp_path):
+    (tmp_path / "mine.egg").write_text(f"(format 3)\n({rule})")
+    setup = Setup(Options(rules=[tmp_path / "mine.egg"]))
+    (mine,) = check.tensor_rules(setup)
+    programs, _ = staging.staged_programs(mine, setup.dialects, 0)
+    found = check.Bench(programs, setup.dialects, trials=10, shrinks=False).check(mine)
+    assert found.counterexample and found.counterexample.difference.startswith("result")
+
+
+def test_a_verdict_says_if_no_program_could_be_written(run, monkeypatch):
+    programs = [lowered(lambda x: lax.complex(-x, x).imag, floats(n)) for n in (2, 3)]
+    monkeypatch.setattr(check, "corpus", lambda: [Program(text, "@main") for text in programs])
+    code, out = run("rewrite (stablehlo.imag (stablehlo.complex a b)) b")
+    assert code == 0 and "; no program can be made for 'stablehlo.complex'" in out
 
 
 def test_without_jax_a_rule_is_untested(run, monkeypatch):

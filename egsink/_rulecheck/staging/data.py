@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from itertools import pairwise
 
 from egsink._rulebook.sexp import Expression, Form, head, is_variable
@@ -25,7 +26,7 @@ from egsink._terms.data import NIL, SHAPED_KINDS
 def _quotient(a: int, b: int) -> int:
     if not b:
         raise MisfitError
-    return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+    return int(Fraction(a, b))
 
 
 _ARITHMETIC: dict[str, Callable[..., int]] = {
@@ -82,6 +83,8 @@ class DataReader:
             return atom
         if is_variable(atom):
             return self.variables.setdefault(atom, Unknown())
+        if atom[0] != '"' and not atom.lstrip("-").isdecimal():
+            raise NoRecipeError(f"'{atom}'")
         return atom.strip('"') if atom[0] == '"' else int(atom)
 
     def _computed(self, name: str, operands: Sequence[Term]) -> Term:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -19,7 +20,6 @@ from egsink._rulecheck.staging.sketch import Block, Call, NoRecipeError, Value, 
 from egsink._rulecheck.staging.unknowns import (
     FLOATS,
     INTEGERS,
-    SCALARS,
     Fields,
     MisfitError,
     Term,
@@ -58,12 +58,15 @@ _WRAPPING = ("arith.addi", "arith.subi", "arith.muli", "arith.shli")
 MAX_TRIPS = 300
 """Of a loop with constant bounds. A longer one could not be run to its end."""
 _SMALL = (0, 0, 0, 1, 1, 1, 2, 2, 3, 3, 4, 5, 8, -1, -2)
+_NOT_WHOLE = (0.5, 0.5, -1.5, 2.5, 0.1, -0.0, math.inf, -math.inf)
 
 
 class Writer:
     """Values that a pattern names by a variable alone are `inputs` of the function."""
 
-    def __init__(self, unknowns: Unknowns, dialect: str, landmarks: Sequence[int]) -> None:
+    DIALECT: str | None = None
+
+    def __init__(self, unknowns: Unknowns, facts: str, landmarks: Sequence[int]) -> None:
         self.data = DataReader(unknowns)
         self.inputs = Block()
         self.top = Block(self.inputs)
@@ -72,7 +75,8 @@ class Writer:
         self.strangers: list[str] = []
         """The ops that have no recipe."""
         self.has_filler = False
-        self._u, self._dialect, self._landmarks = unknowns, dialect, landmarks
+        self._u, self._landmarks = unknowns, landmarks
+        self._dialect = self.DIALECT or _dialect_of(facts)
         self._serial = itertools.count()
         self._constants: dict[Value, Term] = {}
         self._needed_flags: dict[Unknown, set[str]] = {}
@@ -136,7 +140,9 @@ class Writer:
         if is_splat := kind == "Splat":
             u.unify(result.type, ("tensor", Unknown(), Unknown()))
             kind, number = (number[0], number[1]) if head(number) in CONSTANTS else ("any", number)
-        u.restrict(result.type, {"Int": INTEGERS, "Float": FLOATS}.get(str(kind), SCALARS))
+        integers = INTEGERS | {"unsigned"} if self._dialect == "stablehlo" else INTEGERS
+        kinds = {"Int": integers, "Float": FLOATS}
+        u.restrict(result.type, kinds.get(str(kind), integers | FLOATS))
         is_literal = kind == "Float" and not is_variable(str(number))
         term = float(str(number)) if is_literal else self.data.term(number)
         u.choose_later(
@@ -149,7 +155,7 @@ class Writer:
             given, width = u.known(term), width_of(element)
             if not isinstance(given, int | float) or is_splat == (type == element):
                 raise MisfitError
-            if width and not -(1 << width - 1) <= given < 1 << width - 1:
+            if width and (isinstance(given, float) or given not in _range_of(element)):
                 raise MisfitError
             text = attribute_text(int(given) % (1 << width) if width else float(given), element)
             text = f"dense<{text.partition(' :')[0]}> : {type}" if is_splat else text
@@ -159,13 +165,13 @@ class Writer:
         block.lines.append(line)
         return result
 
-    def _numbers(self, element: str) -> Sequence[int]:
+    def _numbers(self, element: str) -> Sequence[float]:
+        roll, every = self._u.chance.random(), _range_of(element)
+        options = self._landmarks if 0.1 < roll < 0.3 else _SMALL
         if element in FORMATS:
-            return _SMALL
-        top, roll = 1 << (width_of(element) or 1) - 1, self._u.chance.random()
-        edges = [top - 1, top - 2, top - 3, -top, 1 - top]
-        options = edges if roll < 0.1 else self._landmarks if roll < 0.3 else _SMALL
-        return [number for number in options if -top <= number < top] or [0]
+            return _NOT_WHOLE if roll > 0.65 else options or [0]
+        edges = [every.stop - 1, every.stop - 2, every.stop - 3, every.start, every.start + 1]
+        return [number for number in (edges if roll < 0.1 else options) if number in every] or [0]
 
     def _op(self, written: Form, block: Block, result: Value) -> Value:
         u, ((name, *items), options) = self._u, _split(written)
@@ -260,9 +266,7 @@ class Writer:
         nexts = [self.value(n, inner, v.type) for n, v in zip(body[last:], carried, strict=True)]
 
         def line() -> str:
-            ends = [u.known(self._constants.get(bound)) for bound in (lower, upper)]
-            if None not in ends and ends[1] - ends[0] > MAX_TRIPS:
-                raise MisfitError
+            self._require_few_trips(lower, upper)
             listed = ", ".join(u.type_text(value.type) for value in carried)
             starts = ", ".join(f"{a.name} = {b.name}" for a, b in zip(carried, firsts, strict=True))
             text = f"scf.for {counter.name} = {lower.name} to {upper.name} step {step.name}"
@@ -274,6 +278,11 @@ class Writer:
 
         block.lines.append(line)
         return results
+
+    def _require_few_trips(self, lower: Value, upper: Value) -> None:
+        ends = [self._u.known(self._constants.get(bound)) for bound in (lower, upper)]
+        if None not in ends and ends[1] - ends[0] > MAX_TRIPS:
+            raise MisfitError
 
     def _statement(self, written: Expression, block: Block) -> None:
         match written:
@@ -315,6 +324,16 @@ class Writer:
             return "\n".join([*filler.lines[:-1], filler.lines[-1].replace(name, result.name, 1)])
 
         block.lines.append(line)
+
+
+def _dialect_of(facts: str) -> str:
+    named = (name for name in ("stablehlo", "linalg") if f"({name}." in facts)
+    return next(named, "stablehlo" if "(tensor " in facts and "(op " in facts else "arith")
+
+
+def _range_of(element: str) -> range:
+    count = 1 << (width_of(element) or 1)
+    return range(count) if element.startswith("u") else range(-count // 2, count // 2)
 
 
 def _split(written: Form) -> tuple[list[Expression], dict[str, Expression]]:

@@ -20,17 +20,26 @@ from egsink._rulecheck.staging.unknowns import (
 )
 from egsink._terms.data import NIL
 
-WHOLE = frozenset({"integer", "unsigned"})
-_NUMBERS, _BITS = WHOLE | FLOATS, WHOLE | {"bit"}
-_ANY = _NUMBERS | _BITS
+MAX_RESHAPED = 1 << 16
+"""Elements. Finding the factors of more would take long."""
+WHOLE, _BIT = frozenset({"integer", "unsigned"}), frozenset({"bit"})
+_NUMBERS, _BITS = WHOLE | FLOATS, WHOLE | _BIT
+_ORDERED, _COMPLEX = _NUMBERS | _BITS, frozenset({"complex"})
+ANY = _ORDERED | _COMPLEX
 _KINDS = {
-    **dict.fromkeys(("add", "multiply", "maximum", "minimum"), _ANY),
+    **dict.fromkeys(("add", "multiply", "second"), ANY),
+    **dict.fromkeys(("maximum", "minimum"), _ORDERED),
     **dict.fromkeys(("and", "or", "xor", "not"), _BITS),
-    **dict.fromkeys(("subtract", "divide", "remainder", "negate", "power"), _NUMBERS),
+    **dict.fromkeys(("subtract", "divide", "negate"), _NUMBERS | _COMPLEX),
+    **dict.fromkeys(("remainder", "power"), _NUMBERS),
     **dict.fromkeys(("abs", "sign"), FLOATS | {"integer"}),
     "logistic": FLOATS,
 }
-_COMPARED_AS = {"float": "FLOAT", "integer": "SIGNED", "unsigned": "UNSIGNED", "bit": "UNSIGNED"}
+_COMPARED_AS = {
+    "float": ["FLOAT", "FLOAT", "TOTALORDER"],
+    "integer": ["SIGNED"],
+    **{kind: ["UNSIGNED"] for kind in ("unsigned", "bit")},
+}
 _PRECISIONS = [
     f"[#stablehlo<precision {name}>, #stablehlo<precision {name}>]"
     for name in ("DEFAULT", "HIGHEST")
@@ -43,7 +52,7 @@ def shape_of(call: Call, value: Value, element: Term = None) -> Term:
     return shape
 
 
-def shapes_of(call: Call, *values: Value, kinds: frozenset[str] = _ANY) -> list[Term]:
+def shapes_of(call: Call, *values: Value, kinds: frozenset[str] = ANY) -> list[Term]:
     """Of tensors with one element type."""
     element = Unknown()
     shapes = [shape_of(call, value, element) for value in values]
@@ -67,39 +76,42 @@ def arrays(call: Call, *keys: str) -> Callable[[], dict[str, str]]:
     return lambda: {key: _array(call.unknowns.numbers(call.attribute(key))) for key in keys}
 
 
-def _text(call: Call, key: str, options: Sequence[str]) -> str:
+def text_of(call: Call, key: str, options: Sequence[str]) -> str:
     """One that the pattern spells out stands. An empty one is left out."""
     given = call.unknowns.known(call.attribute(key))
     return str(call.unknowns.choose(given, options) if isinstance(given, Unknown) else given or "")
 
 
+def kinds_of(name: str) -> frozenset[str]:
+    """The elements that an elementwise op takes."""
+    return _KINDS.get(name, FLOATS if name in ON_FLOATS else WHOLE)
+
+
 def _elementwise(call: Call) -> Line:
-    name = call.name.partition(".")[2]
-    kinds = _KINDS.get(name, FLOATS if name in ON_FLOATS else WHOLE)
+    kinds = kinds_of(call.name.partition(".")[2])
     call.unknowns.unify(*shapes_of(call, *call.operands, call.result, kinds=kinds))
     return call.generic()
 
 
 def _convert(call: Call) -> Line:
     (x,) = call.operands
-    kinds = (FLOATS, frozenset({"bit"})) if call.name.endswith("is_finite") else (_ANY, _ANY)
-    call.unknowns.unify(
-        *shapes_of(call, x, kinds=kinds[0]), *shapes_of(call, call.result, kinds=kinds[1])
-    )
+    taken, given = (FLOATS, _BIT) if call.name.endswith("is_finite") else (_ORDERED, _ORDERED)
+    shapes = shapes_of(call, x, kinds=taken) + shapes_of(call, call.result, kinds=given)
+    call.unknowns.unify(*shapes)
     return call.generic()
 
 
 def _compare(call: Call) -> Line:
     u, (a, b) = call.unknowns, call.operands
-    u.unify(*shapes_of(call, a, b), shape_of(call, call.result, "i1"))
+    u.unify(*shapes_of(call, a, b, kinds=_ORDERED), shape_of(call, call.result, "i1"))
     directions = [
         f"#stablehlo<comparison_direction {d}>" for d in ("EQ", "NE", "LT", "LE", "GT", "GE")
     ]
-    direction = _text(call, "comparison_direction", directions)
+    direction = text_of(call, "comparison_direction", directions)
 
     def properties() -> dict[str, str]:
-        fitting = f"#stablehlo<comparison_type {_COMPARED_AS[kind_of(u.element(a.type))]}>"
-        stated = _text(call, "compare_type", [fitting])
+        names = _COMPARED_AS[kind_of(u.element(a.type))]
+        stated = text_of(call, "compare_type", [f"#stablehlo<comparison_type {x}>" for x in names])
         return {"comparison_direction": direction, "compare_type": stated}
 
     return call.generic(properties)
@@ -146,7 +158,7 @@ def _reshape(call: Call) -> Line:
 
     def factors(position: int) -> list[int]:
         whole, used = (math.prod(map(u.number, sizes)) for sizes in (old, new[:position]))
-        if not used or whole % used:
+        if not used or whole % used or whole > MAX_RESHAPED:
             return []
         rest = whole // used
         is_last = position == len(new) - 1
@@ -216,8 +228,8 @@ def _pad(call: Call) -> Line:
 
 
 def _concatenate(call: Call) -> Line:
-    u = call.unknowns
-    axes = list(zip(*u.alike(*shapes_of(call, call.result, *call.operands)), strict=True))
+    u, (first, *others) = call.unknowns, call.operands
+    axes = list(zip(*u.alike(*shapes_of(call, call.result, first, *others)), strict=True))
     joined = u.choose(call.attribute("dimension"), range(len(axes)))
     for axis, (whole, *parts) in enumerate(axes):
         if axis == joined:
@@ -270,7 +282,7 @@ def _dot_general(call: Call) -> Line:
     u.unify(
         *shapes_of(call, call.result, kinds=_NUMBERS), listed(kept + [sides[1][k] for k in free[1]])
     )
-    precision = _text(call, "precision_config", ["", *_PRECISIONS])
+    precision = text_of(call, "precision_config", ["", *_PRECISIONS])
 
     def properties() -> dict[str, str]:
         require_widening(u, call.operands[0], call.result)
@@ -283,10 +295,12 @@ def _dot_general(call: Call) -> Line:
 
 def require_widening(u: Unknowns, factor: Value, product: Value) -> None:
     old, new = u.element(factor.type), u.element(product.type)
-    if old != new and (
-        kind_of(old) != kind_of(new) or int(old.lstrip("uif")) > int(new.lstrip("uif"))
-    ):
+    if old != new and (kind_of(old) != kind_of(new) or _bits(old) >= _bits(new)):
         raise MisfitError
+
+
+def _bits(element: str) -> int:
+    return int(element.lstrip("ubif"))
 
 
 _RECIPES: dict[str, Callable[[Call], Line]] = {

@@ -7,17 +7,26 @@ from functools import partial
 from itertools import combinations
 
 from egsink._rulecheck.staging.sketch import Call, Line, Value
-from egsink._rulecheck.staging.stablehlo_ops import WHOLE, arrays, picked, shapes_of, subsets
-from egsink._rulecheck.staging.unknowns import Term, Unknown, listed
+from egsink._rulecheck.staging.stablehlo_ops import (
+    WHOLE,
+    arrays,
+    kinds_of,
+    picked,
+    shapes_of,
+    subsets,
+    text_of,
+)
+from egsink._rulecheck.staging.unknowns import MisfitError, Term, Unknown, listed
 from egsink._terms.data import NIL
 
-_COMBINERS = ("add", "add", "multiply", "maximum", "minimum")
+_COMBINERS = ("add", "add", "multiply", "maximum", "minimum", "or")
 
 
 def _body(call: Call, options: Sequence[str]) -> Line:
     """It applies an op, compares in a direction, or for `second` gives its second argument."""
     u = call.unknowns
-    name = u.choose(call.attribute("regions"), options)
+    name = text_of(call, "regions", options) or "add"
+    u.restrict(call.result.type, WHOLE if name.isupper() else kinds_of(name))
 
     def region() -> str:
         type = result = f"tensor<{u.element(call.result.type)}>"
@@ -44,14 +53,42 @@ def _reduce(call: Call) -> Line:
 def _reduce_window(call: Call) -> Line:
     u, (source, start, result) = call.unknowns, shapes_of(call, *call.operands, call.result)
     u.unify(start, NIL)
-    keys = ["window_dimensions", *["window_strides"] * bool(call.attribute("window_strides"))]
-    for size, pooled, window, *stride in zip(
-        *u.alike(source, result, *map(call.attribute, keys)), strict=True
-    ):
-        for number in (window, *stride):
-            u.choose_later(number, lambda: [1, 1, 2, 3], is_open=True)
-        u.derive(pooled, lambda n, w, s=1: len(range(w - 1, n, s or 1)), size, window, *stride)
-    return call.generic(arrays(call, *keys), _body(call, _COMBINERS))
+    sizes, _, _ = u.alike(source, result, call.attribute("window_dimensions"))
+
+    def given(key: str) -> Term:
+        """One that is free is often left out."""
+        term = u.known(call.attribute(key))
+        return None if isinstance(term, Unknown) and u.chance.random() < 0.4 else term
+
+    keys = "window_strides", "base_dilations", "window_dilations"
+    lists = {"window_dimensions": call.attribute("window_dimensions")} | {k: given(k) for k in keys}
+    columns = [u.items(each, len(sizes)) if each else [1] * len(sizes) for each in lists.values()]
+    padding = given("padding") if sizes else None
+    pairs = u.items(padding, len(sizes)) if padding else [listed([0, 0])] * len(sizes)
+    edges = [u.items(pair, 2) for pair in pairs]
+    for size, pooled, edge, *window in zip(sizes, u.items(result), edges, *columns, strict=True):
+        for number in window:
+            u.choose_later(number, lambda: [1, 1, 1, 2, 3], is_open=True)
+        for number in edge:
+            u.choose_later(number, lambda: [0, 0, 0, 1, 1, 2, -1], is_open=True)
+        u.derive(pooled, _window_count, size, *edge, *window)
+    stated = arrays(call, *(key for key, term in lists.items() if term))
+
+    def properties() -> dict[str, str]:
+        text = f"dense<{[[*map(u.number, edge)] for edge in edges]}> : tensor<{len(sizes)}x2xi64>"
+        return stated() | {"padding": text if padding else ""}
+
+    return call.generic(properties, _body(call, _COMBINERS))
+
+
+def _window_count(
+    size: int, low: int, high: int, length: int, step: int, gap: int, spread: int
+) -> int:
+    """`gap` dilates the operand, and `spread` the window."""
+    padded = low + (size and (size - 1) * gap + 1) + high
+    if padded < 0:
+        raise MisfitError
+    return len(range((length - 1) * spread, padded, step or 1))
 
 
 def _sort(call: Call) -> Line:

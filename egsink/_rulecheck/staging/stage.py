@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -14,12 +15,22 @@ from egsink._rulecheck.programs import Program, with_index_width
 from egsink._rulecheck.staging.facts import HIDDEN, facts_of
 from egsink._rulecheck.staging.pattern import Writer
 from egsink._rulecheck.staging.sketch import Block, NoRecipeError, Value, names_of
-from egsink._rulecheck.staging.unknowns import MisfitError, Unknowns, listed
+from egsink._rulecheck.staging.unknowns import ELEMENTS, MisfitError, Unknowns, listed
 from egsink_mlir import parse, print_module, verify
 from egsink_mlir.errors import Error
 
 _CODE = {"op", "result", "typed", "Splat", "if", "for", "do", "Int", "Float", "In", "Gamma", "Op"}
+_CODE |= {"sliced", "stacked"}
 _INDEX_WIDTHS = (64, 64, 64, 32, 16)
+
+
+class Pattern(NamedTuple):
+    facts: Callable[[Random], list[Expression]]
+    """Gives what one program must hold, in the terms of format 2."""
+    landmarks: Sequence[int]
+    """The rule's own numbers, which are tried as constants and as sizes."""
+    writer: type[Writer] = Writer
+    elements: Sequence[str] = ELEMENTS
 
 
 class Staged(NamedTuple):
@@ -36,14 +47,16 @@ class UnknownOpError(NoRecipeError):
         self.variables = variables
 
 
-def stage(rule: Rule, helpers: Sequence[Rule], chance: Random) -> Staged:
+def pattern_of(rule: Rule, helpers: Sequence[Rule]) -> Pattern:
+    return Pattern(partial(facts_of, rule, helpers), numbers_in(rule.written))
+
+
+def stage(pattern: Pattern, chance: Random) -> Staged:
     """Raises `MisfitError` if the choices went wrong, and `NoRecipeError` if all would."""
-    facts, unknowns = facts_of(rule, helpers, chance), Unknowns(chance)
+    facts = pattern.facts(chance)
+    unknowns = Unknowns(chance, pattern.elements, pattern.landmarks)
     text = " ".join(map(show, facts))
-    dialect = next((name for name in ("stablehlo", "linalg") if f"({name}." in text), "arith")
-    if dialect == "arith" and "(tensor " in text and "(op " in text:
-        dialect = "stablehlo"
-    writer = Writer(unknowns, dialect, numbers_in(rule))
+    writer = pattern.writer(unknowns, text, pattern.landmarks)
     is_nested = "(In " in text and "(Gamma " not in text
     outer = writer.top
     writer.top = Block(outer) if is_nested else outer

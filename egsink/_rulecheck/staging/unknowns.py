@@ -16,9 +16,12 @@ Term = Any
 FLOATS, INTEGERS = frozenset({"float"}), frozenset({"bit", "integer", "index"})
 SCALARS = FLOATS | INTEGERS
 
-_ELEMENTS = (*["i32", "i8", "index", "f32"] * 3, "i64", "i1", "i16", "ui8", "f16", "f64")
+ELEMENTS = (*["i32", "i8", "index", "f32"] * 3, "i64", "i1", "i16", "ui8", "f16", "f64")
 _SIZES = ([1, 2, 3, 4, 5, 7], [2, 3, 4, 6], [2, 3], [2], [3], [4], [1, 2, 3], [0, 1, 2, 2, 3, 3])
 """A program has one of these pools. Equal sizes let a wrong order of dimensions have a type."""
+_LONG_SIZES = (130, 260)
+"""A count of 8 bits wraps around."""
+MAX_SIZE = 1100
 _RANKS = (0, 1, 1, 2, 2, 2, 3, 3)
 _SHARE_OF_FAVOURITE = 0.7
 """Most ranks and elements of a program are alike, or else its ops would seldom fit together."""
@@ -55,18 +58,19 @@ def listed(items: Sequence[Term], rest: Term = NIL) -> Term:
 
 
 def kind_of(element: str) -> str:
-    named = {"i1": "bit", "index": "index"}.get(element)
+    named = {"i1": "bit", "index": "index", "complex<f32>": "complex"}.get(element)
     return named or ("float" if element in FORMATS else "unsigned" if "u" in element else "integer")
 
 
 class Unknowns:
-    def __init__(self, chance: Random) -> None:
-        self.chance = chance
+    def __init__(self, chance: Random, elements: Sequence[str], landmarks: Sequence[int]) -> None:
+        self.chance, self._elements = chance, elements
         self._bound: dict[Unknown, Term] = {}
         self._choices: list[_Choice] = []
         self._kinds: list[tuple[Term, frozenset[str]]] = []
-        self._sizes, self._rank = chance.choice(_SIZES), chance.choice(_RANKS)
-        self._element = chance.choice(_ELEMENTS)
+        self._long = chance.choice([*_LONG_SIZES, *(n for n in landmarks if 7 < n <= MAX_SIZE)])
+        self._sizes, self._rank = chance.choice([*_SIZES, [2, self._long]]), chance.choice(_RANKS)
+        self._element = chance.choice(elements)
 
     def known(self, term: Term) -> Term:
         """What it stands for so far."""
@@ -178,7 +182,7 @@ class Unknowns:
         if kind_of(self._element) in kinds and self._is_favoured():
             self.unify(element, self._element)
         else:
-            self.choose(element, (each for each in _ELEMENTS if kind_of(each) in kinds))
+            self.choose(element, (each for each in self._elements if kind_of(each) in kinds))
 
     def _is_favoured(self) -> bool:
         return self.chance.random() < _SHARE_OF_FAVOURITE
@@ -217,8 +221,9 @@ class Unknowns:
             return type
         if not isinstance(type, tuple) or type[0] in ("Item", "Nil"):
             raise MisfitError
-        sizes = "".join("?x" if size == -1 else f"{size}x" for size in self.numbers(type[1]))
-        if "-" in sizes or not isinstance(self.element(type), str):
+        shape = self.numbers(type[1])
+        sizes = "".join("?x" if size == -1 else f"{size}x" for size in shape)
+        if "-" in sizes or shape.count(self._long) > 1 or not isinstance(self.element(type), str):
             raise MisfitError
         return f"{type[0]}<{sizes}{self.element(type)}>"
 

@@ -7,9 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from egsink._rulebook.files import Rule
 from egsink._rulecheck.staging.sketch import NoRecipeError
-from egsink._rulecheck.staging.stage import Staged, UnknownOpError, stage
+from egsink._rulecheck.staging.stage import Pattern, Staged, UnknownOpError, stage
 from egsink._rulecheck.staging.unknowns import MisfitError
 
 PATIENCE = 5000
@@ -19,23 +18,23 @@ WELL_FORMED_ATTEMPT = 15
 
 
 class Variety:
-    def __init__(self, rule: Rule, helpers: Sequence[Rule], seed: int) -> None:
+    def __init__(self, pattern: Pattern, seed: int) -> None:
         self.lacking: str | None = None
         """What no program can be written for."""
-        self._rule, self._helpers, self._chance = rule, helpers, Random(seed)
+        self._pattern, self._chance = pattern, Random(seed)
         self._offered: dict[str, set[str]] = defaultdict(set)
         self._tested: dict[str, set[str]] = defaultdict(set)
         self._unreached: Sequence[str] = ()
 
     def programs(self) -> Iterator[Staged]:
         """If the pattern has few, they come round again, to be run on other inputs."""
-        return itertools.cycle(self._distinct_programs())
+        return itertools.cycle(self.distinct_programs())
 
-    def _distinct_programs(self) -> Iterator[Staged]:
+    def distinct_programs(self) -> Iterator[Staged]:
         seen, patience = set(), PATIENCE
         while (patience := patience - 1) > 0:
             try:
-                staged = stage(self._rule, self._helpers, self._chance)
+                staged = stage(self._pattern, self._chance)
             except MisfitError:
                 continue
             except NoRecipeError as error:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 
-from egsink._analysis.symbols import symbol, symbol_tables
 from egsink._dataflow.kinds import Kinds
 from egsink._dataflow.nodes import Node, splat
 from egsink._dataflow.types import TUPLE
@@ -15,21 +15,19 @@ from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
 from egsink._format3.files import built_in_rules
 from egsink._format3.functions import is_counter
+from egsink._format3.patterns import spelling
 from egsink._format3.rules import TensorRule
 from egsink._format3.site import RuleError
 from egsink._format3.watching import place_of
 from egsink._jaxlib.installed import ADVICE, has_jax
 from egsink._jaxlib.job import TRIALS
 from egsink._rulebook.rulebook import TENSOR_FAMILIES
-from egsink._rulecheck.findings import Counterexample, count
+from egsink._rulecheck.findings import NEVER_FIRED, Counterexample, count
 from egsink._rulecheck.programs import Program
 from egsink._rulecheck.tensors import comparing
-from egsink._rulecheck.tensors.forcing import Nodes, Subject
+from egsink._rulecheck.tensors.forcing import Nodes, Subject, subjects_of
 from egsink._rulecheck.tensors.staging import staged_programs
 from egsink._workers.worker import shared
-from egsink_mlir import parse
-
-_NEVER_FIRED = "it never fired; give it a program with --on FILE.mlir"
 
 
 @dataclass
@@ -38,10 +36,12 @@ class TensorEvidence:
     rewrites: int = 0
     """Those whose results agreed."""
     counterexample: Counterexample | None = None
-    excuse: str = _NEVER_FIRED
+    excuse: str = NEVER_FIRED
     """Why there is neither."""
     unvaried: list[str] = field(default_factory=list)
     """The variables of its patterns that only ever had one value, or one type."""
+    lacking: str | None = None
+    """The part of its patterns for which no program can be made."""
     warning = None
     is_proved = False
 
@@ -61,25 +61,33 @@ class TensorEvidence:
         if self.unvaried:
             cause = f"no result differed, but these never varied: {', '.join(self.unvaried)}"
             return f"untested  {rule.name}: {cause}; give it more programs with --on FILE.mlir"
-        return f"passed    {rule.name}: {count(self.rewrites, 'rewrite')}"
+        doubt = f"; no program can be made for {self.lacking}" if self.lacking else ""
+        return f"passed    {rule.name}: {count(self.rewrites, 'rewrite')}{doubt}"
+
+
+def tensor_rules(setup: Setup) -> list[TensorRule]:
+    """Those of the user's files, or the built-in ones if there is no file."""
+    built_in = (built_in_rules(family) for family in TENSOR_FAMILIES)
+    families = setup.tensor_rules.values() if setup.options.rules else built_in
+    return [rule for family in families for rule in family]
 
 
 def check_tensor_rules(
     setup: Setup, given: Sequence[Program], *, seed: int = 0
 ) -> list[TensorEvidence]:
-    """The rules of the user's files, or the built-in ones if there is no file."""
-    built_in = (built_in_rules(family) for family in TENSOR_FAMILIES)
-    families = setup.tensor_rules.values() if setup.options.rules else built_in
-    rules = [rule for family in families for rule in family]
+    rules = tensor_rules(setup)
     if not rules or not has_jax():
         return [TensorEvidence(r, excuse=f"running StableHLO needs JAX; {ADVICE}") for r in rules]
     flags = frozenset(setup.options.fast_math)
-    # The corpus was written for the built-in rules.
-    own = rules if setup.options.rules else []
-    staged = [each for rule in own for each in staged_programs(rule, setup.dialects, seed)]
-    bench = Bench([*corpus(), *staged, *given], setup.dialects, flags, seed=seed)
+    bench, found = Bench([*corpus(), *given], setup.dialects, flags, seed=seed), []
     bench.search(rules)
-    return [bench.check(rule) for rule in rules]
+    if not setup.options.rules:  # The corpus was written for the built-in rules.
+        return [*map(bench.check, rules)]
+    for rule in rules:
+        staged, lacking = staged_programs(rule, setup.dialects, seed)
+        evidence = Bench(staged, setup.dialects, flags, seed=seed, base=bench).check(rule)
+        found.append(replace(evidence, lacking=lacking))
+    return found
 
 
 @cache
@@ -105,26 +113,22 @@ class Bench:
         trials: int = TRIALS,
         seed: int = 0,
         shrinks: bool = True,
+        base: Bench | None = None,
     ) -> None:
+        """It also has the programs of `base`."""
         self._programs, self._kinds, self._fast_math = programs, Kinds(dialects), fast_math
         self._trials, self._seed, self._shrinks = trials, seed, shrinks
         self._subjects: dict[bool, list[Subject]] = {}
+        self._base = base
 
     def subjects(self, *, simplified: bool) -> list[Subject]:
         """The smallest first."""
         if simplified not in self._subjects:
-            found = self._read(built_in_rules("fold") if simplified else ())
+            rules = built_in_rules("fold") if simplified else ()
+            found = [*subjects_of(self._programs, self._kinds, rules)]
+            found += self._base.subjects(simplified=simplified) if self._base else ()
             self._subjects[simplified] = sorted(found, key=lambda subject: len(subject.live))
         return self._subjects[simplified]
-
-    def _read(self, simplifications: tuple[TensorRule, ...]) -> Iterator[Subject]:
-        parsed = cache(parse)
-        for text, name, *_ in self._programs:
-            module = parsed(text) if "stablehlo." in text else None
-            for table in symbol_tables(module, self._kinds.dialects) if module else ():
-                for function in table.functions:
-                    if module and symbol(function) == name and len(function.regions[0].blocks) == 1:
-                        yield Subject(module, table, function, self._kinds, simplifications)
 
     def search(self, rules: Sequence[TensorRule]) -> None:
         """Only saves time."""
@@ -192,7 +196,8 @@ class Bench:
 
 def _looks(nodes: Nodes) -> object:
     """The ops and their operands' kinds, which of these are the same, and whether in a loop."""
-    near = [*nodes, *(x for node in nodes for x in node.operands)]
+    spelled = (found[1] for found in map(spelling, nodes) if found)
+    near = [*nodes, *(x for node in nodes for x in node.operands), *chain(*spelled)]
     fills = [splat(node) for node in near]
     return nodes[0].scope.loop is None, *[(n.kind, near.index(n)) for n in near], *map(repr, fills)
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
-from egsink._analysis.symbols import SymbolTable
+from egsink._analysis.symbols import SymbolTable, symbol, symbol_tables
 from egsink._base.flags import FAST_MATH
 from egsink._dataflow.graph import Graph, IllegalMoveError, current
 from egsink._dataflow.kinds import Kinds
@@ -16,14 +16,16 @@ from egsink._dataflow.nodes import Node
 from egsink._dataflow.reading import read_graph
 from egsink._dataflow.writing import Writer
 from egsink._format3.rules import TensorRule
-from egsink._format3.site import Site, Variables
+from egsink._format3.site import RuleError, Site, Variables
 from egsink._forms import body
 from egsink._kernels.tables import Machine
 from egsink._passes.callees import Callees
+from egsink._rulecheck.programs import Program
 from egsink._tensor.egraph import EGraph
 from egsink._tensor.saturation import Saturation
 from egsink._tensor.settings import Log, Settings
 from egsink._tensor.sinking import outer_needs, sink
+from egsink_mlir import parse
 from egsink_mlir.ir import Block, Module, Op
 
 Nodes = tuple[Node, ...]
@@ -91,6 +93,13 @@ class Subject:
         """Without fences, which change no value, and as if each op stalled its loop."""
         return Site(self.graph, fast_math, False, lambda _: True, nodes[0].scope, nodes[0].origin)
 
+    def fires(self, rule: TensorRule) -> bool:
+        """Under any flags. A guard that makes a mistake counts, since that must be reported."""
+        try:
+            return any(rule.match(at, self.site(at, FAST_MATH)) for at in self.matches(rule))
+        except RuleError:
+            return True
+
     def rewrite(self, rule: TensorRule, nodes: Nodes, granted: frozenset[str]) -> Rewrite | None:
         """Raises `RuleError` if the rule builds what is not valid."""
 
@@ -124,6 +133,18 @@ class Subject:
             for arm in branch.regions
         ]
         return any(moved)
+
+
+def subjects_of(
+    programs: Sequence[Program], kinds: Kinds, simplifications: tuple[TensorRule, ...] = ()
+) -> Iterator[Subject]:
+    """Those that have StableHLO."""
+    parsed = cache(parse)
+    for text, name, _ in (program for program in programs if "stablehlo." in program.text):
+        for table in symbol_tables(module := parsed(text), kinds.dialects):
+            for function in table.functions:
+                if symbol(function) == name and len(function.regions[0].blocks) == 1:
+                    yield Subject(module, table, function, kinds, simplifications)
 
 
 def _fewest_flags(

@@ -1,46 +1,48 @@
-"""Programs that are written from a rule's patterns, as far as format 2 can spell those."""
+"""Picks the programs for a rule of format 3 from those that its patterns stand for."""
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from itertools import islice
 
-from egsink._dataflow.kinds import REGIONS
+from egsink._dataflow.kinds import Kinds
 from egsink._dialects.registry import Dialects
-from egsink._format3.patterns import is_pattern
 from egsink._format3.rules import TensorRule
-from egsink._rulebook.files import read_rule
-from egsink._rulebook.sexp import Expression, Form, Source, head, show
 from egsink._rulecheck.programs import Program
 from egsink._rulecheck.staging.variety import Variety
-from egsink_mlir.errors import SourceError
+from egsink._rulecheck.tensors.forcing import subjects_of
+from egsink._rulecheck.tensors.patterns import pattern_of
 
-STAGED_PROGRAMS = 100
-"""The guards are not known to the writer, so the rule may fire on few of them."""
-
-
-def staged_programs(rule: TensorRule, dialects: Dialects, seed: int) -> list[Program]:
-    names = (name for name in rule.ops if name is not None)
-    if rule.sinks or not all(name.startswith("stablehlo.") or name == "result" for name in names):
-        return []
-    query = " ".join(show(_in_format_2(fact)) for fact in rule.written_query if is_pattern(fact))
-    source = Source(rule.source.file, f"(format 2) (rule ({query}) ())")
-    try:
-        stand_in = read_rule(source.read()[1], rule.family, source, dialects)
-    except SourceError:
-        return []
-    staged = islice(Variety(stand_in, (), seed).programs(), STAGED_PROGRAMS)
-    return [each.program for each in staged]
+STAGED_PROGRAMS = 60
+"""So many that pass the guards are taken as they come, and as many more if their types are rare."""
+TRIES_PER_STAGED_PROGRAM = 10
+RARE = 2
+REFUSED_PROGRAMS = 20
+"""They show that the guards, and not the programs, keep a variable at one value."""
 
 
-def _in_format_2(written: Expression) -> Expression:
-    """A pattern that matches at least as much."""
-    if isinstance(written, str):
-        return written
-    if head(written) == "Float" or (head(written) == "=" and head(written[-1]) == "="):
-        return _in_format_2(written[-1])
-    items = [*map(_in_format_2, written)]
-    if head(written) == "{" and REGIONS in items[1::2]:
-        at = 1 + 2 * items[1::2].index(REGIONS)
-        items[at : at + 2] = []
-        items += [] if "&" in items else ["&", "_"]
-    return Form(items)
+def staged_programs(
+    rule: TensorRule, dialects: Dialects, seed: int
+) -> tuple[list[Program], str | None]:
+    """Also the part of its patterns for which no program can be made, if there is one."""
+    if rule.sinks:
+        return [], None
+    variety, kinds, seen = Variety(pattern_of(rule), seed), Kinds(dialects), Counter[object]()
+    taken: list[Program] = []
+    refused: list[Program] = []
+    tries = STAGED_PROGRAMS * TRIES_PER_STAGED_PROGRAM
+    for program, *_ in islice(variety.distinct_programs(), tries):
+        if len(taken) == 2 * STAGED_PROGRAMS:
+            break
+        if len(taken) < STAGED_PROGRAMS or seen[_types(program)] < RARE:
+            fires = any(subject.fires(rule) for subject in subjects_of([program], kinds))
+            (taken if fires else refused).append(program)
+            seen[_types(program)] += fires
+    return [*taken, *refused[:REFUSED_PROGRAMS]], variety.lacking
+
+
+def _types(program: Program) -> object:
+    """Its elements, and whether some axis is long."""
+    elements = dict.fromkeys(re.findall(r"[<x]([a-z]+\d+)>", program.text))
+    return *elements, bool(re.search(r"[<x]\d{3,}x", program.text))
