@@ -1,142 +1,198 @@
-"""Derives wrong twins of the built-in and example rules, and has `check-rules` judge them.
+"""Has `check-rules` judge twins of the built-in and example rules.
 
-A twin need not be wrong, so those that pass must be read.
+A twin need not be wrong. survivors.toml says of those that are not refuted whether they are.
 """
 
 from __future__ import annotations
 
 import argparse
 import copy
-import re
+import tomllib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 import egsink
+from benchmarks.twins import twins
 from egsink._base.errors import InternalError
 from egsink._base.garbage import collect_rarely
 from egsink._cli.check_rules import MAX_ROWS
+from egsink._dialects.registry import Dialects
 from egsink._driver.setup import Setup
+from egsink._format3.files import read_rules
+from egsink._format3.rules import TensorRule
+from egsink._rulebook.actions import CLAIMS
 from egsink._rulebook.files import Rule, read_rule
-from egsink._rulebook.sexp import Expression, Form, head, show
-from egsink._rulebook.signatures import predicates_of
+from egsink._rulebook.rulebook import Rulebook
+from egsink._rulebook.sexp import Form, Source, form, head, show
 from egsink._rulebook.sorts import check_rule
-from egsink._rulecheck import check, programs
+from egsink._rulecheck import programs
+from egsink._rulecheck.check import GENERATED_PROGRAMS, Check, checkable_rules
 from egsink._rulecheck.instances import is_value_rule
+from egsink._rulecheck.programs import Program
+from egsink._rulecheck.tensors.check import Bench, corpus, tensor_rules
+from egsink._rulecheck.tensors.staging import staged_programs
+from egsink._rulecheck.trial import Effort, run_trial
+from egsink._rulecheck.values import check_values
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "rules"
-KINDS = ("value", "example", "other")
-TIMEOUT = 10
-
-_OPERANDS = {"Op": (4, 5), "Gamma": (3, 4), "if": (2, 3), "-": (1, 2), "[": (1, 2)}
-"""The positions of two operands, for what is no op by name."""
-_COMMUTES = re.compile(r"\.(add|mul|and|or|xor|min|max)")
-_OPPOSITES = [
-    ("SLT", "SLE"),
-    ("ULT", "ULE"),
-    ("EQ", "NE"),
-    ("slt", "sle"),
-    ("ult", "ule"),
-    ("eq", "ne"),
-]
-_OTHER = dict(_OPPOSITES) | {b: a for a, b in _OPPOSITES}
+SURVIVORS = Path(__file__).with_name("survivors.toml")
+KINDS = ("value", "example", "control", "tensor")
+BY_RULE, BY_CORPUS = "refuted", "refuted by the corpus"
 
 
 class Mutant(NamedTuple):
-    setup: Setup
-    original: Rule
-    rule: Rule
-    change: str
-
-    @property
-    def kind(self) -> str:
-        is_example = self.original in self.setup.rulebook.own_rules
-        return "example" if is_example else "value" if is_value_rule(self.original) else "other"
-
-
-def with_item(written: Form, position: int, *items: Expression) -> Form:
-    changed = Form([*written[:position], *items, *written[position + 1 :]])
-    changed.offset, changed.end = written.offset, written.end
-    return changed
-
-
-def changes(written: Form) -> Iterator[tuple[Form, str]]:
-    """The form with operands swapped, or with a constant, predicate or signedness changed."""
-    first = 1 + bool(predicates_of(head(written)))
-    first += len(written) > first and head(written[first]) == "{"
-    a, b = (first, first + 1) if "." in head(written) else _OPERANDS.get(head(written), (0, 0))
-    differ = b < len(written) and written[a] != written[b] and not _COMMUTES.search(head(written))
-    if differ and not re.match(r"[:&]|\(None\)", show(written[b])):
-        swapped = with_item(with_item(written, a, written[b]), b, written[a])
-        yield swapped, f"{show(written)} becomes {show(swapped)}"
-    for position, item in enumerate(written):
-        if isinstance(item, Form):
-            yield from ((with_item(written, position, new), how) for new, how in changes(item))
-            continue
-        other = str(int(item) + 1) if re.fullmatch(r"-?\d+", item) else _OTHER.get(item)
-        if sign := re.fullmatch(r'("?arith\.\w+)([su])(i"?)', item):
-            other = f"{sign[1]}{'u' if sign[2] == 's' else 's'}{sign[3]}"
-        if other:
-            changed = with_item(written, position, other)
-            yield changed, f"{show(written)} becomes {show(changed)}"
-
-
-def twins(rule: Rule) -> Iterator[tuple[Form, str]]:
-    """With a guard dropped, or with one change to what it builds."""
-    written, guards = rule.written, rule.parts.guards
-    for position, item in enumerate(written):
-        for number, guard in enumerate(guards if item is guards else ()):
-            fewer = with_item(Form(guards), number)
-            yield with_item(written, position, fewer), f"without {show(guard)}"
-        if position == 2 and isinstance(item, Form):
-            yield from ((with_item(written, position, new), how) for new, how in changes(item))
+    kind: str
+    name: str
+    verdict: Callable[[], str]
 
 
 def mutants() -> Iterator[Mutant]:
     """Those that still load."""
-    examples = [[file] for file in sorted(EXAMPLES.glob("*.egg")) if "unsound" not in file.name]
-    for files in [[], *examples]:
-        dialects = [programs.DIALECT, *EXAMPLES.glob("*.toml")]
-        setup = Setup(
-            egsink.Options(rules=files, dialects=dialects, max_rows=MAX_ROWS, timeout=TIMEOUT)
-        )
-        for rule in setup.own_rules or check.checkable_rules(setup.rulebook):
-            for written, change in twins(rule):
-                try:
-                    twin = read_rule(written, rule.family, rule.source, setup.dialects)
-                    check_rule(twin, setup.rulebook.declarations, setup.dialects)
-                except egsink.SourceError:
-                    continue
-                yield Mutant(setup, rule, twin, change)
+    dialects = [programs.DIALECT, *EXAMPLES.glob("*.toml")]
+    examples = (file for file in sorted(EXAMPLES.rglob("*.egg")) if "unsound" not in file.name)
+    for files in [[], *([file] for file in examples)]:
+        setup = Setup(egsink.Options(rules=files, dialects=dialects, max_rows=MAX_ROWS))
+        rules = setup.own_rules if files else checkable_rules(setup.rulebook)
+        for rule in (*rules, *tensor_rules(setup)):
+            for written, change in twins(rule.written):
+                with suppress(egsink.SourceError):
+                    kind, verdict = _loaded(rule, written, setup)
+                    yield Mutant("example" if files else kind, f"{rule.name}: {change}", verdict)
 
 
-def verdict(mutant: Mutant) -> str:
-    setup = copy.copy(mutant.setup)
-    setup.rulebook = setup.rulebook.with_rules(lambda r: mutant.rule if r is mutant.original else r)
-    try:
-        (evidence,) = check.check_rules([mutant.rule], setup, shrinks=False)
-    except InternalError:
-        return "unsound"  # A miscompile was found, and a core rule is never blamed for one.
-    return "proved" if evidence.is_proved else evidence.status
+def _loaded(rule: Rule | TensorRule, written: Form, setup: Setup) -> tuple[str, Callable[[], str]]:
+    if isinstance(rule, TensorRule):
+        text = " ".join([_definitions(rule.source), show(written)])
+        (tensor_twin,) = read_rules(rule.family, Source("twin.egg", text), setup.dialects)
+        return "tensor", partial(_tensor_verdict, tensor_twin)
+    twin = _read(written, rule, setup)
+    return "value" if is_value_rule(rule) else "control", partial(_verdict, twin, rule, setup)
+
+
+def _read(written: Form, original: Rule, setup: Setup) -> Rule:
+    rule = read_rule(written, original.family, original.source, setup.dialects)
+    check_rule(rule, setup.rulebook.declarations, setup.dialects)
+    return rule
+
+
+@cache
+def _definitions(source: Source) -> str:
+    return " ".join(show(each) for each in source.read() if head(each) in ("format", "define"))
+
+
+def _verdict(twin: Rule, original: Rule, setup: Setup) -> str:
+    changed = copy.copy(setup)
+    changed.rulebook = setup.rulebook.with_rules(lambda rule: twin if rule is original else rule)
+    readers = filter(is_value_rule, _readers(twin, setup))
+    if any(check_values(each, changed.rulebook, changed).counterexample for each in readers):
+        return BY_RULE
+    check = Check([twin], changed, shrinks=False)
+    (evidence,) = check.evidence.values()
+    verdict = BY_RULE
+    # The error says that a miscompile was found, and a core rule is never blamed for one.
+    with suppress(InternalError):
+        check.from_patterns()
+        if not (evidence.counterexample or evidence.is_proved):
+            verdict = BY_CORPUS
+            check.on_programs(*(_in_reach(original, each, setup) for each in _samples()))
+        if not evidence.counterexample:
+            return "proved" if evidence.is_proved else evidence.status
+    return verdict
+
+
+def _readers(rule: Rule, setup: Setup) -> list[Rule]:
+    """Of the facts of a rule that only states some. `check-rules` checks them along with it."""
+    declared = setup.rulebook.declarations
+    facts = {name for name in rule.writes & declared.keys() if declared[name].keyword == "relation"}
+    is_helper = rule.writes.isdisjoint(CLAIMS)
+    return [each for each in setup.rulebook.rules if is_helper and not facts.isdisjoint(each.reads)]
+
+
+@cache
+def _samples() -> tuple[list[Program], list[Program]]:
+    return programs.corpus(), [*programs.generated(GENERATED_PROGRAMS, 0)]
+
+
+def _in_reach(rule: Rule, sample: list[Program], setup: Setup) -> Iterator[Program]:
+    """Most of the time would go into programs that a built-in rule's pattern does not match.
+
+    A table has no pattern, and matters where its readers match.
+    """
+    probes = [_probe(each, setup) for each in ([rule] if rule.pattern else _readers(rule, setup))]
+    if setup.own_rules or None in probes:
+        return iter(sample)
+    return (p for p in sample if any(each and each.name in _matches(p, setup) for each in probes))
+
+
+@cache
+def _probe(rule: Rule, setup: Setup) -> Rule | None:
+    """The rule without guards and actions, unless its pattern needs the guards."""
+    written = form("rule", Form(rule.parts.query), Form(), ":ruleset", rule.phase)
+    written.offset, written.end = rule.written.offset, rule.written.end
+    with suppress(egsink.SourceError):
+        return replace(_read(written, rule, setup), name=f"pattern-of-{rule.name}")
+    return None
+
+
+@cache
+def _matches(program: Program, setup: Setup) -> Counter[str]:
+    return run_trial(program, _with_probes(setup), setup, Effort(extractions=0, inputs=0)).matches
+
+
+@cache
+def _with_probes(setup: Setup) -> Rulebook:
+    probes = setup.rulebook.with_rules(lambda rule: _probe(rule, setup)).files
+    return Rulebook((*setup.rulebook.files, *(replace(f, declarations=()) for f in probes)))
+
+
+def _tensor_verdict(twin: TensorRule) -> str:
+    written, _ = staged_programs(twin, Dialects(), 0)
+    staged = Bench(written, Dialects(), shrinks=False).check(twin)
+    if staged.counterexample:
+        return BY_RULE
+    evidence = _corpus_bench().check(twin)
+    if evidence.counterexample:
+        return BY_CORPUS
+    return "passed" if staged.status == "passed" else evidence.status
+
+
+@cache
+def _corpus_bench() -> Bench:
+    return Bench(corpus(), Dialects(), shrinks=False)
+
+
+def labels() -> dict[str, str]:
+    """`right` or `wrong`, by twin."""
+    groups = tomllib.loads(SURVIVORS.read_text(encoding="utf-8"))
+    return {name: label for label in groups for group in groups[label] for name in group["twins"]}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.mutants", description=__doc__)
+    parser.add_argument("start", nargs="*", help="only the twins whose names start so")
     parser.add_argument("--kind", choices=KINDS, action="append", help="of rule; default: all")
     parser.add_argument("--sample", type=int, metavar="N", help="of each kind; default: all")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     collect_rarely()
-    everything = list(mutants())
+    wanted, known = tuple(arguments.start or [""]), labels()
+    everything = [mutant for mutant in mutants() if mutant.name.startswith(wanted)]
     for kind in arguments.kind or KINDS:
         own, tally = [mutant for mutant in everything if mutant.kind == kind], Counter[str]()
-        Random(arguments.seed).shuffle(own)
+        # The sample stays much the same when a rule is added.
+        own.sort(key=lambda mutant: Random(f"{arguments.seed} {mutant.name}").random())
         for mutant in own[: arguments.sample]:
-            tally[found := verdict(mutant)] += 1
-            print(f"{found:8}  {mutant.rule.name}: {mutant.change}", flush=True)
-        counts = ", ".join(f"{count} {name}" for name, count in tally.most_common())
+            if (found := mutant.verdict()) in ("passed", "untested"):
+                found = f"{known.get(mutant.name, 'unread')} and {found}"
+            tally[found] += 1
+            print(f"{found:21}  {mutant.name}", flush=True)
+        counts = ", ".join(f"{count} {name}" for name, count in sorted(tally.items()))
         print(f"{kind} rules: {tally.total()} of {len(own)} twins: {counts}", flush=True)
 
 
