@@ -25,6 +25,9 @@ Number = int | float
 REGIONS = "regions"
 """The key under which an op's bodies stand among its attributes."""
 POINTWISE = frozenset(("pointwise", "compare", "select", "convert"))
+CHEAP_WORK = frozenset(("add", "multiply", "cheap"))
+TRANSCENDENTAL = frozenset(("exponential", "sine", "special"))
+"""Both are sorts of `work`."""
 VIEWS = frozenset(("broadcast", "reshape", "iota"))
 """Roles that cost nothing unless their result has to be stored."""
 _MAX_SPLAT_TEXT = 200

@@ -13,7 +13,7 @@ from typing import Any
 from egsink._base.flags import FAST_MATH
 from egsink._dataflow.attributes import Integer, Struct, struct
 from egsink._dataflow.bodies import Body
-from egsink._dataflow.kinds import POINTWISE
+from egsink._dataflow.kinds import CHEAP_WORK, POINTWISE
 from egsink._dataflow.nodes import Node, counting, splat
 from egsink._dataflow.shapes import without
 from egsink._dataflow.types import Type, integer_bits, integer_range, tensor
@@ -153,7 +153,7 @@ def _follows_dear_op(node: Node) -> bool:
     pending = [node]
     for each in pending:
         if each.role in POINTWISE and len(each.users) == 1 and len(pending) < MAX_SEARCHED:
-            if each.kind.work not in ("add", "multiply", "cheap"):
+            if each.kind.work not in CHEAP_WORK:
                 return True
             pending += each.operands
     return False

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from egsink._dataflow.kinds import POINTWISE
 from egsink._dataflow.nodes import Node, Scope, splat
-from egsink._dataflow.types import Shape
+from egsink._dataflow.types import Shape, Type
 from egsink._kernels import libraries
-from egsink._kernels.fusion import Fate
+from egsink._kernels.fusion import UNUSED, Fate
 from egsink._kernels.tables import Machine
-from egsink._kernels.traits import (
-    LONG_ROW,
-    MAX_UNROLLED_AXIS,
-    VECTOR_LANES,
-    Traits,
-    is_library_reduction,
-)
+from egsink._kernels.traits import LONG_ROW, VECTOR_LANES, Traits
+from egsink._kernels.vectors import Load, code_of, computed_shape
 
 NARROW_FACTOR = 2.0
 """On the ops of a kernel whose last axis is too short for a vector."""
@@ -25,11 +22,11 @@ LONG_CHAIN = 100
 EXPOSED = 0.4
 """Computing and storing overlap, but for this share of the shorter."""
 MAX_UNROLLED_ROW = 100
-MAX_UNROLLED_OPS = 150
 MIN_RAGGED = 256
 RAGGED_SHARE = 0.5
 """In a loop that is one kernel, XLA keeps a loop for each axis. LLVM neither unrolls nor vectorizes
 a short last one with many ops, which then takes about this share of its scalar time."""
+MASKED_ROWS = 3, 5, 6, 7
 COPY_SHARE = 0.6
 """A plain copy is faster than a kernel that stores as much."""
 MAX_KEPT_BYTES = 2 << 20
@@ -38,17 +35,6 @@ PAGING = 0.2
 _MAX_SEARCHED = 16
 _WRITERS = ("update", "scatter")
 _WINDOW_READERS = ("dynamic-slice", "gather", "slice")
-
-
-class Load(NamedTuple):
-    """The ops of one kernel."""
-
-    vector: float = 0.0
-    scalar: float = 0.0
-    """Both are the time of all of them, if the kernel is vectorized and if it is not."""
-    branches: int = 0
-    ops: int = 0
-    spreads: int = 0
 
 
 class Charge(NamedTuple):
@@ -61,9 +47,14 @@ class Charge(NamedTuple):
     """Ops for which it may fail when it is told to."""
     outside: float = 0.0
     """The change in time outside a loop that is one kernel, where XLA writes other code."""
+    scatters: int = 0
+    stalls: float = 0.0
+    """More time in a loop that is one kernel and has a scatter, for which the code differs too."""
 
 
-def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -> list[Charge]:
+def bill(
+    node: Node, fates: Mapping[Node, Fate], load: Load, traits: Traits, machine: Machine
+) -> list[Charge]:
     if not node.users:
         return []
     scope, role = node.scope, node.role
@@ -84,10 +75,10 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
         if node.kind.type.bytes > MAX_KEPT_BYTES and not scope.loop:
             charges.append(Charge(scope, node.kind.type.bytes * PAGING, 0.0))
     elif role == "stacked":
-        time, outside = _kernel(node, load, traits, machine)
+        time, outside = _kernel(node, fates, load, traits, machine)
         charges.append(Charge(node.reads_in(2), time, outside=outside))
-    elif fate.is_stored and node.kind.template.name:
-        calls, (time, outside) = traits.calls_library, _kernel(node, load, traits, machine)
+    elif fates.get(node, UNUSED).is_stored and node.kind.template.name:
+        calls, (time, outside) = traits.calls_library, _kernel(node, fates, load, traits, machine)
         if role == "convolution" and scope.loop and not libraries.is_plain_convolution(node.kind):
             time = libraries.convolution_products(node.kind) * machine.times["naive_product"]
             calls = False
@@ -96,29 +87,37 @@ def bill(node: Node, fate: Fate, load: Load, traits: Traits, machine: Machine) -
             time += calls * machine.times["library"]
         elif role == "reshape" and not load.vector:
             return charges
-        charges.append(Charge(scope, time, 1.0, calls, not traits.is_plain, outside))
+        stalls = _stalls(node.kind.type, machine) / 2 * traits.fuses
+        is_doubtful, is_scatter = not traits.is_plain, role == "scatter"
+        charges.append(Charge(scope, time, 1.0, calls, is_doubtful, outside, is_scatter, stalls))
     elif not traits.is_plain:
         charges.append(Charge(scope, 0.0, 0.0, 0, 1))
     return charges
 
 
-def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[float, float]:
+def _kernel(
+    node: Node, fates: Mapping[Node, Fate], load: Load, traits: Traits, machine: Machine
+) -> tuple[float, float]:
     """Its time, and how much longer it takes outside a loop that is one kernel."""
-    shape = _computed_shape(node)
+    shape = computed_shape(node)
     last = _last_axis(shape)
     vector = load.vector * (1 + min(load.ops / LONG_CHAIN, 1.0))
-    is_tiny = traits.evaluations < VECTOR_LANES / 2
-    if (is_tiny and node.role != "reduce") or is_unvectorized(node, load):
-        work = load.scalar
-    elif last < VECTOR_LANES and node.role != "reduce" and bool(traits.reads):
-        work = min(load.scalar, vector * NARROW_FACTOR)
-    else:
-        work = vector
     memory = machine.storing(traits.written)
 
     def time(work: float) -> float:
         return max(work, memory) + EXPOSED * min(work, memory) + traits.fixed
 
+    if traits.evaluations < VECTOR_LANES / 2 and node.role != "reduce":
+        work = load.scalar
+    elif (code := code_of(node, load, fates)).is_tiled:
+        return time(_tiled(node.kind.type, vector, load.scalar, machine)), 0.0
+    else:
+        is_narrow = last < VECTOR_LANES and node.role != "reduce" and bool(traits.reads)
+        work = min(load.scalar, vector * NARROW_FACTOR) if is_narrow else vector
+        work += code.scalar_share * (load.scalar - work)
+        if node.role == "reshape" and last == traits.evaluations:
+            # In one loop over all elements, each broadcast has to divide for its index.
+            work += min(load.spreads, 2) * last * machine.times["flat_index"]
     is_ragged = last < LONG_ROW and last % VECTOR_LANES and last * load.ops > MAX_UNROLLED_ROW
     is_ragged = is_ragged and traits.evaluations >= MIN_RAGGED
     inside = time(max(work, load.scalar * RAGGED_SHARE) if is_ragged else work)
@@ -127,29 +126,17 @@ def _kernel(node: Node, load: Load, traits: Traits, machine: Machine) -> tuple[f
     return inside, 0.0 if last < VECTOR_LANES else time(work) - inside
 
 
-def _computed_shape(node: Node) -> Shape:
-    return (node.operands[2] if node.role == "stacked" else node).kind.type.shape
+def _tiled(type: Type, vector: float, scalar: float, machine: Machine) -> float:
+    """Each row is filled up to whole vectors."""
+    row = type.shape[-1]
+    filled = math.ceil(row / VECTOR_LANES) * VECTOR_LANES / row
+    return min(vector * filled, scalar) + _stalls(type, machine)
 
 
-def is_unvectorized(kernel: Node, load: Load) -> bool:
-    """LLVM unrolls a short last axis, and vectorizes a short one before it only as one vector."""
-    # Even a constant is a broadcast, and few kernels of several ops have none.
-    if not (load.spreads or load.ops > 2) or kernel.role == "reduce":
-        return False
-    *_, before, last = (LONG_ROW, LONG_ROW, *(size for size in _computed_shape(kernel) if size > 1))
-    is_short = last <= MAX_UNROLLED_AXIS and before < LONG_ROW and before not in (4, 8)
-    is_short &= last * load.ops <= MAX_UNROLLED_OPS or bool(load.spreads)
-    return is_short and not _joins_library(kernel)
-
-
-def _joins_library(node: Node) -> bool:
-    """XLA's library takes in the elementwise ops ahead of and behind a large reduction."""
-    pending = [node]
-    for each in pending:
-        if each.role in (*POINTWISE, "broadcast") and len(pending) < _MAX_SEARCHED:
-            pending += each.operands
-    near = (each for each in (*node.users, *pending) if each.role == "reduce")
-    return any(is_library_reduction(each.kind) for each in near)
+def _stalls(type: Type, machine: Machine) -> float:
+    """A short row that is stored under a mask holds up the load of the next."""
+    row = type.shape[-1] if len(type.shape) > 1 else 0
+    return type.size / row * machine.times["masked_row"] if row in MASKED_ROWS else 0.0
 
 
 def _last_axis(shape: Shape) -> int:

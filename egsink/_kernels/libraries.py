@@ -74,6 +74,7 @@ def _convolution(kind: Kind, machine: Machine) -> Time:
     reads = products / outputs * groups
     time = positions * times["convolution_position"] + reads * times["convolution_read"]
     is_point = all(kind.operands[1].shape[axis] == 1 for axis in kind.get("kernel")[1:-1])
+    is_point &= max(kind.get("lhs_dilation") or (1,)) == 1
     if is_point and groups in (1, outputs):
         time = 0.0  # With a window of one element, it is a product.
     elif groups == 1 and outputs >= _MIN_FAST_FEATURES and not machine.fuses_loops:

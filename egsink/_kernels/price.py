@@ -11,12 +11,13 @@ from egsink._dataflow.graph import Graph
 from egsink._dataflow.kinds import Kind
 from egsink._dataflow.loops import variables
 from egsink._dataflow.nodes import Node, Scope
-from egsink._kernels.bills import Charge, Load, bill, is_unvectorized
+from egsink._kernels.bills import Charge, bill
 from egsink._kernels.frequency import chance_of, expected_trips
 from egsink._kernels.fusion import UNUSED, Fate, fate_of
 from egsink._kernels.libraries import is_beyond_rules
 from egsink._kernels.tables import Machine
 from egsink._kernels.traits import Traits, traits_of, update_traits
+from egsink._kernels.vectors import Code, Load, code_of
 from egsink_mlir.ir import Op
 
 MAX_TINY_LOOP_BYTES = 512
@@ -43,9 +44,16 @@ class Total(NamedTuple):
     doubts: int
     kernels: float
     """In its code, however often they run."""
+    scatters: int
+    stalls: float
+
+    @property
+    def as_one(self) -> float:
+        """The time if it is the body of the outermost loop of one kernel."""
+        return self.together + self.stalls * (self.scatters and self.kernels <= MAX_SURE_KERNELS)
 
 
-_NOTHING = Total(0.0, 0.0, 0, 0, 0.0)
+_NOTHING = Total(0.0, 0.0, 0, 0, 0.0, 0, 0.0)
 
 
 class Price:
@@ -143,17 +151,14 @@ class Price:
             node
         ):
             self._rehouse(node, home)
-        fate, load = self.fates.get(node, UNUSED), self._loads.get(node, _NO_LOAD)
-        old, new = (
-            self._bills.get(node, []),
-            bill(node, fate, load, self.traits(node), self.machine),
-        )
+        load, old = self._loads.get(node, _NO_LOAD), self._bills.get(node, [])
+        new = bill(node, self.fates, load, self.traits(node), self.machine)
         if old == new:
             return
         self._put(self._bills, node, new)
         times = self.machine.times
         for sign, charges in ((-1, old), (1, new)):
-            for scope, time, kernels, libraries, doubts, outside in charges:
+            for scope, time, kernels, libraries, doubts, outside, scatters, stalls in charges:
                 old_sum = self._sums.get(scope, _NOTHING)
                 new_sum = Total(
                     old_sum.apart + sign * (time + outside + kernels * times["launch"]),
@@ -161,6 +166,8 @@ class Price:
                     old_sum.libraries + sign * libraries,
                     old_sum.doubts + sign * doubts,
                     old_sum.kernels + sign * kernels,
+                    old_sum.scatters + sign * scatters,
+                    old_sum.stalls + sign * stalls,
                 )
                 self._put(self._sums, scope, new_sum)
                 self._forget_total(scope)
@@ -206,9 +213,11 @@ class Price:
         whole, times = _sum(regions), self.machine.times
         if holder.role == "loop":
             trips = self.trips(holder)
-            each = whole.together if self._is_one_kernel(holder, whole) else whole.apart
+            each = whole.as_one if self._is_one_kernel(holder, whole) else whole.apart
             apart = trips * each + 2 * times["launch"]
-            return whole._replace(apart=apart, together=trips * whole.together)
+            return whole._replace(
+                apart=apart, together=trips * whole.together, stalls=trips * whole.stalls
+            )
         if case and holder.regions[0].chance is not None:
             apart, together = max(regions)[:2]
         else:
@@ -304,9 +313,8 @@ class Price:
             )
         return time
 
-    def is_unvectorized(self, kernel: Node) -> bool:
-        """Whether that is for its shape, and the broadcasts that are fused into it."""
-        return is_unvectorized(kernel, self._loads.get(kernel, _NO_LOAD))
+    def code(self, kernel: Node) -> Code:
+        return code_of(kernel, self._loads.get(kernel, _NO_LOAD), self.fates)
 
     def stops_one_kernel(self, node: Node) -> bool:
         """Whether it is among what keeps its loop from being one kernel, which it could be."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from egsink._dataflow.kinds import POINTWISE, Kind
+from egsink._dataflow.kinds import CHEAP_WORK, POINTWISE, Kind
 from egsink._dataflow.types import Shape, Type, integer_bits, width
 from egsink._kernels import libraries
 from egsink._kernels.tables import Machine
@@ -106,9 +106,9 @@ def _add_cost(traits: Traits, extra: float, own: float) -> None:
 
 def _pointwise(kind: Kind, traits: Traits, machine: Machine) -> None:
     work, element = kind.work, kind.operands[-1].element
-    if work in ("add", "multiply"):
+    if work in CHEAP_WORK:
         work = "cheap"
-    elif integer_bits(element) and work != "cheap":
+    elif integer_bits(element):
         work = "root"  # A division, which is mostly by a constant.
     size = max(width(element), width(kind.type.element)) / 4
     is_complex = element.startswith("complex")
@@ -128,7 +128,7 @@ def _offset(*parts: object) -> int:
     return zlib.crc32(repr(parts).encode())
 
 
-def _long(shape: Shape) -> list[int]:
+def long_axes(shape: Shape) -> list[int]:
     return [axis for axis, size in enumerate(shape) if size > 1]
 
 
@@ -137,7 +137,7 @@ def _broadcast(kind: Kind, traits: Traits, machine: Machine) -> None:
     if operand.size == result.size:
         traits.reads = [Read()]
         return
-    last = max((axes[axis] for axis in _long(operand.shape)), default=-1)
+    last = max((axes[axis] for axis in long_axes(operand.shape)), default=-1)
     # LLVM moves the operand out of the inner loops along which it does not vary.
     inner = math.prod(result.shape[last + 1 :])
     offset = _offset(axes, result.shape) if last >= 0 else 0
@@ -271,7 +271,7 @@ def is_library_reduction(kind: Kind) -> bool:
 def _reduce(kind: Kind, traits: Traits, machine: Machine) -> None:
     times, operand, axes = machine.times, kind.operands[0], kind.get("dimensions")
     terms, inputs = operand.size / kind.results[0].size, len(kind.results)
-    is_last = not operand.size > 1 or _long(operand.shape)[-1] in axes
+    is_last = not operand.size > 1 or long_axes(operand.shape)[-1] in axes
     rows = times["reduce_row"] * (is_last and terms > VECTOR_LANES)
     traits.is_dear, traits.is_copied = True, False
     traits.reads = [Read(terms, _offset("reduce", axes), inputs > 1)] * inputs

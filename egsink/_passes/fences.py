@@ -6,14 +6,18 @@ A fence is a call that XLA may not inline. It drops an `optimization_barrier` be
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import NamedTuple
 
 from egsink._dataflow.graph import Graph
-from egsink._dataflow.kinds import POINTWISE, VIEWS
+from egsink._dataflow.kinds import POINTWISE, TRANSCENDENTAL, VIEWS
 from egsink._dataflow.nodes import Node, splat
-from egsink._dataflow.types import integer_bits
+from egsink._dataflow.types import Shape, Type, integer_bits, tensor
 from egsink._kernels.price import Price
+from egsink._kernels.traits import long_axes
+from egsink._kernels.vectors import Code
 
 MIN_REPEATS = 1.9
+MIN_SCALAR_SHARE = 0.5
 
 
 def fence(graph: Graph, *nodes: Node) -> None:
@@ -23,9 +27,37 @@ def fence(graph: Graph, *nodes: Node) -> None:
             graph.replace_operand(user, node, stored)
 
 
-def places(price: Price, least: float) -> list[list[Node]]:
-    """Sets of values whose fences might save at least that much, the most promising first."""
+def _fence_flat(graph: Graph, node: Node, shape: Shape) -> None:
+    """A kernel loops over the axes of what it stores, so with fewer axes its loops are longer."""
+
+    def reshaped(value: Node, type: Type) -> Node:
+        return graph.op("stablehlo.reshape", [value], node.scope, node.origin, {}, type)
+
+    users, type = [*node.users], node.kind.type
+    stored = graph.fence(reshaped(node, tensor(shape, type.element)), node.scope, node.origin)
+    shaped = reshaped(stored, type)
+    for user in users:
+        graph.replace_operand(user, node, shaped)
+
+
+class Place(NamedTuple):
+    """Values that are fenced together."""
+
+    nodes: list[Node]
+    flat: Shape | None = None
+    """The shape in which the one value is stored."""
+
+    def fence(self, graph: Graph) -> None:
+        if self.flat:
+            _fence_flat(graph, self.nodes[0], self.flat)
+        else:
+            fence(graph, *self.nodes)
+
+
+def places(price: Price, least: float) -> list[Place]:
+    """Those that might save at least that much, the most promising first."""
     found: list[tuple[float, list[Node]]] = []
+    flat: dict[Node, tuple[float, Place]] = {}
     branching: dict[Node, list[Node]] = defaultdict(list)
     each: dict[Node, float] = {}
     for node in price.graph.live():
@@ -45,16 +77,31 @@ def places(price: Price, least: float) -> list[list[Node]]:
         if traits.branches:
             for kernel in (kernel for kernel in fate.shares if kernel is not node):
                 branching[kernel].append(node)
-        if traits.is_dear and node.role in POINTWISE:
-            for kernel in filter(price.is_unvectorized, fate.shares):
-                inputs = [x for x in node.operands if price.traits(x).fuses and not x.is_constant]
-                found.append((price.kernel_time(kernel), inputs + [node] * (kernel is not node)))
+        # Cheap ops gain too little from vectors to make up for a fence.
+        if node.role == "pointwise" and node.kind.work in TRANSCENDENTAL:
+            for kernel in (k for k in fate.shares if price.kernel_time(k) > least):
+                code, lost = price.code(kernel), price.kernel_time(kernel)
+                if code.scalar_share > MIN_SCALAR_SHARE and kernel.role in POINTWISE:
+                    flat[kernel] = lost, Place([kernel], _flat_shape(kernel, code))
+                if code.scalar_share == 1:
+                    inputs = [
+                        x for x in node.operands if price.traits(x).fuses and not x.is_constant
+                    ]
+                    found.append((lost, inputs + [node] * (kernel is not node)))
         repeats = sum(map(abs, fate.uses.values())) / size
         if size > 1 and _is_top(node) and (repeats >= MIN_REPEATS or is_scalar):
             waste = (repeats - (not is_scalar)) * size * time * price.frequency(node.scope)
             found.append((waste, [node]))
     found += ((price.kernel_time(kernel), nodes) for kernel, nodes in branching.items())
-    return [nodes for waste, nodes in sorted(found, key=lambda pair: -pair[0]) if waste > least]
+    both = [*flat.values(), *((waste, Place(nodes)) for waste, nodes in found)]
+    return [place for waste, place in sorted(both, key=lambda pair: -pair[0]) if waste > least]
+
+
+def _flat_shape(kernel: Node, code: Code) -> Shape:
+    """Rows stay rows, so that a broadcast of one needs no division, unless a mask picks them."""
+    type = kernel.kind.type
+    row = type.shape[long_axes(type.shape)[-1]]
+    return (type.size,) if code.is_masked else (type.size // row, row)
 
 
 def _is_top(node: Node) -> bool:

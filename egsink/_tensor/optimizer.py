@@ -150,10 +150,10 @@ def _fence(trials: Trials, log: Log) -> None:
     graph, price = trials.graph, trials.price
     for _ in range(FENCE_PASSES):
         before = trials.total
-        for nodes in fences.places(price, MIN_PASS_SHARE * trials.total / 2):
+        for place in fences.places(price, MIN_PASS_SHARE * trials.total / 2):
             nodes = [
                 node
-                for node in nodes
+                for node in place.nodes
                 if node.users and not any(u.role == "fence" for u in node.users)
             ]
             if not nodes or trials.is_spent:
@@ -164,12 +164,14 @@ def _fence(trials: Trials, log: Log) -> None:
                 price.own_time(k) * price.frequency(k.scope) for k in kernels if k.role == "reduce"
             )
             stake = max(map(price.stake, nodes)) - sum(own)
-            gain = trials.gain(partial(fences.fence, graph, *nodes))
+            gain = trials.gain(partial(place._replace(nodes=nodes).fence, graph))
             if gain is not None and gain > max(
                 trials.needed(stake), MIN_PASS_SHARE * trials.total / 4
             ):
                 trials.keep()
-                text = "the value at {where} is stored once, and not fused into its readers"
+                how = "with fewer axes, so that its kernel is vectorized"
+                how = how if place.flat else "once, and not fused into its readers"
+                text = f"the value at {{where}} is stored {how}"
                 log.decisions.append(Decision(FENCE.name, text, nodes[0].origin, gain))
             else:
                 trials.drop()
