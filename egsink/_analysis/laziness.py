@@ -12,26 +12,28 @@ from egsink_mlir.ir import Op, Value
 
 def eager_values(function: Op, defined_by: Definitions, bodies: Mapping[str, Body]) -> set[Value]:
     """The others are read only in some arms, or on one side of a select on a scalar."""
-    descriptions, eager = defined_by.descriptions, set[Value]()
-
-    def visit(holder: Op) -> None:
-        for block in (block for region in holder.regions for block in reversed(region.blocks)):
-            for op in reversed(block.ops):
-                facts = descriptions[op]
-                callee = bodies.get(facts.callee or "")
-                is_optional = not facts.effects or (callee is not None and callee.is_pure)
-                if op.results and is_optional and eager.isdisjoint(op.results):
-                    continue
-                if facts.computes == "select" and _is_uniform(op.operands[0], defined_by):
-                    eager.add(op.operands[0])
-                    continue
-                lazy = callee.lazy_arguments if callee else ()
-                eager.update(value for k, value in enumerate(op.operands) if k not in lazy)
-                if op.regions and not facts.exclusive:
-                    visit(op)
-
-    visit(function)
+    eager: set[Value] = set()
+    _add_eager(function, defined_by, bodies, eager)
     return eager
+
+
+def _add_eager(
+    holder: Op, defined_by: Definitions, bodies: Mapping[str, Body], eager: set[Value]
+) -> None:
+    for block in (block for region in holder.regions for block in reversed(region.blocks)):
+        for op in reversed(block.ops):
+            facts = defined_by.descriptions[op]
+            callee = bodies.get(facts.callee or "")
+            is_optional = not facts.effects or (callee is not None and callee.is_pure)
+            if op.results and is_optional and eager.isdisjoint(op.results):
+                continue
+            if facts.computes == "select" and _is_uniform(op.operands[0], defined_by):
+                eager.add(op.operands[0])
+                continue
+            lazy = callee.lazy_arguments if callee else ()
+            eager.update(value for k, value in enumerate(op.operands) if k not in lazy)
+            if op.regions and not facts.exclusive:
+                _add_eager(op, defined_by, bodies, eager)
 
 
 def _is_uniform(mask: Value, defined_by: Definitions) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections import Counter
 from collections.abc import Sequence
 
@@ -22,8 +21,6 @@ OPS_IN_ALL_ROUNDS = 20_000
 """A function gets fewer rounds as it grows, down to `MIN_ROUNDS`."""
 OPS_LIKE_A_ROUND = 100
 """Setting up a round takes about as long as this many ops do."""
-COLLECT_ABOVE_OPS = 20_000
-"""The last round's terms form cycles, and would otherwise double the peak memory."""
 
 
 class Batch:
@@ -43,15 +40,20 @@ class Batch:
         """The one place that decides which round comes next."""
         for plan in setup.plans:
             drops_stores = any(rule.phase == "alone" for rule in plan.rulebook.rules)
-            active = list(subjects)
+            active, without_dead_stores = list(subjects), set[Subject]()
             number = 0
             while active:
                 number += 1
                 changed, stores = self._round(active, setup, plan, MAIN)
                 spent = {s for s in active if number >= _rounds_for(s, plan)}
                 settled = [s for s in active if s not in changed or s in spent]
-                if drops_stores and (due := [s for s in settled if s in stores]):
-                    changed += self._round(due, setup, plan, ALONE)[0]
+                without_dead_stores.difference_update(changed)
+                # The first round leaves the most dead stores, and the second comes anyway.
+                due = [s for s in (active if number == 1 else settled) if s in stores]
+                if drops_stores and (due := [s for s in due if s not in without_dead_stores]):
+                    lighter, _ = self._round(due, setup, plan, ALONE)
+                    without_dead_stores.update(s for s in due if s not in lighter)
+                    changed += lighter
                 if due := [s for s in settled if has_payloads(s.current)]:
                     changed += self._round(due, setup, plan, PAYLOADS)[0]
                 for subject in spent.intersection(changed):
@@ -66,12 +68,12 @@ class Batch:
 
         Nearly all that a round builds lives to its end, so a collection before that finds nothing.
         """
-        if any(subject.rounds and subject.size_before > COLLECT_ABOVE_OPS for subject in subjects):
-            gc.collect()
         round = run_round(subjects, setup, plan, sort, self._clock)
         self.matches += round.saturation.matches
         if self._keeps_rounds:
             self.rounds.append(round)
+        else:
+            round.lowered.terms.release()
         pairs = list(zip(subjects, round.changes, strict=True))
         changed = [subject for subject, change in pairs if _advance(subject, change, round)]
         return changed, [subject for subject, change in pairs if change.input.repeats_stores]

@@ -25,7 +25,7 @@ from egsink._passes.registry import TRIM
 from egsink._passes.signatures import trim_signatures
 from egsink._result import FunctionReport, Result
 from egsink._saturation.holding import held_back_note
-from egsink._saturation.saturate import RULE
+from egsink._saturation.saturate import RULE, keeping_rules
 from egsink_mlir.ir import Block, Module, Op
 
 if TYPE_CHECKING:
@@ -57,17 +57,19 @@ def optimize_functions(
     result.functions += skipped
     tasks = [task for task in tasks if task.function not in left_out]
     orphans = Orphans(module, setup.dialects) if setup.drops_functions else None
-    finished = 0
-    for wave in waves_of(module, tasks, setup, orphans, clock):
-        batches = batches_of(wave)
-        with closing(_results(batches, setup, executor)) as results:
-            for batch in batches:
-                if progress is not None:
-                    progress(finished, len(tasks))
-                done = next(results)
-                _add_times(done.clock, clock, result)
-                _apply(batch, done, module, setup, result)
-                finished += len(batch)
+    finished, of_rules = 0, Clock()
+    with keeping_rules(of_rules):
+        for wave in waves_of(module, tasks, setup, orphans, clock):
+            batches = batches_of(wave)
+            with closing(_results(batches, setup, executor)) as results:
+                for batch in batches:
+                    if progress is not None:
+                        progress(finished, len(tasks))
+                    done = next(results)
+                    _add_times(done.clock, clock, result)
+                    _apply(batch, done, module, setup, result)
+                    finished += len(batch)
+    _add_times(of_rules, clock, result)
     if orphans is not None:
         orphans.drop()
     if TRIM in setup.passes and setup.options.function is None:

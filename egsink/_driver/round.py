@@ -113,7 +113,7 @@ def run_round(
 
 def lower_all(subjects: Sequence[Subject], setup: Setup, plan: Plan, sort: Sort) -> Lowered:
     wanted, forced = plan.rulebook.read_in(sort.phases), plan.policy is expand_everything
-    if any("spelled" in rule.reads for rule in setup.own_rules):
+    if any("spelled" in rule.reads or "Made" in rule.writes for rule in setup.own_rules):
         wanted |= {EVERY_OP}
     versions = [subject.current for subject in subjects]
     functions = lower_functions(

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from egsink._dialects.entry import UNKNOWN_REGION, Entry
-from egsink._dialects.registry import Dialects
+from egsink._dialects.signatures import UNKNOWN
+from egsink._dialects.vocabulary import Vocabulary
 from egsink._lowering.catalog import Catalog
-from egsink._terms.terms import Terms
+from egsink._lowering.lowered import LoweredFunction
+from egsink._lowering.spellings import EVERY_OP
 
 _MET_BY_ONE_SHAPE = frozenset(("static-shapes", "shapes-agree"))
 _CONVERSIONS = {"convert": "converts", "spread": "spreads", "not": "negates"}
 
 
-def state_by_name(
-    terms: Terms, catalog: Catalog, dialects: Dialects, named: Collection[str]
-) -> None:
+def state_by_name(functions: Sequence[LoweredFunction], named: Collection[str]) -> None:
     """For the ops that rules name, and those of the input, whose names a rule may reuse."""
+    terms, catalog = functions[0].terms, functions[0].catalog
+    dialects = functions[0].effects.environment.dialects
+    vocabularies = {function.vocabulary for function in functions}
     names = {name[1:-1] for name in named if name[0] == '"' and "." in name}
     for name in sorted(names | catalog.spellings.names):
         if (entry := dialects.entry(name)) is None:
@@ -24,6 +27,8 @@ def state_by_name(
         facts = set.intersection(*({*_facts(each)} for each in (entry, *entry.variants)))
         if facts and entry.computes in _CONVERSIONS:
             facts.add(_CONVERSIONS[entry.computes])
+        if facts and EVERY_OP in named and _is_own_spelling(name, entry, vocabularies):
+            facts.update(_operands(entry))
         for fact in sorted(facts - _denied(name, catalog)):
             terms.state("by-name", name, fact)
         if "effect-free" in facts and "spelled" in named:
@@ -43,8 +48,22 @@ def _facts(entry: Entry) -> Iterator[str]:
         yield "speculatable-on-one-shape" if entry.speculatable else "speculatable"
     if entry.computes == "divide":
         yield "divides"
-    if entry.pointwise and not entry.only_memrefs:
+    if (
+        entry.pointwise or (entry.signature or UNKNOWN).shape != "unknown"
+    ) and not entry.only_memrefs:
         yield "pointwise"
+
+
+def _is_own_spelling(name: str, entry: Entry, vocabularies: Collection[Vocabulary]) -> bool:
+    """Whether a `Kind` of this name is printed as this very op in each function."""
+    return entry.means is None and all(v.spell(name) == (name, {}) for v in vocabularies)
+
+
+def _operands(entry: Entry) -> Iterator[str]:
+    """Nothing unless a `Kind` says the type of each."""
+    shape = (entry.signature or UNKNOWN).shape
+    if shape in ("uniform", "cast") and entry.operands:
+        yield from (shape, f"takes-{entry.operands}")
 
 
 def _denied(name: str, catalog: Catalog) -> set[str]:

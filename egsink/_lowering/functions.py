@@ -53,7 +53,7 @@ def lower_functions(
             state_statements(function)
         functions.append(function)
     if "by-name" in named:
-        state_by_name(terms, catalog, sources[0][1].environment.dialects, named)
+        state_by_name(functions, named)
     for dialect in sorted(
         frozenset.intersection(*(e.environment.module_dialects for _, e, _ in sources))
     ):

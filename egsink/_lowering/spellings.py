@@ -16,7 +16,7 @@ from egsink_mlir.implied import without_implied
 from egsink_mlir.ir import Op
 
 EVERY_OP = "every op"
-"""Among the names that rules read, it asks for the ops that no rule names too."""
+"""Among the names that rules read, it asks for all ops. The built-in rules need only tensors'."""
 REGIONS = "regions"
 """The key under which the regions of an op stand among its attributes."""
 MAX_ATTRIBUTES = 12
@@ -62,8 +62,9 @@ class Spellings:
 
     def state_op(self, kind: Kind, op: Op, description: Description, *, is_shared: bool) -> None:
         """With `is_shared`, an equal op that a rule builds gets this kind."""
-        is_pointwise = description.pointwise and any(is_tensor(r.type) for r in op.results)
-        is_wanted = is_pointwise or EVERY_OP in self._named or f'"{op.name}"' in self._named
+        is_named = description.pointwise or f'"{op.name}"' in self._named
+        is_on_tensors = any(is_tensor(result.type) for result in op.results)
+        is_wanted = EVERY_OP in self._named or (is_named and is_on_tensors)
         if "spelled" not in self._named or not is_wanted or not description.described:
             return
         stated = without_implied(op) if op.regions else op

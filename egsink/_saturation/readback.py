@@ -41,7 +41,7 @@ class _Reader:
         self._trips = trips
         self._nodes: list[Node] = []
         self._places = self._read_places()
-        self._kinds = made | self._read_kinds()
+        self._kinds = self._read_kinds(made)
         self._home: dict[int, Place] = {}
         self._lists = {eclass: (item, rest) for item, rest, eclass in self._take("Cons")}
 
@@ -120,16 +120,18 @@ class _Reader:
         tests = like.parent.weight if like.is_loop_arm and like.parent else 1.0
         return tests * like.weight * (1.0 if share is None else share)
 
-    def _read_kinds(self) -> dict[int, Kind]:
+    def _read_kinds(self, made: dict[int, Kind]) -> dict[int, Kind]:
+        """A new kind that is also spelled out is read as that, which gets checked."""
         known = {_key(kind): kind for kind in self._catalog.kinds if kind.template is None}
         known |= {_key(kind): kind for kind in self._catalog.kinds if kind.template is not None}
-        kinds = {}
+        kinds = dict(made)
         for name, type, operand_type, variant, attributes, k in self._take("Kind"):
             kind = known.get((name, type, operand_type, variant, attributes))
             if kind is None and attributes > 0:
                 raise IllegalChoiceError(f"a rule gave '{name}' the attributes of another op")
             role = Role.TERMINATOR if name == YIELD else Role.VALUE
-            kinds[k] = kind or Kind(-1, name, type, operand_type, variant, attributes, role, None)
+            new = Kind(-1, name, type, operand_type, variant, attributes, role, None)
+            kinds[k] = kind or made.get(k, new)
         return kinds
 
     def _add(self, node: Node) -> None:

@@ -40,7 +40,10 @@ _hosts: ContextVar[_Hosts] = ContextVar("hosts")
 
 @contextmanager
 def keeping_rules(clock: Clock) -> Iterator[None]:
-    """Within it, e-graphs share what they declare. At its end, the clock gets each rule's time."""
+    """Within it, e-graphs share what they declare. The outermost's clock gets each rule's time."""
+    if _hosts.get(None) is not None:
+        yield
+        return
     hosts: _Hosts = {}
     token = _hosts.set(hosts)
     try:
@@ -63,14 +66,16 @@ def saturate(start: Saturation, budget: Budget, clock: Clock) -> tuple[Saturatio
     with ExitStack() as scratch:
         with clock.timing("load"):
             hosts, key = _hosts.get({}), (start.rulebook, start.phases)
-            host = hosts[key] = hosts.get(key) or Host(start.rulebook)
+            host = hosts.pop(key, None) or Host(start.rulebook)
             host.declare_tables(tables(start))
             scratch.enter_context(host.scratch())
             live = LiveGraph(start, host)
         with clock.timing("saturate"):
             live.run(budget)
         with clock.timing("read back"), scratch.pop_all():
-            return live.record(), live.final_tables()
+            found = live.final_tables()
+    hosts[key] = host  # After a fault it would still hold rows.
+    return live.record(), found
 
 
 def _has_little_memory() -> bool:

@@ -200,6 +200,14 @@ class Terms:
     def state(self, relation: str, *columns: int | str) -> None:
         self.rows[relation].append(columns)
 
+    def release(self) -> None:
+        """Breaks the cycles of terms and scopes, which would wait for the garbage collector."""
+        for scope in self.scopes:
+            scope.terms, scope.outer_reads = [], []
+            scope.site = scope.outer_state = scope.first_state = None
+        self.all, self.scopes, self._shared = [], [], {}
+        self.rows.clear()
+
     def tick(self) -> int:
         self.clock += 1
         return self.clock

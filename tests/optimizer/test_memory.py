@@ -113,3 +113,22 @@ def test_many_stores_leave_a_loop_without_reaching_the_row_limit():
     result = optimize(text.replace("(%n: index)", "(%n: index, %a: memref<20xi32>)"))
     assert result.functions[0].stopped == "saturated"
     assert "store" in result.text.rpartition("scf.yield %w")[2].partition("}")[2]
+
+
+def test_a_dead_store_goes_before_the_one_that_overwrites_it_leaves_the_loop():
+    text = """func.func @f(%m: memref<i32>, %k: i32) {
+      %c1 = arith.constant 1 : index
+      %c9 = arith.constant 9 : index
+      scf.for %i = %c1 to %c9 step %c1 {
+        %a = memref.load %m[] : memref<i32>
+        %b = arith.muli %a, %k : i32
+        memref.store %b, %m[] : memref<i32>
+        %c = memref.load %m[] : memref<i32>
+        %d = arith.xori %c, %k : i32
+        memref.store %d, %m[] : memref<i32>
+      }
+      return
+    }"""
+    after = optimize(text).text
+    assert after.count("store") == after.partition("scf.yield")[2].count("store") == 1
+    assert differences(text, after) == []

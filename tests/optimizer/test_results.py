@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from egsink._saturation.live import LiveGraph
 from egsink_mlir import parse
 from optimizing import differences, optimize, outlines
 
@@ -280,3 +281,29 @@ def test_ifs_that_decide_each_other_by_unsigned_order_fold_in_one_round(value, p
     assert "scf.if" not in result.text
     assert f"arith.constant {value} : i32" in result.text
     assert result.functions[0].rounds == 2
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("%v = arith.remsi %c7, %x : i32 %c = arith.cmpi sge, %v, %c0 : i32", "true"),
+        ("%v = arith.andi %x, %c7 : i32 %c = arith.cmpi slt, %c7, %v : i32", "false"),
+    ],
+)
+def test_a_constant_has_a_range_wherever_one_is_read(lines, expected):
+    constants = "%c0 = arith.constant 0 : i32 %c7 = arith.constant 7 : i32"
+    result = optimize(f"func.func @f(%x: i32) -> i1 {{ {constants} {lines} return %c : i1 }}")
+    assert f"return %{expected} " in result.text
+
+
+def test_a_fault_leaves_no_rows_in_the_next_egraph(monkeypatch):
+    """The functions of its batch are then optimized one by one."""
+    text = SINKS + SINKS.replace("@f(%c: i1", "@g(%unused: f32, %c: i1").replace("divsi", "remui")
+    expected, run = optimize(text).text, LiveGraph.run
+
+    def fail_once(live, budget):
+        monkeypatch.setattr(LiveGraph, "run", run)
+        raise RuntimeError
+
+    monkeypatch.setattr(LiveGraph, "run", fail_once)
+    assert optimize(text).text == expected

@@ -106,7 +106,7 @@ def test_a_scalar_op_of_a_new_kind_has_its_facts(saturated, name, expected):
         f"(refine (arith.remui x x) (arith.{name} x x))", "%r = arith.remui %x, %x : T"
     )
     pattern = f'(= op (Kind "arith.{name}" type from variant flags))'
-    assert facts_of(egraph, pattern) == {"effect-free", "copyable", expected}
+    assert facts_of(egraph, pattern) == {"effect-free", "copyable", "pointwise", expected}
 
 
 @pytest.mark.parametrize(
@@ -126,3 +126,42 @@ def test_a_safe_op_that_is_built_behind_a_call_is_the_same_as_one_before_it(satu
     both = """(spelled op "my.new" r1 a1 k1) (= v (Op s op (None) a b c))
       (spelled old "my.partial" r2 a2 k2) (= v (Op s old anchor a b c))"""
     assert egraph.query(both)
+
+
+@pytest.mark.parametrize(
+    ("built", "matched", "type"),
+    [
+        ("(arith.maxsi x x)", "(arith.maxsi {} x x)", "i32"),
+        ("(arith.maxsi {} x x)", "(arith.maxsi x x)", "i32"),
+        ("(arith.maxsi x x)", "(op name x x :kind k) :when ((pointwise k 0))", "tensor<4xi32>"),
+        ("(math.absi x)", "(math.absi {} x)", "i32"),
+        ("(math.clampf x x x)", "(math.clampf {} x x x)", "f32"),
+        (
+            "(arith.trunci {} (arith.extsi {} x :type i64))",
+            "(arith.trunci (arith.extsi x :from t) :type t)",
+            "i32",
+        ),
+        ("(arith.addi x x :flags [nsw])", "(arith.addi x x)", "i32"),
+    ],
+)
+def test_a_new_op_matches_however_it_is_written(tmp_path, built, matched, type):
+    """The op in between is dearer than the input's, so no later round would see it."""
+    name = "arith.negf" if type == "f32" else "math.ctpop"
+    pattern, _, guards = matched.partition(" :when ")
+    rules = f"(refine ({name} x) {built}) (refine {pattern} x :when {guards or '()'})"
+    (tmp_path / "mine.egg").write_text(f"(format 2) {rules}")
+    (tmp_path / "costs.toml").write_text(f'format = 1\n[ops]\n"{name}" = 0.1')
+    text = f"func.func @f(%x: {type}) -> {type} {{ %r = {name} %x : {type} return %r : {type} }}"
+    options = egsink.Options(
+        rules=[tmp_path / "mine.egg"], costs=tmp_path / "costs.toml", strict=True
+    )
+    assert egsink.optimize(text, options).functions[0].size_after == 0
+
+
+def test_a_new_op_is_not_spelled_as_one_that_it_only_means(saturated):
+    """A rule that copies the name would bring `arith` into a function of `llvm`."""
+    rules = "(refine (arith.muli x x) (arith.addi x x)) (refine (my.old x) (my.new x))"
+    added = '(spelled op "arith.addi" results attributes role)'
+    assert saturated(rules, "%r = arith.muli %x, %x : T").query(added)
+    egraph = saturated(rules, '%r = "llvm.mul"(%x, %x) : (T, T) -> T')
+    assert egraph.query("(= v (arith.addi x x))") and not egraph.query(added)
