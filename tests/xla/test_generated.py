@@ -220,7 +220,12 @@ def test_a_result_that_loses_its_sharding_is_noticed():
 
 def tally_of(seeds, all_costs, options):
     tally = Counter()
-    for program in map(Program, seeds):
+    for seed in seeds:
+        try:
+            program = Program(seed)
+        except TypeError:  # JAX 0.10 cannot trace some derivatives.
+            tally["unrunnable"] += 1
+            continue
         for costs in all_costs:
             if report := failure(program, costs, tally, **options):
                 tally["failed"] += 1
@@ -269,7 +274,7 @@ def main():
             f"{start + len(batch)} programs: "
             f"{tally['real']} changed under real costs, {tally['random']} under random costs, "
             f"{tally['none']} under none, "
-            f"{tally['unrunnable']} not compared as XLA fails on the original, "
+            f"{tally['unrunnable']} not compared as JAX fails on the original, "
             f"{tally['failed']} failures",
             flush=True,
         )
