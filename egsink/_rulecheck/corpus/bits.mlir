@@ -209,3 +209,24 @@ func.func @sign_of_a_remainder(%y: i8) -> i1 {
   %r = arith.andi %natural, %small : i1
   return %r : i1
 }
+
+// -----
+
+// Each of these values reaches both ends of its range, so no test is decided.
+func.func @ends_of_ranges(%x: i2, %y: i8) -> (i1, i1, i1, i1, i1, i1) {
+  %low = arith.constant -2 : i8
+  %c0 = arith.constant 0 : i8
+  %c1 = arith.constant 1 : i8
+  %c2 = arith.constant 2 : i8
+  %c3 = arith.constant 3 : i8
+  %unsigned = arith.extui %x : i2 to i8
+  %signed = arith.extsi %x : i2 to i8
+  %rest = arith.remui %y, %c3 : i8
+  %a = arith.cmpi sgt, %unsigned, %c0 : i8
+  %b = arith.cmpi slt, %unsigned, %c3 : i8
+  %c = arith.cmpi sgt, %signed, %low : i8
+  %d = arith.cmpi slt, %signed, %c1 : i8
+  %e = arith.cmpi sgt, %rest, %c0 : i8
+  %f = arith.cmpi slt, %rest, %c2 : i8
+  return %a, %b, %c, %d, %e, %f : i1, i1, i1, i1, i1, i1
+}

@@ -206,3 +206,30 @@ func.func @counter_at_another_pace(%n: index) -> index {
   }
   return %r : index
 }
+
+// -----
+
+// The variable has the counter's type, and none of what is known of the counter holds for it.
+func.func @variable_beside_the_counter(%first: i32, %m: i32) -> i32 {
+  %c0 = arith.constant 0 : i32
+  %c1 = arith.constant 1 : i32
+  %c3 = arith.constant 3 : i32
+  %c5 = arith.constant 5 : i32
+  %a = scf.for %i = %c0 to %c5 step %c1 iter_args(%x = %first) -> i32 : i32 {
+    %v = arith.muli %i, %c3 : i32
+    %negative = arith.cmpi slt, %x, %c0 : i32
+    vector.print %negative : i1
+    vector.print %v : i32
+    %next = arith.xori %x, %m : i32
+    scf.yield %next : i32
+  }
+  %b = scf.for %i = %c0 to %c5 step %c1 iter_args(%x = %a) -> i32 : i32 {
+    %early = arith.cmpi slt, %i, %m : i32
+    scf.if %early {
+      vector.print %x : i32
+    }
+    %next = arith.muli %x, %c3 : i32
+    scf.yield %next : i32
+  }
+  return %b : i32
+}
