@@ -101,6 +101,11 @@ def test_programs_are_written_from_the_pattern(run):
                :when ((integer xs) (= n (item (shape xs) 0)))""",
             id="a loop's lower bound",
         ),
+        pytest.param(
+            """rewrite (= v (stablehlo.gather {& _} (stablehlo.iota {& _}) i)) (like 0 v)
+               :when ((= (get v "operand_batching_dims") [0]))""",
+            id="batch axes",
+        ),
         pytest.param("rewrite (if c (stablehlo.negate a) b) (if c a b)", id="a branch"),
         pytest.param(
             """rewrite (stablehlo.reverse {& d} (stablehlo.concatenate {dimension k} & xs))

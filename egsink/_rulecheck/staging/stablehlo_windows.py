@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, permutations
 
 from egsink._rulecheck.staging.sketch import Call, Line, Value
 from egsink._rulecheck.staging.stablehlo_ops import (
@@ -20,6 +20,14 @@ from egsink._rulecheck.staging.unknowns import MisfitError, Term, Unknown, liste
 from egsink._terms.data import NIL
 
 _COMBINERS = ("add", "add", "multiply", "maximum", "minimum", "or")
+_GATHER = (
+    *("offset_dims", "collapsed_slice_dims", "start_index_map"),
+    *("operand_batching_dims", "start_indices_batching_dims"),
+)
+_SCATTER = (
+    *("update_window_dims", "inserted_window_dims", "scatter_dims_to_operand_dims"),
+    *("input_batching_dims", "scatter_indices_batching_dims"),
+)
 
 
 def _body(call: Call, options: Sequence[str]) -> Line:
@@ -107,7 +115,8 @@ def _windows(
 ) -> str:
     """Relates the shapes of a whole, of one window in it and of all windows together.
 
-    `keys` name the fields for the windows' axes, for those left out, and for those indexed.
+    `keys` name the fields for the windows' axes, for those left out, for those indexed, and for
+    the batch axes of the whole and of the indices.
     """
     u, (whole, window, every) = call.unknowns, shapes
     sizes, lengths = u.alike(whole, window)
@@ -121,25 +130,31 @@ def _windows(
 
     for size, length in zip(sizes, lengths, strict=True):
         u.choose_later(length, partial(within, size))
-    depth = u.choose(u.field(numbers, "index_vector_dim", 0), [1, 1, 1, 0, 2])
-    batch = [Unknown() for _ in range(depth)]
-    u.unify(*shapes_of(call, indices, kinds=WHOLE), listed([*batch, len(indexed)]))
-    kept = [length for axis, length in enumerate(lengths) if axis not in dropped]
-    rank = depth + len(kept)
+    # The numbers of one index lie along this axis. If there is only one, it may be left out.
+    along = u.choose(u.field(numbers, "index_vector_dim", 0), [1, 1, 1, 0, 2])
+    batch = [Unknown() for _ in range(along + u.chance.choice([0, 0, 0, 1]))]
+    is_implied = len(indexed) == 1 and along == len(batch) and u.chance.random() < 0.2
+    layout = batch if is_implied else [*batch[:along], len(indexed), *batch[along:]]
+    u.unify(*shapes_of(call, indices, kinds=WHOLE), listed(layout))
+    free = [axis for axis in range(len(sizes)) if axis not in indexed]
+    lanes = picked(u, fields[3], [(), (), free[: len(batch)]])
+    partners = picked(u, fields[4], permutations(map(layout.index, batch), len(lanes)))
+    for lane, partner in zip(lanes, partners, strict=True):
+        u.unify(listed([sizes[lane], lengths[lane]]), listed([layout[partner], 1]))
+    kept = [length for axis, length in enumerate(lengths) if axis not in (*dropped, *lanes)]
+    rank = len(batch) + len(kept)
     places = picked(u, fields[0], combinations(range(rank), len(kept)))
     u.unify(every, listed([(kept if axis in places else batch).pop(0) for axis in range(rank)]))
-    stated = zip((*keys, "index_vector_dim"), (places, dropped, indexed, depth), strict=True)
+    values = places, dropped, indexed, lanes, partners, along
+    stated = zip((*keys, "index_vector_dim"), values, strict=True)
     return ", ".join(f"{key} = {value}" for key, value in stated if value)
 
 
 def _gather(call: Call) -> Line:
-    (source, indices), keys = (
-        call.operands,
-        ("offset_dims", "collapsed_slice_dims", "start_index_map"),
-    )
+    source, indices = call.operands
     whole, result = shapes_of(call, source, call.result)
     shapes = whole, call.attribute("slice_sizes"), result
-    fields = _windows(call, call.attribute("dimension_numbers"), keys, indices, shapes)
+    fields = _windows(call, call.attribute("dimension_numbers"), _GATHER, indices, shapes)
     sizes = arrays(call, "slice_sizes")
     return call.generic(lambda: {"dimension_numbers": f"#stablehlo.gather<{fields}>", **sizes()})
 
@@ -148,8 +163,7 @@ def _scatter(call: Call) -> Line:
     (source, indices, updates), key = call.operands, "scatter_dimension_numbers"
     whole, every, result = shapes_of(call, source, updates, call.result)
     call.unknowns.unify(whole, result)
-    keys = "update_window_dims", "inserted_window_dims", "scatter_dims_to_operand_dims"
-    fields = _windows(call, call.attribute(key), keys, indices, (whole, Unknown(), every))
+    fields = _windows(call, call.attribute(key), _SCATTER, indices, (whole, Unknown(), every))
     body = _body(call, ("second", *_COMBINERS))
     return call.generic(lambda: {key: f"#stablehlo.scatter<{fields}>"}, body)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from random import Random
@@ -30,9 +31,9 @@ class Variety:
         """If the pattern has few, they come round again, to be run on other inputs."""
         return itertools.cycle(self.distinct_programs())
 
-    def distinct_programs(self) -> Iterator[Staged]:
+    def distinct_programs(self, attempts: float = math.inf) -> Iterator[Staged]:
         seen, patience = set(), PATIENCE
-        while (patience := patience - 1) > 0:
+        while (patience := patience - 1) > 0 and (attempts := attempts - 1) >= 0:
             try:
                 staged = stage(self._pattern, self._chance)
             except MisfitError:

@@ -17,6 +17,8 @@ from egsink._rulecheck.tensors.patterns import pattern_of
 STAGED_PROGRAMS = 60
 """So many that pass the guards are taken as they come, and as many more if their types are rare."""
 TRIES_PER_STAGED_PROGRAM = 10
+MAX_ATTEMPTS = 6000
+"""The ops of a large pattern seldom fit together."""
 RARE = 2
 REFUSED_PROGRAMS = 20
 """They show that the guards, and not the programs, keep a variable at one value."""
@@ -32,7 +34,7 @@ def staged_programs(
     taken: list[Program] = []
     refused: list[Program] = []
     tries = STAGED_PROGRAMS * TRIES_PER_STAGED_PROGRAM
-    for program, *_ in islice(variety.distinct_programs(), tries):
+    for program, *_ in islice(variety.distinct_programs(MAX_ATTEMPTS), tries):
         if len(taken) == 2 * STAGED_PROGRAMS:
             break
         if len(taken) < STAGED_PROGRAMS or seen[_types(program)] < RARE:
