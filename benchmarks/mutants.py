@@ -38,11 +38,11 @@ from egsink._rulecheck.programs import Program
 from egsink._rulecheck.tensors.check import Bench, corpus, tensor_rules
 from egsink._rulecheck.tensors.staging import staged_programs
 from egsink._rulecheck.trial import Effort, run_trial
-from egsink._rulecheck.values import check_values
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "rules"
 SURVIVORS = Path(__file__).with_name("survivors.toml")
 KINDS = ("value", "example", "control", "tensor")
+_READ_BY_ALL = {"value-of", "type-of", "scope-of"}
 BY_RULE, BY_CORPUS = "refuted", "refuted by the corpus"
 
 
@@ -89,29 +89,28 @@ def _definitions(source: Source) -> str:
 def _verdict(twin: Rule, original: Rule, setup: Setup) -> str:
     changed = copy.copy(setup)
     changed.rulebook = setup.rulebook.with_rules(lambda rule: twin if rule is original else rule)
-    readers = filter(is_value_rule, _readers(twin, setup))
-    if any(check_values(each, changed.rulebook, changed).counterexample for each in readers):
-        return BY_RULE
-    check = Check([twin], changed, shrinks=False)
-    (evidence,) = check.evidence.values()
+    check = Check([twin, *_readers(original, setup)], changed, shrinks=False)
+    own, *_ = found = check.evidence.values()
     verdict = BY_RULE
     # The error says that a miscompile was found, and a core rule is never blamed for one.
     with suppress(InternalError):
         check.from_patterns()
-        if not (evidence.counterexample or evidence.is_proved):
+        if not (own.is_proved or any(each.counterexample for each in found)):
             verdict = BY_CORPUS
             check.on_programs(*(_in_reach(original, each, setup) for each in _samples()))
-        if not evidence.counterexample:
-            return "proved" if evidence.is_proved else evidence.status
+        if not any(each.counterexample for each in found):
+            return "proved" if own.is_proved else own.status
     return verdict
 
 
 def _readers(rule: Rule, setup: Setup) -> list[Rule]:
     """Of the facts of a rule that only states some. `check-rules` checks them along with it."""
     declared = setup.rulebook.declarations
-    facts = {name for name in rule.writes & declared.keys() if declared[name].keyword == "relation"}
+    tables = rule.writes.intersection(declared) - _READ_BY_ALL
+    facts = {name for name in tables if declared[name].keyword != "constructor"}
+    others = (each for each in setup.rulebook.rules if each is not rule)
     is_helper = rule.writes.isdisjoint(CLAIMS)
-    return [each for each in setup.rulebook.rules if is_helper and not facts.isdisjoint(each.reads)]
+    return [each for each in others if is_helper and not facts.isdisjoint(each.reads)]
 
 
 @cache
