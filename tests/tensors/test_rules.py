@@ -41,7 +41,6 @@ HARMLESS = {
     "transpose-broadcast": "sorted",
     "reshape-broadcast": "(> (shape x) 1)",
     "convert-before-broadcast": "member",
-    "regroup-products-right": "(get ab",
     "regroup-products-left": "(get bc",
     "share-right-weights": "(!= wb [])",
     "share-left-weights": "(!= wb [])",

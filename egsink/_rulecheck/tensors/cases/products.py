@@ -64,6 +64,8 @@ def _chains() -> Cases:
             ("i32[2,2] i32[2] i32[2,2]", *(({}, vectors) if left else (vectors, {}))),
         ):
             yield case(chain, types, left=left, first=first, second=second)
+    row_by_row = {"summed": ([1], [1]), "batch": ([0], [0])}
+    yield case(chain, square, left=True, first=row_by_row, second=vectors)
 
 
 def _shared_weights() -> Cases:
