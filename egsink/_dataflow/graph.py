@@ -241,7 +241,7 @@ class Graph:
         for node in self.nodes:
             node.equals, node.leader = [node], node.id
         for node in self.live():
-            self.twin(node)
+            self.share(node)
 
     def strike(self, node: Node, successor: Node) -> None:
         """Takes a node that is not in the program out of its class."""
@@ -249,8 +249,8 @@ class Graph:
         node.equals.remove(node)
         node.successor = successor
 
-    def twin(self, node: Node) -> Node | None:
-        """Another node of its scope that is the same op on the same classes."""
+    def share(self, node: Node) -> Node | None:
+        """Lets `add` find it, or else returns its twin: the same op on the same classes."""
         if node.has_effects or node.role in _UNSHARED:
             return None
         key = (node.kind, node.scope, *[operand.leader for operand in node.operands])

@@ -112,6 +112,7 @@ class Kinds:
         is_pure &= self._pins.isdisjoint(op.properties | op.attributes)
         is_solid = all(each.element for each in operands + results)
         role: str = (entry and is_pure and is_solid and entry.role) or "other"
+        role = "convert" if role == "bitcast" else role
         if role in POINTWISE and any(each.shape not in ((), results[0].shape) for each in operands):
             role = "other"
         if role == "convert" and operands[0].shape != results[0].shape:
@@ -167,8 +168,6 @@ class Kinds:
         """Why an op that was built elsewhere is ill-shaped, if its role can tell."""
         entry = self.dialects.entry(kind.name)
         if entry is None or not can_infer(entry.role) or not kind.is_matchable:
-            return None
-        if kind.name == "stablehlo.bitcast_convert":  # It may change the shape.
             return None
         first = kind.results[0]
         stated = (first.shape, first.element) if len(kind.results) == 1 else (None, None)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from egsink._dataflow.attributes import field_of
-from egsink._dataflow.types import Shape, Type, integer_bits, tensor
+from egsink._dataflow.types import Shape, Type, bits, integer_bits, tensor
 
 
 class IllShapedError(Exception):
@@ -114,6 +114,18 @@ def _select(request: Request) -> tuple[Type, ...]:
 def _convert(request: Request) -> tuple[Type, ...]:
     (operand,) = _pointwise(request)
     return (tensor(operand.shape, request.element or operand.element),)
+
+
+def _bitcast(request: Request) -> tuple[Type, ...]:
+    """The parts of a wider element lie along a last axis."""
+    (operand,) = request.take(1)
+    element, shape = request.element or operand.element, operand.shape
+    _check(("complex" in element) == ("complex" in operand.element), "only one side is complex")
+    before, after = bits(operand.element), bits(element)
+    if before < after:
+        _check(shape[-1:] == (after // before,), f"it needs a last axis of size {after // before}")
+        return (tensor(shape[:-1], element),)
+    return (tensor((*shape, before // after) if before > after else shape, element),)
 
 
 def _broadcast(request: Request) -> tuple[Type, ...]:
@@ -310,6 +322,7 @@ _RULES: dict[str, Callable[[Request], tuple[Type, ...]]] = {
     "compare": _compare,
     "select": _select,
     "convert": _convert,
+    "bitcast": _bitcast,
     "broadcast": _broadcast,
     "reshape": _reshape,
     "iota": _iota,

@@ -43,10 +43,15 @@ def tensor(shape: Shape, element: str) -> Type:
 
 
 @cache
+def bits(element: str) -> int:
+    found = _BITS.search(element)
+    return (int(found[0]) if found else 64) * (2 if element.startswith("complex") else 1)
+
+
+@cache
 def width(element: str) -> int:
     """In bytes."""
-    bits = _BITS.search(element)
-    return max(1, int(bits[0]) // 8 if bits else 8) * (2 if element.startswith("complex") else 1)
+    return max(1, bits(element) // 8)
 
 
 @cache
@@ -57,10 +62,10 @@ def integer_bits(element: str) -> int | None:
 
 
 def integer_range(element: str) -> range:
-    bits = integer_bits(element) or 0
-    if element.startswith("u") or bits <= 1:
-        return range(1 << bits)
-    return range(-(1 << bits - 1), 1 << bits - 1)
+    count = integer_bits(element) or 0
+    if element.startswith("u") or count <= 1:
+        return range(1 << count)
+    return range(-(1 << count - 1), 1 << count - 1)
 
 
 TUPLE = type_named("tuple")

@@ -13,13 +13,16 @@ Operation = Literal[
 Conversion = Literal["spread", "convert", "not"]
 """What an op with one operand may compute, though it means no built-in op."""
 Role = Literal[
-    "pointwise", "compare", "select", "convert", "broadcast", "reshape", "iota", "transpose",
-    "reverse", "slice", "dynamic-slice", "update", "concatenate", "pad", "gather", "scatter",
-    "reduce", "window", "select-and-scatter", "dot", "convolution", "sort", "fft", "factorization",
+    "pointwise", "compare", "select", "convert", "bitcast", "broadcast", "reshape", "iota",
+    "transpose", "reverse", "slice", "dynamic-slice", "update", "concatenate", "pad", "gather",
+    "scatter", "reduce", "window", "select-and-scatter", "dot", "convolution", "sort", "fft",
+    "factorization",
 ]  # fmt: skip
 """The StableHLO op whose attributes, shapes and kernels a tensor op shares."""
 Work = Literal["add", "multiply", "cheap", "divide", "root", "exponential", "sine", "special"]
 """What computing one element takes."""
+Sort = Literal["boolean", "signed", "unsigned", "float", "complex"]
+"""Of a tensor's elements."""
 Effect = Literal["read", "write", "allocate", "free", "output", "unknown"]
 
 

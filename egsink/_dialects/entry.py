@@ -27,6 +27,7 @@ from egsink._dialects.description import (
     Operation,
     RegionDescription,
     Role,
+    Sort,
     Work,
 )
 from egsink._dialects.forms import properties_of
@@ -83,6 +84,7 @@ class Entry:
     pointwise: bool = False
     role: Role | None = None
     work: Work = "cheap"
+    takes: tuple[Sort, ...] = get_args(Sort)
     back_end: BackEnd | None = None
     """That of its file."""
     form: Form | None = None

@@ -18,6 +18,7 @@ from egsink._dialects.description import (
     Operation,
     RegionDescription,
     Role,
+    Sort,
     Work,
 )
 from egsink._dialects.entry import Entry
@@ -31,12 +32,15 @@ FORMAT = 3
 _FORMAT_1_KEYS = """operands effects reads writes only_memrefs access access_if returns speculatable
 copyable pinned pinned_by constant stack view_of global_symbol callee function affine_operands
 regions cost cost_per reduction""".split()  # noqa: SIM905
-_FORMAT_3_KEYS = {"role": get_args(Role), "work": get_args(Work)}
-"""With the values that each takes."""
+_FORMAT_3_KEYS: dict[str, Callable[[Node], Any]] = {
+    "role": lambda node: node.choice(get_args(Role)),
+    "work": lambda node: node.choice(get_args(Work)),
+    "takes": lambda node: tuple(item.choice(get_args(Sort)) for item in node.items()),
+}
 _BY_NAME = ("means", "signature", "computes", *_FORMAT_3_KEYS)
 """These may be tables, with a value for some of the entry's names."""
 _IDENTITY = """form exclusive keeps_address distinct signature computes flags predicates
-predicate_key role work back_end""".split()  # noqa: SIM905
+predicate_key role work takes back_end""".split()  # noqa: SIM905
 """What an op is. An entry that replaces a built-in one keeps these unless it states them."""
 _BEHAVIOUR = """operands effects reads writes access returns speculatable copyable constant stack
 view_of keeps_address global_symbol distinct cost cost_per signature computes predicates""".split()  # noqa: SIM905
@@ -116,9 +120,7 @@ class _Reader:
             stated["signature"] = SIGNATURES[own["signature"].choice(SIGNATURES)]
         if "computes" in own:
             stated["computes"] = own["computes"].choice(get_args(Operation) + get_args(Conversion))
-        stated |= {
-            key: own[key].choice(known) for key, known in _FORMAT_3_KEYS.items() if key in own
-        }
+        stated |= {key: read(own[key]) for key, read in _FORMAT_3_KEYS.items() if key in own}
         replaced = self._built_in(name)
         entry = _completed(stated, {key: getattr(replaced, key) for key in _IDENTITY if replaced})
         meant = own["means"].items() if "means" in own else []

@@ -6,7 +6,7 @@ from functools import partial
 from importlib import metadata
 from typing import TYPE_CHECKING, NamedTuple
 
-from egsink._format3.files import rules_on_demand
+from egsink._format3.files import built_in_rules
 from egsink._kernels.tables import Machine
 from egsink._options import Options
 from egsink._passes.registry import FENCE, UNROLL
@@ -75,7 +75,7 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
         r
         for family in built_in
         if family not in ("fold", "layout") and runs(family)
-        for r in rules_on_demand(family)
+        for r in built_in_rules(family)
     ]
     rules += (rule for family, own in given.items() if runs(family) for rule in own)
     # Other families need these to see their patterns, so only `--disable` turns them off.
@@ -90,7 +90,7 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
     )
     return Settings(
         tuple(rules),
-        rules_on_demand("fold") if folds else (),
+        built_in_rules("fold") if folds else (),
         frozenset(each for each in (UNROLL, FENCE) if runs(each.family)),
         machine,
         frozenset(options.fast_math),
@@ -100,7 +100,7 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
         setup.may_move,
         options.max_rows,
         options.timeout,
-        rules_on_demand("layout") if lays_out else (),
+        built_in_rules("layout") if lays_out else (),
     )
 
 

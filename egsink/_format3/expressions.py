@@ -18,7 +18,7 @@ from egsink._format3.syntax import NOT_LITERAL, Syntax, is_op, literal
 from egsink._format3.watching import watched
 from egsink._rulebook.sexp import Expression, Form, did_you_mean, head, show, split_options
 
-_NEEDS_TYPE = ("broadcast", "reshape", "iota", "convert")
+_NEEDS_TYPE = ("broadcast", "reshape", "iota", "convert", "bitcast")
 """The roles whose operands do not tell the type of their result."""
 
 

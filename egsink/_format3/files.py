@@ -9,11 +9,11 @@ from typing import Any
 
 from egsink._dialects.registry import Dialects
 from egsink._format3.expressions import Expressions
-from egsink._format3.patterns import is_pattern
+from egsink._format3.patterns import ops_named
 from egsink._format3.rules import KEYWORDS, TensorRule
 from egsink._format3.syntax import BuiltInSource, Definition, Syntax
 from egsink._rulebook.files import TENSOR_FORMAT
-from egsink._rulebook.sexp import Expression, Source, did_you_mean, head
+from egsink._rulebook.sexp import Source, did_you_mean, head
 
 PRELUDE = "prelude"
 MAX_DEPTH = 32
@@ -30,16 +30,11 @@ def read_rules(family: str, source: Source, dialects: Dialects) -> tuple[TensorR
 
 
 def _commands(
-    family: str,
-    source: Source,
-    dialects: Dialects,
-    definitions: dict[str, Definition],
-    *,
-    on_demand: bool = False,
+    family: str, source: Source, dialects: Dialects, definitions: dict[str, Definition]
 ) -> Iterator[TensorRule]:
     for command in source.read()[1:]:
         syntax, keyword = Syntax(source, command, dialects, definitions), head(command)
-        if on_demand and keyword in ("rewrite", "refine"):
+        if syntax.is_built_in and keyword in ("rewrite", "refine"):
             yield _OnDemand(Syntax(source, command, dialects, dict(definitions)), family)
         elif keyword in KEYWORDS:
             yield TensorRule(syntax, family)
@@ -54,26 +49,18 @@ def _commands(
 
 
 class _OnDemand(TensorRule):
-    """Is compiled when more than its ops is asked for. Most programs lack those of most rules."""
+    """Is compiled when more than `needs` is asked for. Most programs lack those of most rules."""
 
     def __init__(self, syntax: Syntax, family: str) -> None:
         self._syntax, self.family, self.sinks = syntax, family, False
-        self.ops = [*_ops_in(syntax.command[1])]
+        self.needs = {*ops_named(syntax.command[1])}
 
     def __getattr__(self, name: str) -> Any:
         vars(self).update(vars(TensorRule(self._syntax, self.family)))
         return object.__getattribute__(self, name)
 
-
-def _ops_in(pattern: Expression) -> Iterator[str | None]:
-    """As `Patterns.names` lists them."""
-    name = head(pattern)
-    if name == "sliced":
-        yield from ("stablehlo.reshape", "stablehlo.dynamic_slice")
-    elif name not in ("=", "typed") and is_pattern(pattern):
-        yield None if name == "op" else name
-    for part in pattern[1:] if name else ():
-        yield from _ops_in(part)
+    def __copy__(self) -> TensorRule:
+        return TensorRule(self._syntax, self.family)
 
 
 def _define(syntax: Syntax) -> None:
@@ -113,11 +100,4 @@ def _prelude() -> dict[str, Definition]:
 
 @cache
 def built_in_rules(family: str) -> tuple[TensorRule, ...]:
-    return read_rules(family, built_in_source(family), Dialects())
-
-
-@cache
-def rules_on_demand(family: str) -> tuple[TensorRule, ...]:
-    """The same rules, which are quicker to get, but show a mistake only when they are used."""
-    source = built_in_source(family)
-    return (*_commands(family, source, Dialects(), dict(_prelude()), on_demand=True),)
+    return (*_commands(family, built_in_source(family), Dialects(), dict(_prelude())),)

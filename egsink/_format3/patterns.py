@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from egsink._dataflow.attributes import Dictionary, Struct
@@ -29,6 +29,15 @@ def is_pattern(written: Expression) -> bool:
     while head(written) in ("=", "typed") and len(written) == 3:
         written = written[2 if head(written) == "=" else 1]
     return is_op(written) or head(written) in _CONTROL
+
+
+def ops_named(written: Expression) -> Iterator[str]:
+    """What a program must have for a pattern to match, by the names that `spelling` gives."""
+    name = head(written)
+    if name not in ("=", "typed", "op", "sliced") and is_pattern(written):
+        yield name
+    for part in written[1:] if name else ():
+        yield from ops_named(part)
 
 
 def spelling(node: Node) -> tuple[str, list[Node]] | None:
@@ -63,8 +72,8 @@ class Patterns:
         self._count = 0
         self._roots: list[tuple[str, Expression]] = []
         """The class of each pattern of the query."""
-        self.names: list[str | None] = []
-        """Of each op in the query."""
+        self.width = 0
+        """How many ops the query has."""
 
     def query(self) -> str:
         """On the tables of `egsink/_tensor/egraph.py`. The ops are `n0`, `n1` and so on."""
@@ -140,7 +149,7 @@ class Patterns:
         return bind
 
     def _named(self, name: str, written: Expression, eclass: str | None) -> Test:
-        slot = len(self.names)
+        slot = self.width
         if eclass is not None and name != "_":
             self._classes.setdefault(name, eclass)
         inner = self.any(written, eclass)
@@ -227,12 +236,12 @@ class Patterns:
         return self.any(written, eclass)
 
     def _node(self, written: Form, eclass: str) -> Test:
-        slot, name, syntax = len(self.names), head(written), self._syntax
+        slot, name, syntax = self.width, head(written), self._syntax
         if name == "sliced":
             return self._sliced(written, eclass)
         if slot == MAX_OPS:
             raise syntax.error(f"a rule matches at most {MAX_OPS} ops", written)
-        self.names.append(None if name == "op" else name)
+        self.width += 1
         self._atoms.append(("op", slot, f"name{slot}" if name == "op" else f'"{name}"', eclass))
         if name == "for":
             own = self._loop(slot, written)
@@ -250,7 +259,7 @@ class Patterns:
         """The row that a scan reads of one of its inputs."""
         stack, index = self._syntax.expect(written, "STACK COUNTER")
         read = form("stablehlo.dynamic_slice", form("{", "&", "_"), stack, index, "&", "_")
-        row, slot = form("stablehlo.reshape", read), len(self.names)
+        row, slot = form("stablehlo.reshape", read), self.width
         row.offset = read.offset = written.offset
         test = self._node(row, eclass)
         return lambda value, variables: (

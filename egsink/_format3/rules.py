@@ -11,7 +11,7 @@ from egsink._dataflow.graph import Graph
 from egsink._dataflow.loops import views
 from egsink._dataflow.nodes import Node
 from egsink._format3.expressions import Expressions, holds
-from egsink._format3.patterns import Patterns, Test, is_pattern
+from egsink._format3.patterns import Patterns, Test, is_pattern, ops_named
 from egsink._format3.site import (
     MAX_STEPS,
     NODES,
@@ -60,9 +60,10 @@ class TensorRule:
         self.written_query = query
         self._bound: set[str] = set()
         self._patterns, self._expressions = Patterns(syntax, self._bound), Expressions(syntax)
+        self.needs: set[str] = set()
         self._tests = [self._fact(fact, may_match=True) for fact in query]
         self.pattern_variables = sorted(self._bound - {ROOT})
-        self.ops, self.query = self._patterns.names, self._patterns.query()
+        self.width, self.query = self._patterns.width, self._patterns.query()
         when = options.get(":when", Form())
         if not isinstance(when, Form) or not all(isinstance(guard, Form) for guard in when):
             raise syntax.error("expected :when ((GUARD...) ...)", command, when)
@@ -79,9 +80,9 @@ class TensorRule:
         self.is_one_way = False
         self._actions = [self._action(action) for action in actions]
         self.builds_branch = self._expressions.builds_branch
-        if self.sinks and (len(actions) > 1 or len(self.ops) > 1):
+        if self.sinks and (len(actions) > 1 or self.width > 1):
             raise syntax.error("a rule with 'may-sink' matches one op, and does no more", command)
-        if not self.ops and not self.sinks:
+        if not self.width and not self.sinks:
             raise syntax.error("this rule matches no op", command)
         if self.subsumes and (self.builds_branch or self._together or len(actions) != 1):
             raise syntax.error("a rule with :subsume replaces one value, by no branch", command)
@@ -110,6 +111,7 @@ class TensorRule:
                 bind = self._patterns.data(self._syntax.name(left))
                 return lambda variables: bind(variables[NODES][0], variables)
             if may_match and is_pattern(right):
+                self.needs.update(ops_named(right))
                 test = self._patterns.root(self._syntax.name(left), right)
                 return lambda variables: test(None, variables)
             is_new = isinstance(left, str) and left not in self._bound

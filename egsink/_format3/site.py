@@ -87,7 +87,7 @@ class Site:
         types = [term.kind.type for term in terms]
         try:
             check_type(shape, element)
-            check_op(name, values, types)
+            check_op(self.graph.kinds.dialects, name, values, types)
             kind = self.graph.kinds.built(name, values, types, shape, element)
         except IllShapedError as error:
             raise RuleError(f"it built a '{name}' that is not valid: {error}") from None

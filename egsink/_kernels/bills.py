@@ -12,7 +12,7 @@ from egsink._dataflow.types import Shape, Type
 from egsink._kernels import libraries
 from egsink._kernels.fusion import UNUSED, Fate
 from egsink._kernels.tables import Machine
-from egsink._kernels.traits import LONG_ROW, VECTOR_LANES, Traits
+from egsink._kernels.traits import LONG_ROW, VECTOR_LANES, Traits, long_sizes
 from egsink._kernels.vectors import Load, code_of, computed_shape
 
 NARROW_FACTOR = 2.0
@@ -140,7 +140,7 @@ def _stalls(type: Type, machine: Machine) -> float:
 
 
 def _last_axis(shape: Shape) -> int:
-    return next((size for size in reversed(shape) if size > 1), 1)
+    return (long_sizes(shape) or [1])[-1]
 
 
 def _copy(node: Node, scope: Scope, machine: Machine) -> Charge:

@@ -132,6 +132,10 @@ def long_axes(shape: Shape) -> list[int]:
     return [axis for axis, size in enumerate(shape) if size > 1]
 
 
+def long_sizes(shape: Shape) -> list[int]:
+    return [size for size in shape if size > 1]
+
+
 def _broadcast(kind: Kind, traits: Traits, machine: Machine) -> None:
     (operand,), result, axes = kind.operands, kind.type, kind.get("broadcast_dimensions")
     if operand.size == result.size:

@@ -16,6 +16,7 @@ from egsink._kernels.traits import (
     VECTOR_LANES,
     is_library_reduction,
     long_axes,
+    long_sizes,
 )
 
 MAX_UNROLLED_OPS = 200
@@ -51,7 +52,7 @@ class Code(NamedTuple):
 def code_of(kernel: Node, load: Load, fates: Mapping[Node, Fate]) -> Code:
     """LLVM unrolls a short last axis, and vectorizes the axis before it as far as it can."""
     shape = computed_shape(kernel)
-    *_, before, last = (0, 0, *(size for size in shape if size > 1))
+    *_, before, last = (0, 0, *long_sizes(shape))
     if kernel.role == "reduce" or not (load.ops or load.spreads) or math.prod(shape) < MIN_ELEMENTS:
         return Code()
     fused = _fused_into(kernel, fates)

@@ -43,7 +43,7 @@ class EGraph:
         self._engine.run(_TABLES)
         self._rows: dict[str, list[str]] = defaultdict(list)
         self._known: set[Node] = set()
-        self._names: set[str | None] = {None}
+        self._names: set[str] = set()
         self._waiting: list[TensorRule] = []
         self._queries: dict[str, list[TensorRule]] = {}
         self._widths: set[int] = set()
@@ -95,7 +95,7 @@ class EGraph:
             ]
             self._engine.run("\n".join(commands))
             queries = [*self._queries.values()]
-            widths = {len(queries[int(name)][0].ops) for name in self._engine.step("match")[1]}
+            widths = {queries[int(name)][0].width for name in self._engine.step("match")[1]}
             rows = sorted(row for width in widths for row in self._found(width, folder))
         nodes = self._graph.nodes
         return [
@@ -113,7 +113,7 @@ class EGraph:
 
     def _declarations(self) -> Iterator[str]:
         """Rules that start to run together, and whose patterns name the same ops, share a query."""
-        ready = [rule for rule in self._waiting if self._names.issuperset(rule.ops)]
+        ready = [rule for rule in self._waiting if rule.needs <= self._names]
         self._waiting = [rule for rule in self._waiting if rule not in ready]
         shared: dict[str, list[TensorRule]] = defaultdict(list)
         for rule in ready:
@@ -121,7 +121,7 @@ class EGraph:
             is_everywhere = rule.subsumes or rule.builds_branch
             shared[rule.query if is_everywhere else f"(hot n0) {rule.query}"].append(rule)
         for query, rules in shared.items():
-            number, width = len(self._queries), len(rules[0].ops)
+            number, width = len(self._queries), rules[0].width
             self._queries[str(number)] = rules
             nodes = " ".join(f"n{slot}" for slot in range(width))
             if width not in self._widths:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from egsink._kernels.price import Price
-from egsink._kernels.traits import VECTOR_LANES
+from egsink._kernels.traits import VECTOR_LANES, long_sizes
 from egsink._tensor.saturation import Saturation
 from egsink._tensor.settings import Log, Settings
 
@@ -26,7 +26,7 @@ def _guess_lanes(price: Price) -> int | None:
     times: dict[int, float] = defaultdict(float)
     for node in price.graph.live():
         largest = max((node.kind.type, *node.kind.operands[:1]), key=lambda type: len(type.shape))
-        first, *others = [size for size in largest.shape if size > 1] or [1]
+        first, *others = long_sizes(largest.shape) or [1]
         if first >= VECTOR_LANES and others and others[-1] != first:
             times[first] += price.kernel_time(node)
     return max(times, key=times.__getitem__, default=None)

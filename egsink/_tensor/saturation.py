@@ -129,7 +129,7 @@ class Saturation:
             graph.strike(old, new)
             self.egraph.union(old, new)
             self.egraph.subsume(old)
-            twins = [Claim(user, twin) for user in users if (twin := graph.twin(user))]
+            twins = [Claim(user, twin) for user in users if (twin := graph.share(user))]
             self.egraph.add(twin for _, twin in twins)
             claims += twins
 

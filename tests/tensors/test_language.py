@@ -111,6 +111,8 @@ DOUBLING = "(fold [t {}] [_ (range 99)] {})".format
         ("(reshape x [3])", "(reshape", "changes the number of elements"),
         ("(stablehlo.add x)", "(stablehlo.add", "takes 2 operands"),
         ("(stablehlo.not x)", "(stablehlo.not", "takes no floats"),
+        ("(stablehlo.bitcast_convert x :type (tensor [256 256] i8))", "(stablehlo.bit", "x4xi8>"),
+        ("(stablehlo.bitcast_convert x :element f64)", "(stablehlo.bit", "last axis of size 2"),
         ("(stablehlo.add x (+ x 1))", "(+", "'+' is given a value of the wrong sort"),
         ("(convert x f16)", "(rewrite", "it put a tensor<256x256xf16> for a"),
         ("3", "(rewrite", "one tensor for each result"),
@@ -118,7 +120,7 @@ DOUBLING = "(fold [t {}] [_ (range 99)] {})".format
         ('(when (fast-math "fats") x x)', "(fast-math", "no fast-math flag is named 'fats'"),
         ('(compare x "LESS" x)', "(compare", "is no direction"),
         (
-            "(stablehlo.reduce {dimensions [] regions [(body stablehlo.abs)]} x (full 0 [] f32))",
+            "(stablehlo.reduce {dimensions [] regions [(body stablehlo.sine)]} x (full 0 [] f32))",
             "(stablehlo.red",
             "takes 1 operand",
         ),

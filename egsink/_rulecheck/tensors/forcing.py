@@ -15,6 +15,7 @@ from egsink._dataflow.loops import tidy_loops
 from egsink._dataflow.nodes import Node
 from egsink._dataflow.reading import read_graph
 from egsink._dataflow.writing import Writer
+from egsink._format3.patterns import spelling
 from egsink._format3.rules import TensorRule
 from egsink._format3.site import RuleError, Site, Variables
 from egsink._forms import body
@@ -72,10 +73,10 @@ class Subject:
 
     def search(self, rules: Sequence[TensorRule]) -> None:
         """egglog takes many rules at once much faster than one by one."""
-        names = {None, "if", "for", "carry", *(node.kind.name for node in self.live)}
+        names = {name for name, _ in filter(None, map(spelling, self.live))}
         new = {rule.query: rule for rule in rules if rule.query not in self._matches}
         self._matches |= {query: [] for query in new}
-        if wanted := [r for r in new.values() if names.issuperset(r.ops) and not r.sinks]:
+        if wanted := [r for r in new.values() if r.needs <= names and not r.sinks]:
             egraph = EGraph(self.graph)
             egraph.add([self.graph.end], is_hot=True)
             egraph.use(wanted)
