@@ -6,12 +6,18 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from egsink._analysis.identity import structure
+from egsink._dataflow.attributes import Dictionary, value_of
 from egsink._dataflow.types import Type
 from egsink_mlir.ir import Block, Op, Region, Value
 
 RETURN = "stablehlo.return"
 SECOND = "second"
 """Names the body that gives its second argument, as that of a scatter which overwrites."""
+LESS = "less"
+"""Names the body of a sort in ascending order."""
+NAMED_BODIES = SECOND, LESS
+_IS_LESS = {"comparison_direction": "#stablehlo<comparison_direction LT>"}
+_BOOLEAN = "tensor<i1>"
 
 
 class Body:
@@ -39,18 +45,36 @@ class Body:
         arguments = self.block.arguments
         if len(arguments) == 2 and not ops and end.operands == arguments[1:]:
             return SECOND
-        is_one_op = len(ops) == 1 and not (ops[0].properties or ops[0].attributes)
-        is_plain = is_one_op and ops[0].operands == arguments and ops[0].results == end.operands
-        return ops[0].name if is_plain and len(arguments) == 2 else None
+        if len(arguments) != 2 or len(ops) != 1 or ops[0].attributes:
+            return None
+        (op,) = ops
+        if op.operands != arguments or op.results != end.operands:
+            return None
+        return op.name if not op.properties else LESS if op.properties == _IS_LESS else None
 
-    def fits(self, scalars: Sequence[Type]) -> bool:
-        texts = [each.text for each in scalars]
-        taken, given = self.block.arguments, self.block.ops[-1].operands
-        return [v.type for v in taken] == texts * 2 and [v.type for v in given] == texts
+    @cached_property
+    def outputs(self) -> tuple[object, ...]:
+        """Each is an argument's position, or an op's name, attributes and operands."""
+        trees: dict[Value, object] = {value: k for k, value in enumerate(self.block.arguments)}
+        for op in self.block.ops:
+            if len(op.results) == 1 and not op.regions:
+                written = (op.properties | op.attributes).items()
+                values = Dictionary((key, value_of(text)) for key, text in written)
+                trees[op.results[0]] = (op.name, values, *(trees.get(x, ()) for x in op.operands))
+        return tuple(trees.get(value, ()) for value in self.block.ops[-1].operands)
+
+    def has_types(self, taken: Sequence[Type], given: Sequence[Type]) -> bool:
+        own = self.block.arguments, self.block.ops[-1].operands
+        return [[v.type for v in vs] for vs in own] == [
+            [t.text for t in ts] for ts in (taken, given)
+        ]
 
 
 def combining(name: str, scalar: Type) -> Body:
     arguments = [Value(scalar.text), Value(scalar.text)]
-    ops = [] if name == SECOND else [Op(name, [*arguments], [Value(scalar.text)])]
+    if name == LESS:
+        ops = [Op("stablehlo.compare", [*arguments], [Value(_BOOLEAN)], dict(_IS_LESS))]
+    else:
+        ops = [] if name == SECOND else [Op(name, [*arguments], [Value(scalar.text)])]
     end = Op(RETURN, ops[0].results[:] if ops else arguments[1:])
     return Body(Region([Block(arguments, [*ops, end])]))

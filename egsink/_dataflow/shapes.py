@@ -254,7 +254,17 @@ def _scatter(request: Request) -> tuple[Type, ...]:
 
 def _body_on(request: Request, inputs: Sequence[Type]) -> None:
     (body,) = request.need("regions")
-    _check(body.fits([tensor((), each.element) for each in inputs]), "its body has other types")
+    scalars = [tensor((), each.element) for each in inputs]
+    _check(body.has_types(scalars * 2, scalars), "its body has other types")
+
+
+def _sort(request: Request) -> tuple[Type, ...]:
+    operands, (body,) = request.operands, request.need("regions")
+    _same((each.shape for each in operands), "shape")
+    _axes([request.need("dimension")], len(operands[0].shape))
+    pairs = [tensor((), each.element) for each in operands for _ in range(2)]
+    _check(body.has_types(pairs, [tensor((), "i1")]), "its body has other types")
+    return (*operands,)
 
 
 def _reduced(request: Request) -> Sequence[Type]:
@@ -337,6 +347,7 @@ _RULES: dict[str, Callable[[Request], tuple[Type, ...]]] = {
     "scatter": _scatter,
     "reduce": _reduce,
     "window": _window,
+    "sort": _sort,
     "dot": _dot,
     "convolution": _convolution,
 }

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from egsink._driver.setup import Setup
     from egsink_mlir.ir import Op
 
-TUNED_ON_CPU = frozenset(("lanes", "movement", "kernels", UNROLL.family, FENCE.family))
+TUNED_ON_CPU = frozenset(("lanes", "movement", "kernels", "order", UNROLL.family, FENCE.family))
 FIRST_FUSING_JAXLIB = 0, 12
 """From this release on, XLA makes one kernel of every loop that calls no library."""
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from egsink._dataflow.attributes import Dictionary
-from egsink._dataflow.bodies import SECOND
+from egsink._dataflow.bodies import NAMED_BODIES
 from egsink._dataflow.types import Type
 from egsink._format3.functions import FUNCTIONS, SITE_FUNCTIONS
 from egsink._format3.patterns import Patterns, Test
@@ -196,7 +196,7 @@ class Expressions:
 
     def _body(self, written: Form, bound: Set[str]) -> Code:
         (combiner,) = self._syntax.expect(written, "OP")
-        if combiner != SECOND:
+        if combiner not in NAMED_BODIES:
             self._syntax.entry(show(combiner), written)
         return lambda variables: combiner
 

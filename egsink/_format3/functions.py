@@ -332,6 +332,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     # Values
     "name": lambda node: node.kind.name,
     "value-of": _number,
+    "outputs": lambda body: body.outputs,
     "sources": _sources,
     "effect-free": lambda node: not node.has_effects,
     "pointwise": lambda node: node.role in POINTWISE,
@@ -343,6 +344,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "initial": _initial,
     "trips": _trips,
     "loop-test": _is_loop_test,
+    "readers": lambda node: (*node.users,),
     "private": lambda node: len(node.users) <= 1,
     "reaches": _reaches,
     "follows-dear-op": _follows_dear_op,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from egsink._dataflow.attributes import Dictionary, Struct
-from egsink._dataflow.bodies import SECOND
+from egsink._dataflow.bodies import NAMED_BODIES
 from egsink._dataflow.nodes import Node, counting, splat
 from egsink._dataflow.types import Type
 from egsink._format3.functions import is_counter, same
@@ -184,7 +184,7 @@ class Patterns:
             return self._dictionary(written, is_struct=False)
         if name == "body":
             (combiner,) = syntax.expect(written, "OP")
-            if combiner != SECOND:
+            if combiner not in NAMED_BODIES:
                 syntax.entry(show(combiner), written)
             return lambda body, variables: same(body, combiner)
         if name == "tensor":

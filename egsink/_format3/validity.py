@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from egsink._dataflow.attributes import text_of
-from egsink._dataflow.bodies import SECOND
+from egsink._dataflow.bodies import NAMED_BODIES
 from egsink._dataflow.kinds import REGIONS
 from egsink._dataflow.shapes import IllShapedError
 from egsink._dataflow.types import Type
@@ -44,7 +44,7 @@ def check_op(
         if key != REGIONS:
             _check_attribute(key, value)
             continue
-        for body in (each for each in value if isinstance(each, str) and each != SECOND):
+        for body in (each for each in value if isinstance(each, str) and each not in NAMED_BODIES):
             combiner = dialects.entry(body)
             if combiner is None or combiner.role != "pointwise" or combiner.operands is None:
                 raise IllShapedError(f"'{body}' cannot be its body")

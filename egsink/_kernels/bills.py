@@ -32,6 +32,8 @@ COPY_SHARE = 0.6
 MAX_KEPT_BYTES = 2 << 20
 PAGING = 0.2
 """Nanoseconds for each byte of a larger buffer, whose pages each call may have to map again."""
+HANDOVER = 1000.0
+"""Nanoseconds for a fence outside loops. With a few more kernels, XLA hands them to a thread."""
 _MAX_SEARCHED = 16
 _WRITERS = ("update", "scatter")
 _WINDOW_READERS = ("dynamic-slice", "gather", "slice")
@@ -72,8 +74,9 @@ def bill(
         charges += _variable(node, machine)
     elif role == "fence":
         charges.append(_copy(node, scope, machine))
-        if node.kind.type.bytes > MAX_KEPT_BYTES and not scope.loop:
-            charges.append(Charge(scope, node.kind.type.bytes * PAGING, 0.0))
+        if not scope.loop:
+            paged = node.kind.type.bytes * (node.kind.type.bytes > MAX_KEPT_BYTES)
+            charges.append(Charge(scope, HANDOVER + paged * PAGING, 0.0))
     elif role == "stacked":
         time, outside = _kernel(node, fates, load, traits, machine)
         charges.append(Charge(node.reads_in(2), time, outside=outside))
@@ -82,9 +85,13 @@ def bill(
         if role == "convolution" and scope.loop and not libraries.is_plain_convolution(node.kind):
             time = libraries.convolution_products(node.kind) * machine.times["naive_product"]
             calls = False
-        elif role == "dot" and not calls:
-            calls = _has_turned_factor(node)
-            time += calls * machine.times["library"]
+        elif role == "dot" and _is_plain_product(node):
+            is_turned = not calls and _has_turned_factor(node)
+            time += is_turned * machine.times["library"]
+            calls |= is_turned
+            if all(user.role == "transpose" for user in node.users):
+                # XLA swaps the factors instead, so the kernel behind it transposes nothing.
+                time = max(time - node.kind.type.size * machine.times["transpose"], time / 2)
         elif role == "reshape" and not load.vector:
             return charges
         stalls = _stalls(node.kind.type, machine) / 2 * traits.fuses
@@ -118,8 +125,11 @@ def _kernel(
         if node.role == "reshape" and last == traits.evaluations:
             # In one loop over all elements, each broadcast has to divide for its index.
             work += min(load.spreads, 2) * last * machine.times["flat_index"]
-    is_ragged = last < LONG_ROW and last % VECTOR_LANES and last * load.ops > MAX_UNROLLED_ROW
-    is_ragged = is_ragged and traits.evaluations >= MIN_RAGGED
+    is_ragged = last < LONG_ROW and last * load.ops > MAX_UNROLLED_ROW
+    if machine.fuses_loops:
+        is_ragged &= last % VECTOR_LANES > 0 and traits.evaluations >= MIN_RAGGED
+    else:
+        is_ragged &= traits.evaluations >= MIN_RAGGED / 2
     inside = time(max(work, load.scalar * RAGGED_SHARE) if is_ragged else work)
     if load.branches > 1:
         return inside, time(load.scalar) - inside
@@ -196,12 +206,13 @@ def _overwriters(node: Node) -> list[Node]:
     return writers[1:]
 
 
+def _is_plain_product(dot: Node) -> bool:
+    types = (*dot.kind.operands, dot.kind.type)
+    return all(len(each.shape) == 2 and min(each.shape) > 1 for each in types)
+
+
 def _has_turned_factor(dot: Node) -> bool:
     """XLA folds a transpose on either side into the product, and then calls a library for it."""
-    is_matrices = all(len(each.shape) == 2 and min(each.shape) > 1 for each in dot.kind.operands)
-    is_tiny = all(max(each.shape, default=1) <= 3 for each in dot.kind.operands)
-    return (
-        is_matrices
-        and not is_tiny
-        and any(each.role == "transpose" for each in (*dot.operands, *dot.users))
-    )
+    rows, columns = dot.kind.type.shape
+    is_naive = libraries.is_naive_product(rows, columns, dot.kind.operands[0].size // rows)
+    return not is_naive and any(each.role == "transpose" for each in (*dot.operands, *dot.users))

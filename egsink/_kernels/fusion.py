@@ -30,6 +30,7 @@ class Share(NamedTuple):
     scalar: float
     indices: int
     """How many of its uses there are vectorized."""
+    uses: int
 
 
 class Fate(NamedTuple):
@@ -39,7 +40,7 @@ class Fate(NamedTuple):
 
 
 UNUSED = Fate({}, False, {})
-_NO_SHARE = Share(0.0, 0.0, 0)
+_NO_SHARE = Share(0.0, 0.0, 0, 0)
 
 
 def is_folded(node: Node) -> bool:
@@ -83,7 +84,7 @@ def fate_of(node: Node, fates: Mapping[Node, Fate], traits: Callable[[Node], Tra
 
 
 def _stored(node: Node, own: Traits) -> Fate:
-    return Fate({(node, 0): own.evaluations}, True, {node: Share(own.evaluations, 0.0, 1)})
+    return Fate({(node, 0): own.evaluations}, True, {node: Share(own.evaluations, 0.0, 1, 1)})
 
 
 def _uses(node: Node, readers: list[tuple[Fate, Read]]) -> Uses:
@@ -105,11 +106,11 @@ def _uses(node: Node, readers: list[tuple[Fate, Read]]) -> Uses:
 def _fate(uses: Uses, *, is_stored: bool) -> Fate:
     shares: dict[Node, Share] = {}
     for (kernel, _), count in uses.items():
-        vector, scalar, indices = shares.get(kernel, _NO_SHARE)
+        vector, scalar, indices, seen = shares.get(kernel, _NO_SHARE)
         if count < 0:
-            shares[kernel] = Share(vector, scalar - count, indices)
+            shares[kernel] = Share(vector, scalar - count, indices, seen + 1)
         else:
-            shares[kernel] = Share(vector + count, scalar, indices + 1)
+            shares[kernel] = Share(vector + count, scalar, indices + 1, seen + 1)
     return Fate(uses, is_stored, shares)
 
 

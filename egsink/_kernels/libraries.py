@@ -32,6 +32,11 @@ def _other(kind: Kind, machine: Machine) -> Time:
     return size * machine.times["other"], True
 
 
+def is_naive_product(rows: int, columns: int, terms: int) -> bool:
+    """XLA writes plain loops, for any layout, if each factor has a short side."""
+    return min(terms, max(rows, columns)) <= _MAX_NAIVE_SIDE
+
+
 def _dot(kind: Kind, machine: Machine) -> Time:
     times, (left, right) = machine.times, kind.operands
     lanes, summed = (kind.get(f"lhs_{key}_dimensions") for key in ("batching", "contracting"))
@@ -45,7 +50,7 @@ def _dot(kind: Kind, machine: Machine) -> Time:
     short, long = _MAX_INLINE_SIDES if machine.fuses_loops else (7, 7)
     is_small = min(rows, columns) <= short and max(rows, columns, terms) <= long
     is_plain = (summed, kind.get("rhs_contracting_dimensions")) == ((len(left.shape) - 1,), (0,))
-    if max(rows, columns, terms) <= _MAX_NAIVE_SIDE or (is_small and (is_plain or batch > 1)):
+    if is_naive_product(rows, columns, terms) or (is_small and (is_plain or batch > 1)):
         return products * times["inline_product"] + batch * times["inline_matrix"], False
     if integer_bits(left.element):
         return products * times["vector_product"], True
@@ -110,7 +115,12 @@ def _scatter(kind: Kind, machine: Machine) -> Time:
 def _sort(kind: Kind, machine: Machine) -> Time:
     operand = kind.operands[0]
     length = operand.shape[kind.get("dimension", -1)] if kind.results[0] is operand else 2
-    return operand.size * math.log2(length + 1) * machine.times["sort"] / 2, True
+    is_integer = bool(integer_bits(operand.element))
+    if is_integer and len(kind.results) == 1:
+        each = machine.times["integer_sort"]
+    else:
+        each = machine.times["sort"] / (2 if is_integer and machine.fuses_loops else 1)
+    return operand.size * math.log2(length + 1) * each, True
 
 
 def _fft(kind: Kind, machine: Machine) -> Time:

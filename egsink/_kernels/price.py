@@ -17,7 +17,7 @@ from egsink._kernels.fusion import UNUSED, Fate, fate_of
 from egsink._kernels.libraries import is_beyond_rules
 from egsink._kernels.tables import Machine
 from egsink._kernels.traits import Traits, traits_of, update_traits
-from egsink._kernels.vectors import Code, Load, code_of
+from egsink._kernels.vectors import Code, Load, branches_in, code_of
 from egsink_mlir.ir import Op
 
 MAX_TINY_LOOP_BYTES = 512
@@ -120,7 +120,7 @@ class Price:
             if new.is_stored != old.is_stored:
                 unbilled[node] = None
             traits = self.traits(node)
-            if traits.vector or traits.spreads:
+            if traits.vector or traits.spreads or traits.is_outlined:
                 self._shift_loads(old, new, traits, shifted)
             for operand in node.operands if traits.reads else ():
                 if operand not in queued and operand.role not in ("constant", "argument"):
@@ -136,7 +136,7 @@ class Price:
                     vector, scalar, branches, ops, spreads = self._loads.get(kernel, _NO_LOAD)
                     vector += sign * (share.vector * traits.vector + share.scalar * traits.scalar)
                     scalar += sign * (share.vector + share.scalar) * traits.scalar
-                    branches += sign * traits.branches * share.indices
+                    branches += sign * branches_in(kernel, share, traits)
                     ops += sign * share.indices * (traits.vector > 0)
                     spreads += sign * traits.spreads * share.indices
                     if kernel not in shifted:

@@ -22,6 +22,10 @@ MIN_LOOPED = 4096
 MAX_FUSED_PIECES = 8
 MAX_FUSED_REDUCTION = 32
 """XLA first cuts a longer axis into windows, in a kernel that fuses with nothing."""
+INTEGER_SHARE = 0.6
+"""Of the time of a cheap scalar op on floats, that of one on integers."""
+INTEGER_PAIR_SHARE = 0.2
+"""An argmax of integers takes this share of the time of one of floats, as it has no branches."""
 MIN_LIBRARY_REDUCTION = 4096
 _PLAIN_ELEMENTS = frozenset("i1 i8 i16 i32 i64 ui8 ui16 ui32 ui64 f32 f64".split())  # noqa: SIM905
 
@@ -56,6 +60,8 @@ class Traits:
     """Both are for each evaluation."""
     branches: int = 0
     """Two branches in the inner loop keep a kernel from being vectorized."""
+    is_outlined: bool = False
+    """Read at several indices, XLA makes a function of it, which LLVM does not inline."""
     spreads: bool = False
     """It broadcasts more than a scalar, so its kernel keeps a loop for each axis."""
     evaluations: float = 1.0
@@ -114,6 +120,8 @@ def _pointwise(kind: Kind, traits: Traits, machine: Machine) -> None:
     is_complex = element.startswith("complex")
     traits.vector = machine.times[work] * size * (8 if is_complex else 1)
     traits.scalar = machine.times[f"{work}_scalar"] * (4 if is_complex else 1)
+    if work == "cheap" and integer_bits(element):
+        traits.scalar *= INTEGER_SHARE
     traits.fuses, traits.is_dear = True, work not in ("cheap", "sine")
     traits.is_copied = len(kind.operands) == 1 and not traits.is_dear
     traits.reads = [Read() if t.size == kind.type.size else _once(kind.type) for t in kind.operands]
@@ -197,6 +205,7 @@ def _slice(kind: Kind, traits: Traits, machine: Machine) -> None:
 def _dynamic_slice(kind: Kind, traits: Traits, machine: Machine) -> None:
     indices = [_once(kind.type)] * (len(kind.operands) - 1)
     traits.reads = [Read(offset=_offset(kind.type.text)), *indices]
+    traits.is_outlined = True
     run = contiguous_run(kind.type.shape, kind.operands[0].shape)
     if run < VECTOR_LANES:
         traits.vector = machine.times["gather"] / run
@@ -278,12 +287,13 @@ def _reduce(kind: Kind, traits: Traits, machine: Machine) -> None:
     is_last = not operand.size > 1 or long_axes(operand.shape)[-1] in axes
     rows = times["reduce_row"] * (is_last and terms > VECTOR_LANES)
     traits.is_dear, traits.is_copied = True, False
-    traits.reads = [Read(terms, _offset("reduce", axes), inputs > 1)] * inputs
+    traits.reads = [Read(terms, _offset("reduce", axes))] * inputs
     traits.reads += [_once(kind.results[0])] * inputs
     is_float = not integer_bits(operand.element)
     traits.is_plain &= not is_float or operand.size < MIN_LIBRARY_REDUCTION / 4
     if inputs > 1:
-        traits.fuses, traits.vector = False, terms * times["compound_reduce"]
+        traits.fuses, traits.vector = False, terms * times["unrolled_compound_reduce"]
+        traits.scalar = terms * times["compound_reduce"] * (1 if is_float else INTEGER_PAIR_SHARE)
     elif is_library_reduction(kind):
         traits.fuses, traits.calls_library, traits.fixed = False, True, times["library"]
         traits.vector = terms * times["library_reduce"] + times["reduce_row"] * is_last

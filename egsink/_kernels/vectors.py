@@ -9,11 +9,12 @@ from typing import NamedTuple
 from egsink._dataflow.kinds import POINTWISE, TRANSCENDENTAL
 from egsink._dataflow.nodes import Node, splat
 from egsink._dataflow.types import Shape
-from egsink._kernels.fusion import UNUSED, Fate
+from egsink._kernels.fusion import UNUSED, Fate, Share
 from egsink._kernels.traits import (
     LONG_ROW,
     MAX_UNROLLED_AXIS,
     VECTOR_LANES,
+    Traits,
     is_library_reduction,
     long_axes,
     long_sizes,
@@ -21,11 +22,14 @@ from egsink._kernels.traits import (
 
 MAX_UNROLLED_OPS = 200
 """LLVM unrolls a last axis into more ops only if it would not fill whole vectors."""
+MAX_UNROLLED_ARGMAX = 360
+"""It unrolls an argmax into this many ops, and vectorizes only one that it has unrolled."""
 STRIDED_SHARE = 0.2
 """Vectors across rows that are longer than a vector cost as much as this share in scalar code."""
 MIN_ELEMENTS = 128
 """A smaller kernel is quick either way."""
 _LOADS_AND_STORE = 3
+_OPS_OF_ARGMAX = 13
 _MAX_SEARCHED = 32
 
 
@@ -51,6 +55,9 @@ class Code(NamedTuple):
 
 def code_of(kernel: Node, load: Load, fates: Mapping[Node, Fate]) -> Code:
     """LLVM unrolls a short last axis, and vectorizes the axis before it as far as it can."""
+    if kernel.role == "reduce" and len(kernel.kind.results) > 1:
+        terms = kernel.kind.operands[0].size / kernel.kind.results[0].size
+        return Code(scalar_share=terms * (load.ops + _OPS_OF_ARGMAX) > MAX_UNROLLED_ARGMAX)
     shape = computed_shape(kernel)
     *_, before, last = (0, 0, *long_sizes(shape))
     if kernel.role == "reduce" or not (load.ops or load.spreads) or math.prod(shape) < MIN_ELEMENTS:
@@ -58,7 +65,9 @@ def code_of(kernel: Node, load: Load, fates: Mapping[Node, Fate]) -> Code:
     fused = _fused_into(kernel, fates)
     has_broadcast = load.spreads or any(x.role == "broadcast" or x.is_constant for x in fused)
     if not has_broadcast and len(shape) > 1 and all(x.role in POINTWISE for x in fused):
-        return Code(is_tiled=len(fused) < _MAX_SEARCHED and not _joins_library(kernel))
+        is_reshaped = any(_is_batch_of_vectors(x) for node in fused for x in node.operands)
+        is_tiled = len(fused) < _MAX_SEARCHED and not is_reshaped and not _joins_library(kernel)
+        return Code(is_tiled=is_tiled)
     if any(_computes_dear(x.operands, fused) for x in fused if _branches_on_index(x)):
         return Code(scalar_share=1.0)
     is_unrolled = last * (load.ops + _LOADS_AND_STORE) <= MAX_UNROLLED_OPS
@@ -77,8 +86,22 @@ def code_of(kernel: Node, load: Load, fates: Mapping[Node, Fate]) -> Code:
     return Code(False, 0.0 if left and _joins_library(kernel) else left, bool(by_row))
 
 
+def branches_in(kernel: Node, share: Share, own: Traits) -> int:
+    """What a value adds to the inner loop of a kernel that computes it. A call counts as two."""
+    if own.is_outlined and share.uses > 1:
+        is_unrolled = max(long_sizes(computed_shape(kernel))[-1:], default=0) <= LONG_ROW
+        return 2 if share.indices or is_unrolled else 0
+    return own.branches * share.indices
+
+
 def computed_shape(node: Node) -> Shape:
     return (node.operands[2] if node.role == "stacked" else node).kind.type.shape
+
+
+def _is_batch_of_vectors(node: Node) -> bool:
+    """XLA computes such a product as one of matrices, and its reader then has to reshape it."""
+    batch = len(node.kind.get("lhs_batching_dimensions")) if node.role == "dot" else 0
+    return batch > 0 and len(node.kind.type.shape) == batch + 1
 
 
 def _fused_into(kernel: Node, fates: Mapping[Node, Fate]) -> list[Node]:

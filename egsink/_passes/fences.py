@@ -14,7 +14,7 @@ from egsink._dataflow.nodes import Node, splat
 from egsink._dataflow.types import Shape, Type, integer_bits, tensor
 from egsink._kernels.price import Price
 from egsink._kernels.traits import long_axes
-from egsink._kernels.vectors import Code
+from egsink._kernels.vectors import Code, branches_in
 
 MIN_REPEATS = 1.9
 MIN_SCALAR_SHARE = 0.5
@@ -74,8 +74,8 @@ def places(price: Price, least: float) -> list[Place]:
         time = own + sum(behind)
         if not fate.is_stored:
             each[node] = time
-        if traits.branches:
-            for kernel in (kernel for kernel in fate.shares if kernel is not node):
+        for kernel, share in fate.shares.items():
+            if kernel is not node and (traits.branches or branches_in(kernel, share, traits)):
                 branching[kernel].append(node)
         # Cheap ops gain too little from vectors to make up for a fence.
         if node.role == "pointwise" and node.kind.work in TRANSCENDENTAL:

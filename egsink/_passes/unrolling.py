@@ -113,7 +113,8 @@ class _Kernel:
             if source.kind.type.size == 1:
                 self._flats[node] = self._filled(source)
             else:
-                self._flats[node] = self._stored(self._reshaped(node, self._flat))
+                # Ahead of the fence, the reshape would make its kernel divide for each index.
+                self._flats[node] = self._reshaped(self._stored(node), self._flat)
         return self._flats[node]
 
     def copy(self, node: Node, operands: list[Node]) -> Node:

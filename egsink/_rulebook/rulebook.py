@@ -30,7 +30,7 @@ FAMILIES = (
     "calls",
     "tensor",
 )
-TENSOR_FAMILIES = ("fold", "sink", "tensor", "lanes", "movement", "kernels", "layout")
+TENSOR_FAMILIES = ("fold", "sink", "tensor", "lanes", "movement", "kernels", "order", "layout")
 """These have rules of format 3, in rules/stablehlo."""
 CORE = "core"
 _DATA = "rules/core/data.egg"

@@ -28,7 +28,8 @@ MAX_TWIN_PROGRAMS = 8
 
 ABOUT_COST = re.compile(
     r"""\((private|leads-to-library|reaches|few-lanes|is-vector|loop-test|constant|loop
-          |stalled-loop|chain-length|invariant|follows-dear-op|lanes-lead)\s
+          |stalled-loop|chain-length|invariant|follows-dear-op|lanes-lead|beside-argmax
+          |ends-with-axis)\s
       | ^\([<>]=?\ (.*\(size\ (?!counts).* | .*\ ([4-9]|\d\d+)\)$)""",
     re.VERBOSE,
 )
@@ -47,7 +48,7 @@ HARMLESS = {
     "gather-product-elements": "(= (rank",
     "gather-diagonal": "collapsed_slice_dims",
     "one-hot-product": "(integer k)",
-    "running-sum-as-loop": "stablehlo.multiply",
+    "write-out-running-sum": "starts-idle",
     "cut-product": "(float v)",
     "drop-lu-check": "is-lapack",
     "write-out-lu": "lapack-reports-nan",

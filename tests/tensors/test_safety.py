@@ -200,8 +200,11 @@ def test_a_hash_is_never_fused_into_the_reader_of_its_broadcast(jaxlib):
 
 
 def test_an_unrolled_hash_gives_the_same_bits():
-    text = lowered(lambda key: jax.random.bits(key, (3, 40)), KEY)
-    assert not ops(checked(text, trials=3, jaxlib="0.10").text, "while")
+    def draws(keys):
+        return lax.map(lambda key: jax.random.bits(key, (3, 40)), keys)
+
+    text = lowered(draws, jax.ShapeDtypeStruct((20, 2), "uint32"))
+    assert len(ops(checked(text, trials=3, jaxlib="0.10").text, "while")) == 1
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int32"])

@@ -6,9 +6,11 @@ from tensors.lowering import checked, flags, floats, lowered, ops
 
 # isort: split
 import jax.numpy as jnp
+from jax import lax
 
 from egsink._kernels.price import Price
 from egsink._kernels.tables import Machine
+from optimizing import optimize
 from tensors.shorthand import graph_of
 
 
@@ -67,3 +69,41 @@ def test_a_scalar_kernel_stores_its_value_with_fewer_axes(function, arguments, s
     result = checked(lowered(function, *arguments), only="fence")
     assert stored in [op.results[0].type for op in ops(result.text, "reshape")]
     assert "with fewer axes" in result.changes[0].text
+
+
+def scan_beside_a_sort(step, *row):
+    """The sort keeps the loop from being one kernel."""
+
+    def scan(xs):
+        return lax.scan(lambda few, x: (jnp.sort(few), step(x)), xs.ravel()[:2], xs)
+
+    return lowered(scan, floats(100, *row))
+
+
+def test_a_row_that_a_kernel_reads_at_two_places_is_stored():
+    result = checked(scan_beside_a_sort(lambda x: jnp.tanh(x[0] * x[1]), 2, 1024), only="fence")
+    assert "not fused into its readers" in result.changes[0].text
+
+
+def test_a_row_that_a_kernel_reads_at_one_place_is_not():
+    assert not optimize(scan_beside_a_sort(lambda x: jnp.tanh(x[0]), 2, 1024), only="fence").changes
+
+
+@pytest.mark.parametrize(("terms", "share"), [(16, 0), (32, 1)])
+def test_only_a_short_argmax_is_vectorized(terms, share):
+    graph = graph_of(lowered(lambda x: x.argmax(1), floats(512, terms)))
+    (reduction,) = graph.end.operands[0].operands
+    assert Price(graph, Machine()).code(reduction).scalar_share == share
+
+
+@pytest.mark.parametrize(("terms", "calls_library"), [(3, False), (4, True)])
+def test_a_product_of_few_terms_calls_no_library(terms, calls_library):
+    text = lowered(lambda a, b: jnp.einsum("ik,jk", a, b), floats(64, terms), floats(64, terms))
+    graph = graph_of(text)
+    assert Price(graph, Machine()).traits(graph.end.operands[0]).calls_library == calls_library
+
+
+@pytest.mark.parametrize(("shape", "is_folded"), [((512, 200), True), ((8, 200, 64), False)])
+def test_a_count_is_folded_only_along_the_last_axis(shape, is_folded):
+    text = lowered(lambda x, y: (x > y).sum(1), floats(*shape), floats(*shape))
+    assert ("fold-long-reduction" in [each.rule for each in optimize(text).changes]) == is_folded

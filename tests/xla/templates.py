@@ -191,7 +191,9 @@ TOPICS = {
         "int:": [
             "jnp.<cumsum|sort>({int:})",
             "jnp.<argmax|argmin>(<{exact::}|{wild::}|{bool::}>, <0|1>)",
-            "jnp.argsort({wild:})",
+            "jnp.argsort(<{wild:}|{int:}|{uint:}|{bool:}>)",
+            "jnp.argsort({wild::}, 0)[<0|1|-1>]",
+            "jnp.<argmax|argmin>(spread({wild::}, 40, 4), 0)",
         ],
         "int::": [
             f"spread({{int::}}, {LANES}, {LANES}, <48|64>).<sum|max>(2)",
@@ -202,7 +204,11 @@ TOPICS = {
         "byte:": ["{byte::}.<sum|prod>(<0|1>, dtype=int8)"],
         "exact.": ["{exact:}.min()"],
         "exact:": ["small({exact::}.<sum|prod|max>(<0|1>))"],
-        "wild:": ["{wild::}.<sum|max|min>(<0|1>)", "jnp.cumsum({wild:})"],
+        "wild:": [
+            "{wild::}.<sum|max|min>(<0|1>)",
+            "jnp.<cumsum|sort>({wild:})",
+            "jnp.sort({wild::}, 0)[::-1][1]",
+        ],
         "rough.": ["{rough:}.mean()"],
         "rough::": ["jax.nn.softmax(<{rough::}|{exact::}>, <0|1>)"],
     },

@@ -7,7 +7,15 @@ from pathlib import Path
 import jax
 
 from egsink._jaxlib.syntax import parse
-from egsink._rulecheck.tensors.cases import control, indexing, layout, moves, products, reductions
+from egsink._rulecheck.tensors.cases import (
+    control,
+    indexing,
+    layout,
+    moves,
+    ordering,
+    products,
+    reductions,
+)
 from egsink._rulecheck.tensors.cases.case import abstract
 
 _NOT_FROM_JAX = Path(__file__).with_name("unusual.mlir")
@@ -16,7 +24,7 @@ _NOT_FROM_JAX = Path(__file__).with_name("unusual.mlir")
 def lowered_cases() -> list[tuple[str, str]]:
     """Each is a module in the generic form, and the symbol of its function."""
     modules = []
-    for theme in (moves, control, products, reductions, indexing, layout):
+    for theme in (moves, control, products, reductions, indexing, layout, ordering):
         for function, *types in theme.cases():
             with jax.enable_x64(any("64[" in type for type in types)):
                 traced = jax.jit(function, keep_unused=True).trace(*map(abstract, types))

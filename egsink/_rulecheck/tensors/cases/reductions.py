@@ -54,19 +54,25 @@ def _window(x: Any, how: Any, start: float, lengths: Any, steps: Any = None, **m
 
 
 def _running_sums() -> Cases:
-    down = partial(case, _window, lengths=(17, 1), padding=((16, 0), (0, 0)), how=lax.add, start=0)
-    yield down("f32[17,16]")
-    yield down("f32[17,16]", how=lax.max, start=-jnp.inf)
-    yield down("i8[4,17,4]", lengths=(1, 17, 1), padding=((0, 0), (16, 0), (0, 0)))
-    yield down("bf16[17,16]")
-    ints = partial(down, "i32[17,16]")
-    yield ints(padding=((0, 16), (0, 0)))
-    yield ints(lengths=(3, 1))
+    for n in (3, 17):
+        yield from _running_sums_of(n)
+
+
+def _running_sums_of(n: int) -> Cases:
+    before, none = (n - 1, 0), (0, 0)
+    down = partial(case, _window, lengths=(n, 1), padding=(before, none), how=lax.add, start=0)
+    yield down(f"f32[{n},16]")
+    yield down(f"f32[{n},16]", how=lax.max, start=-jnp.inf)
+    yield down(f"i8[4,{n},4]", lengths=(1, n, 1), padding=(none, before, none))
+    yield down(f"bf16[{n},16]")
+    ints = partial(down, f"i32[{n},16]")
+    yield ints(padding=(before[::-1], none))
+    yield ints(lengths=(2, 1))
     yield ints(steps=(2, 1))
     yield ints(window_dilation=(2, 1))
     yield ints(start=1)
     yield ints(how=lambda a, b: lax.sub(a, b))
-    yield down("f32[17,16]", how=lambda a, b: lax.mul(a, b))
+    yield down(f"f32[{n},16]", how=lambda a, b: lax.mul(a, b))
 
 
 def _pools() -> Cases:
