@@ -18,8 +18,7 @@ if TYPE_CHECKING:
     from egsink_mlir.ir import Op
 
 TUNED_ON_CPU = frozenset(("lanes", "movement", "kernels", "order", UNROLL.family, FENCE.family))
-FIRST_FUSING_JAXLIB = 0, 12
-"""From this release on, XLA makes one kernel of every loop that calls no library."""
+FIRST_RECENT_JAXLIB = 0, 12
 
 
 class Variant(NamedTuple):
@@ -83,7 +82,7 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
     lays_out = variant.lays_out and "layout" in built_in and runs("layout")
     has_own_costs = options.cost_model is not None or bool(setup.costs.ops)
     machine = Machine(
-        fuses_loops=_version(options.jaxlib) >= FIRST_FUSING_JAXLIB,
+        is_recent=_version(options.jaxlib) >= FIRST_RECENT_JAXLIB,
         marks_every_loop=variant.marks_every_loop,
         trip_count=setup.costs.trip_count,
         adjust=partial(_own_cost, setup) if has_own_costs else None,
@@ -120,6 +119,6 @@ def _version(given: str | None) -> tuple[int, ...]:
     if given is None:
         installed = [*metadata.distributions(name="jaxlib")]
         if not installed:
-            return FIRST_FUSING_JAXLIB
+            return FIRST_RECENT_JAXLIB
         given = installed[0].version
     return tuple(map(int, given.split(".")[:2]))

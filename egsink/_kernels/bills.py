@@ -121,12 +121,12 @@ def _kernel(
     else:
         is_narrow = last < VECTOR_LANES and node.role != "reduce" and bool(traits.reads)
         work = min(load.scalar, vector * NARROW_FACTOR) if is_narrow else vector
-        work += code.scalar_share * (load.scalar - work)
+        work = (work + code.scalar_share * (load.scalar - work)) * code.computed_share
         if node.role == "reshape" and last == traits.evaluations:
             # In one loop over all elements, each broadcast has to divide for its index.
             work += min(load.spreads, 2) * last * machine.times["flat_index"]
     is_ragged = last < LONG_ROW and last * load.ops > MAX_UNROLLED_ROW
-    if machine.fuses_loops:
+    if machine.is_recent:
         is_ragged &= last % VECTOR_LANES > 0 and traits.evaluations >= MIN_RAGGED
     else:
         is_ragged &= traits.evaluations >= MIN_RAGGED / 2

@@ -47,7 +47,7 @@ def _dot(kind: Kind, machine: Machine) -> Time:
         return products * times["cheap"], False
     if min(rows, columns) == 1:
         return products * times["vector_product"] + batch * times["inline_matrix"], False
-    short, long = _MAX_INLINE_SIDES if machine.fuses_loops else (7, 7)
+    short, long = _MAX_INLINE_SIDES if machine.is_recent else (7, 7)
     is_small = min(rows, columns) <= short and max(rows, columns, terms) <= long
     is_plain = (summed, kind.get("rhs_contracting_dimensions")) == ((len(left.shape) - 1,), (0,))
     if is_naive_product(rows, columns, terms) or (is_small and (is_plain or batch > 1)):
@@ -82,7 +82,7 @@ def _convolution(kind: Kind, machine: Machine) -> Time:
     is_point &= max(kind.get("lhs_dilation") or (1,)) == 1
     if is_point and groups in (1, outputs):
         time = 0.0  # With a window of one element, it is a product.
-    elif groups == 1 and outputs >= _MIN_FAST_FEATURES and not machine.fuses_loops:
+    elif groups == 1 and outputs >= _MIN_FAST_FEATURES and not machine.is_recent:
         time /= 4
     if not is_plain_convolution(kind):
         time += sum(each.size for each in (*kind.operands, kind.type)) * times["transpose"]
@@ -102,14 +102,14 @@ def _window(kind: Kind, machine: Machine) -> Time:
 
 def _select_and_scatter(kind: Kind, machine: Machine) -> Time:
     taps = kind.operands[1].size * math.prod(kind.get("window_dimensions"))
-    return taps * machine.times["select_and_scatter"], not machine.fuses_loops
+    return taps * machine.times["select_and_scatter"], not machine.is_recent
 
 
 def _scatter(kind: Kind, machine: Machine) -> Time:
     times, updates = machine.times, kind.operands[-1]
     indices = math.prod(without(updates.shape, kind.get("update_window_dims")))
     time = indices * times["scatter_index"] + updates.size * times["scatter"]
-    return time, not machine.fuses_loops
+    return time, not machine.is_recent
 
 
 def _sort(kind: Kind, machine: Machine) -> Time:
@@ -119,7 +119,7 @@ def _sort(kind: Kind, machine: Machine) -> Time:
     if is_integer and len(kind.results) == 1:
         each = machine.times["integer_sort"]
     else:
-        each = machine.times["sort"] / (2 if is_integer and machine.fuses_loops else 1)
+        each = machine.times["sort"] / (2 if is_integer and machine.is_recent else 1)
     return operand.size * math.log2(length + 1) * each, True
 
 

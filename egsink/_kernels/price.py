@@ -230,15 +230,15 @@ class Price:
     def _is_one_kernel(self, loop: Node, body: Total) -> bool:
         if body.libraries or body.kernels > MAX_KERNELS_IN_ONE:
             return False
-        return self.machine.fuses_loops or _is_tiny(loop) or self._is_marked(body)
+        return self.machine.is_recent or _is_tiny(loop) or self._is_marked(body)
 
     def _is_marked(self, body: Total) -> bool:
         if not self._marks_loops or body.libraries or body.kernels > MAX_KERNELS_IN_ONE:
             return False
         if self.machine.marks_every_loop:
             # The newer XLA ignores a mark that it cannot follow. The older one fails to compile.
-            return self.machine.fuses_loops or not body.doubts
-        least = MAX_SURE_KERNELS if self.machine.fuses_loops else 0
+            return self.machine.is_recent or not body.doubts
+        least = MAX_SURE_KERNELS if self.machine.is_recent else 0
         pays = body.together < (1 - MIN_LAUNCH_SHARE) * body.apart
         return pays and not body.doubts and body.kernels > least
 
@@ -319,7 +319,7 @@ class Price:
     def stops_one_kernel(self, node: Node) -> bool:
         """Whether it is among what keeps its loop from being one kernel, which it could be."""
         charges = self._bills.get(node.operands[0] if node.role == "result" else node, ())
-        stops = any(c.libraries or (c.doubts and not self.machine.fuses_loops) for c in charges)
+        stops = any(c.libraries or (c.doubts and not self.machine.is_recent) for c in charges)
         return stops and node.scope.loop not in self._hopeless_loops
 
     @cached_property

@@ -22,8 +22,8 @@ def cpu_times() -> Mapping[str, float]:
 @dataclass(frozen=True)
 class Machine:
     times: Mapping[str, float] = field(default_factory=cpu_times)
-    fuses_loops: bool = True
-    """Whether it makes one kernel of any loop without library calls, and not just tiny ones."""
+    is_recent: bool = True
+    """Whether it makes one kernel of any loop that calls no library, and vectorizes more ops."""
     marks_every_loop: bool = False
     """Whether it is told to make one kernel of every loop that it can, even where that may lose."""
     trip_count: float = 16.0

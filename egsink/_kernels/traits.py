@@ -120,7 +120,9 @@ def _pointwise(kind: Kind, traits: Traits, machine: Machine) -> None:
     is_complex = element.startswith("complex")
     traits.vector = machine.times[work] * size * (8 if is_complex else 1)
     traits.scalar = machine.times[f"{work}_scalar"] * (4 if is_complex else 1)
-    if work == "cheap" and integer_bits(element):
+    if work == "sine" and not machine.is_recent:
+        traits.vector = traits.scalar
+    elif work == "cheap" and integer_bits(element):
         traits.scalar *= INTEGER_SHARE
     traits.fuses, traits.is_dear = True, work not in ("cheap", "sine")
     traits.is_copied = len(kind.operands) == 1 and not traits.is_dear

@@ -51,6 +51,8 @@ class Code(NamedTuple):
     """Otherwise LLVM does, and leaves out this share of the elements."""
     is_masked: bool = False
     """It selects whole rows."""
+    computed_share: float = 1.0
+    """Of a select of long rows, LLVM computes only the side that each row takes."""
 
 
 def code_of(kernel: Node, load: Load, fates: Mapping[Node, Fate]) -> Code:
@@ -73,10 +75,11 @@ def code_of(kernel: Node, load: Load, fates: Mapping[Node, Fate]) -> Code:
     is_unrolled = last * (load.ops + _LOADS_AND_STORE) <= MAX_UNROLLED_OPS
     is_unrolled |= bool(load.spreads) and (last < LONG_ROW or last % VECTOR_LANES > 0)
     moves = load.ops > 2 and any(x.role not in (*POINTWISE, "reshape") for x in fused)
-    if not (before and last <= MAX_UNROLLED_AXIS and is_unrolled and (has_broadcast or moves)):
-        return Code()
     by_row = [x for x in fused if x.role == "select" and _picks_rows(x.operands[0], fused)]
-    if last < MAX_UNROLLED_AXIS and any(_computes_dear(x.operands[1:], fused) for x in by_row):
+    selects_dear = any(_computes_dear(x.operands[1:], fused) for x in by_row)
+    if not (before and last <= MAX_UNROLLED_AXIS and is_unrolled and (has_broadcast or moves)):
+        return Code(computed_share=0.5 if selects_dear and last > MAX_UNROLLED_AXIS else 1.0)
+    if last < MAX_UNROLLED_AXIS and selects_dear:
         left = 1.0  # LLVM makes a branch of the select.
     elif before in (4, 8):
         left = 0.0

@@ -26,7 +26,7 @@ LANES = program("""
     return %r : M""")
 SMALL_LOOP = program(
     loop(
-        body="%s = sine(%a) : (M) -> M\n%b = add(%s, %y) : (M, M) -> M",
+        body="%s = tanh(%a) : (M) -> M\n%b = add(%s, %y) : (M, M) -> M",
         bound="%bound = const 999 I",
     )
     + "return %w#1 : M"

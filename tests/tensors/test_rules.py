@@ -29,7 +29,8 @@ MAX_TWIN_PROGRAMS = 8
 ABOUT_COST = re.compile(
     r"""\((private|leads-to-library|reaches|few-lanes|is-vector|loop-test|constant|loop
           |stalled-loop|chain-length|invariant|follows-dear-op|lanes-lead|beside-argmax
-          |ends-with-axis)\s
+          |ends-with-axis|shares-short-rows|has-ragged-rows|pads-short-rows
+          |crowds-cache|weighs-long-rows)\s
       | ^\([<>]=?\ (.*\(size\ (?!counts).* | .*\ ([4-9]|\d\d+)\)$)""",
     re.VERBOSE,
 )

@@ -2,9 +2,10 @@
 
 import pytest
 
-from tensors.lowering import checked, flags, floats, lowered, ops
+from tensors.lowering import checked, flags, floats, ints, lowered, ops
 
 # isort: split
+import jax
 import jax.numpy as jnp
 from jax import lax
 
@@ -103,7 +104,32 @@ def test_a_product_of_few_terms_calls_no_library(terms, calls_library):
     assert Price(graph, Machine()).traits(graph.end.operands[0]).calls_library == calls_library
 
 
-@pytest.mark.parametrize(("shape", "is_folded"), [((512, 200), True), ((8, 200, 64), False)])
-def test_a_count_is_folded_only_along_the_last_axis(shape, is_folded):
-    text = lowered(lambda x, y: (x > y).sum(1), floats(*shape), floats(*shape))
-    assert ("fold-long-reduction" in [each.rule for each in optimize(text).changes]) == is_folded
+def padded_rows(x):
+    return jnp.tanh(jnp.pad(x, [(0, 0), (0, 48)]))
+
+
+@pytest.mark.parametrize(
+    ("rule", "function", "arguments"),
+    [
+        ("fold-long-reduction", lambda x: (x > 0).sum(1), [floats(8, 200, 64)]),
+        ("pack-argmax", lambda x: x.argmax(1), [floats(1000, 256, 6)]),
+        ("running-sum-as-loop", lambda x: x.cumsum(1), [floats(4096, 64)]),
+        ("pad-as-update", padded_rows, [floats(2048, 48)]),
+        ("gather-as-selects", lambda x, i: x[i] * 2, [floats(2, 3), ints(16384)]),
+        ("write-out-product", jax.vmap(jnp.dot), [floats(1000, 8), floats(1000, 8, 8)]),
+    ],
+)
+def test_a_rule_leaves_the_shapes_on_which_it_loses(rule, function, arguments):
+    assert rule not in [change.rule for change in optimize(lowered(function, *arguments)).changes]
+
+
+@pytest.mark.parametrize(("row", "share"), [(16, 1.0), (128, 0.5)])
+def test_a_select_of_long_rows_computes_one_side_of_each(row, share):
+    assert code_of(picked, flags(512), floats(512, row)).computed_share == share
+
+
+@pytest.mark.parametrize("is_recent", [True, False])
+def test_only_a_recent_xla_vectorizes_a_sine(is_recent):
+    graph = graph_of(lowered(jnp.sin, floats(512)))
+    traits = Price(graph, Machine(is_recent=is_recent)).traits(graph.end.operands[0])
+    assert (traits.vector < traits.scalar) == is_recent

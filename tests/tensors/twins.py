@@ -79,7 +79,7 @@ SLIPS = {
     "lay-out-convolution": ("(permuted taps (inverse plain))", "taps"),
     "write-out-pool": ("(combined f", "(last"),
     "write-out-pool-gradient": ("keeps best (item others k)", "keeps (item others k) best"),
-    "pack-argmax": ("(key x (least i32))", "(key x (greatest i32))"),
+    "pack-argmax": ("(packed keys axis)", "(packed (stablehlo.not keys) axis)"),
     "pack-sort": ("(sort-keys x axis)", "(packed (key x (least i32)) axis)"),
     "slice-sort": ("(sorted-part x", f"(sorted-part {_FLIPPED('x')}"),
     "slice-sort-of-several": ("(sorted-part x", f"(sorted-part {_FLIPPED('x')}"),

@@ -59,7 +59,9 @@ def _slices() -> Cases:
     for edges in ((-1, 2, 0), (1, -1, 0)):
         yield case(padded, "i32[4,3] i32[]", edges=edges, span=(1, 3, 1))
     for edges in ((-1, 6, 0), (6, -1, 0), (2, 3, 1), (2, 3, 0)):
-        yield case(lax.pad, "i32[3,2] i32[]", padding_config=(edges, (0, 1, 0)))
+        yield case(lax.pad, "i32[3,2] i32[]", padding_config=(edges, (0, 0, 0)))
+    yield case(lax.pad, "i8[2,3] i8[]", padding_config=((1, 0, 0), (2, 160, 0)))
+    yield case(lambda x, z: -lax.pad(x, z, [(1, 2, 0), (0, 0, 0)]), "f32[2,3] f32[]")
     yield case(lambda x, z: lax.pad(x, z, [(3, 1, 0)])[3:5], "bool[2] bool[]")
 
 
