@@ -56,7 +56,7 @@ def test_the_ends_of_a_sort_need_no_sort():
     assert not ops(checked(text).text, "sort")
 
 
-def test_a_median_is_packed_only_if_the_signs_of_zeros_do_not_matter():
-    text = lowered(jax.vmap(jnp.median), floats(16, 200))
+def test_an_unstable_sort_is_packed_only_if_the_signs_of_zeros_do_not_matter():
+    text = lowered(lambda x: jnp.sort(x, stable=False), floats(16, 200))
     assert "pack-sort" not in optimize(text).matches
     assert "pack-sort" in [change.rule for change in checked(text, ["nsz"]).changes]

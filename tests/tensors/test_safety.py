@@ -257,10 +257,14 @@ def test_a_dear_op_is_kept_from_a_broadcast_where_no_axis_would_be_vectorized(ro
     assert ("fence-value" in optimize(text).matches) == is_fenced
 
 
-@pytest.mark.parametrize(("size", "is_fenced"), [(10**4, True), (10**6, False)])
-def test_no_fence_adds_a_buffer_whose_pages_would_cost_more_than_it_saves(size, is_fenced):
+@pytest.mark.parametrize(
+    ("size", "jaxlib", "is_fenced"),
+    [(10**4, "0.12", True), (10**6, "0.12", False), (10**6, "0.10", True)],
+)
+def test_no_fence_adds_a_buffer_whose_pages_would_cost_more_than_it_saves(size, jaxlib, is_fenced):
+    """jaxlib 0.10 computes this sine without vectors, so storing it saves more."""
     text = lowered(lambda x, y: (jnp.sin(x) * y, jnp.sin(x) + y), floats(size), floats(size))
-    assert ("fence-value" in optimize(text).matches) == is_fenced
+    assert ("fence-value" in optimize(text, jaxlib=jaxlib).matches) == is_fenced
 
 
 def test_an_operand_of_shard_map_stays_read_so_that_its_sharding_spreads(mesh):
