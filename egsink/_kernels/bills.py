@@ -13,7 +13,7 @@ from egsink._kernels import libraries
 from egsink._kernels.fusion import UNUSED, Fate
 from egsink._kernels.tables import Machine
 from egsink._kernels.traits import LONG_ROW, VECTOR_LANES, Traits, long_sizes
-from egsink._kernels.vectors import Load, code_of, computed_shape
+from egsink._kernels.vectors import Load, code_of, computed_shape, unrolled_argmax_ops
 
 NARROW_FACTOR = 2.0
 """On the ops of a kernel whose last axis is too short for a vector."""
@@ -125,15 +125,26 @@ def _kernel(
         if node.role == "reshape" and last == traits.evaluations:
             # In one loop over all elements, each broadcast has to divide for its index.
             work += min(load.spreads, 2) * last * machine.times["flat_index"]
+    if not machine.is_recent and load.spreads and VECTOR_LANES < last < LONG_ROW:
+        work = load.scalar
     is_ragged = last < LONG_ROW and last * load.ops > MAX_UNROLLED_ROW
     if machine.is_recent:
         is_ragged &= last % VECTOR_LANES > 0 and traits.evaluations >= MIN_RAGGED
     else:
         is_ragged &= traits.evaluations >= MIN_RAGGED / 2
+    if not machine.is_recent and _is_scalar_in_older_loop(node, load):
+        return time(load.scalar), time(work) - time(load.scalar)
     inside = time(max(work, load.scalar * RAGGED_SHARE) if is_ragged else work)
     if load.branches > 1:
         return inside, time(load.scalar) - inside
     return inside, 0.0 if last < VECTOR_LANES else time(work) - inside
+
+
+def _is_scalar_in_older_loop(node: Node, load: Load) -> bool:
+    """In a loop that is one kernel, the older XLA vectorizes less than it does elsewhere."""
+    shape = computed_shape(node)
+    has_ragged_column = shape[-1:] == (1,) and _last_axis(shape) in MASKED_ROWS and load.spreads > 0
+    return has_ragged_column or unrolled_argmax_ops(node, load) > MAX_UNROLLED_ROW
 
 
 def _tiled(type: Type, vector: float, scalar: float, machine: Machine) -> float:

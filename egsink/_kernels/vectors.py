@@ -57,9 +57,8 @@ class Code(NamedTuple):
 
 def code_of(kernel: Node, load: Load, fates: Mapping[Node, Fate]) -> Code:
     """LLVM unrolls a short last axis, and vectorizes the axis before it as far as it can."""
-    if kernel.role == "reduce" and len(kernel.kind.results) > 1:
-        terms = kernel.kind.operands[0].size / kernel.kind.results[0].size
-        return Code(scalar_share=terms * (load.ops + _OPS_OF_ARGMAX) > MAX_UNROLLED_ARGMAX)
+    if ops := unrolled_argmax_ops(kernel, load):
+        return Code(scalar_share=ops > MAX_UNROLLED_ARGMAX)
     shape = computed_shape(kernel)
     *_, before, last = (0, 0, *long_sizes(shape))
     if kernel.role == "reduce" or not (load.ops or load.spreads) or math.prod(shape) < MIN_ELEMENTS:
@@ -87,6 +86,13 @@ def code_of(kernel: Node, load: Load, fates: Mapping[Node, Fate]) -> Code:
         left = 1.0 if before < LONG_ROW else before % VECTOR_LANES / before
     left = max(left, STRIDED_SHARE * (last > VECTOR_LANES))
     return Code(False, 0.0 if left and _joins_library(kernel) else left, bool(by_row))
+
+
+def unrolled_argmax_ops(kernel: Node, load: Load) -> float:
+    """For each of its results. It is 0 for a kernel that does not reduce several arrays at once."""
+    if kernel.role != "reduce" or len(kernel.kind.results) == 1:
+        return 0
+    return kernel.kind.operands[0].size / kernel.kind.results[0].size * (load.ops + _OPS_OF_ARGMAX)
 
 
 def branches_in(kernel: Node, share: Share, own: Traits) -> int:

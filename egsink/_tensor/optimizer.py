@@ -9,6 +9,7 @@ from egsink._base.clock import Clock
 from egsink._dataflow.graph import Graph
 from egsink._dataflow.loops import tidy_loops
 from egsink._dataflow.nodes import Node
+from egsink._kernels.dispatch import THREAD_SWITCH, is_handed_over
 from egsink._kernels.price import Price
 from egsink._passes import fences, unrolling
 from egsink._passes.registry import FENCE, UNROLL
@@ -56,7 +57,7 @@ def simplified(
 
 def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> Outcome:
     saturation, price = simplified(graph, settings, log, clock)
-    before = price.total()
+    before, was_handed_over = price.total(), is_handed_over(graph)
     trials, marked = _searched(saturation, price, clock)
     with clock.timing("saturate"):
         is_laid_out = bool(settings.layout) and lay_out(price, settings, log)
@@ -80,6 +81,8 @@ def optimize_graph(graph: Graph, settings: Settings, log: Log, clock: Clock) -> 
             _fence(trials, log)
         tidy_loops(graph)
         after, one_kernel = price.total(), price.marked_loops()
+        if not was_handed_over and is_handed_over(graph):
+            after += THREAD_SWITCH
         fences.hide_zero_divisors(graph)
     if trials.is_spent and log.stopped == "saturated":
         log.stopped = "search limit"

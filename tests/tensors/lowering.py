@@ -38,3 +38,12 @@ def checked(text, fast_math=(), trials=10, **options):
     verdict = compare_under_xla(text, result.text, fast_math, trials=trials)
     assert verdict.status == "agreed", verdict.report
     return result
+
+
+def writes(x, places, values):
+    """A scan with one scatter in each trip."""
+
+    def step(x, write):
+        return x.at[write[0]].set(write[1]), None
+
+    return jax.lax.scan(step, x, (places, values))[0]

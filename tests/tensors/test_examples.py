@@ -42,7 +42,7 @@ NEAR_MISSES = [
     ("dot-ones", "dense<1>", "dense<2>"),
     ("power", "000000e+00", "500000e+00"),
     ("sum-of-copies", "stablehlo.add", "stablehlo.maximum"),
-    ("sum-rows", "dense<500>", "dense<499>"),
+    ("sum-rows", "dense<20000>", "dense<19999>"),
 ]
 
 

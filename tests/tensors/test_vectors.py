@@ -2,7 +2,7 @@
 
 import pytest
 
-from tensors.lowering import checked, flags, floats, ints, lowered, ops
+from tensors.lowering import checked, flags, floats, ints, lowered, ops, writes
 
 # isort: split
 import jax
@@ -133,3 +133,31 @@ def test_only_a_recent_xla_vectorizes_a_sine(is_recent):
     graph = graph_of(lowered(jnp.sin, floats(512)))
     traits = Price(graph, Machine(is_recent=is_recent)).traits(graph.end.operands[0])
     assert (traits.vector < traits.scalar) == is_recent
+
+
+def viterbi(scores, moves):
+    def step(best, score):
+        paths = best[:, None] + moves
+        return paths.max(0) + score, paths.argmax(0)
+
+    return lax.scan(step, scores[0], scores)
+
+
+def test_the_older_xla_gets_no_long_argmax_in_a_loop_that_is_one_kernel():
+    text = lowered(jax.vmap(viterbi, (0, None)), floats(8, 64, 8), floats(8, 8))
+    assert "small_call" not in optimize(text, jaxlib="0.10", disable="order").text
+
+
+def written_for_older_xla(length, *element):
+    arguments = floats(400, length, *element), ints(400, 100), floats(400, 100, *element)
+    return optimize(lowered(jax.vmap(writes), *arguments), jaxlib="0.10").text
+
+
+@pytest.mark.parametrize(("length", "scatters"), [(8, 0), (10, 1)])
+def test_the_older_xla_keeps_a_scatter_whose_select_would_not_be_vectorized(length, scatters):
+    assert len(ops(written_for_older_xla(length), "scatter")) == scatters
+
+
+@pytest.mark.parametrize(("length", "is_one_kernel"), [(4, True), (3, False)])
+def test_the_older_xla_gets_no_ragged_column_in_a_loop_that_is_one_kernel(length, is_one_kernel):
+    assert ("small_call" in written_for_older_xla(length, 1)) == is_one_kernel
