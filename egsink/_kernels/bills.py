@@ -143,8 +143,11 @@ def _kernel(
 def _is_scalar_in_older_loop(node: Node, load: Load) -> bool:
     """In a loop that is one kernel, the older XLA vectorizes less than it does elsewhere."""
     shape = computed_shape(node)
-    has_ragged_column = shape[-1:] == (1,) and _last_axis(shape) in MASKED_ROWS and load.spreads > 0
-    return has_ragged_column or unrolled_argmax_ops(node, load) > MAX_UNROLLED_ROW
+    if load.spreads and 1 < (last := _last_axis(shape)) < VECTOR_LANES:
+        is_ragged_column = shape[-1] == 1 and last in MASKED_ROWS
+        if is_ragged_column or last * load.ops > MAX_UNROLLED_ROW / 2:
+            return True
+    return unrolled_argmax_ops(node, load) > MAX_UNROLLED_ROW
 
 
 def _tiled(type: Type, vector: float, scalar: float, machine: Machine) -> float:

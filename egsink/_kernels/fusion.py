@@ -121,6 +121,6 @@ def _is_absorbed(node: Node, user: Node) -> bool:
 
 def _is_too_shared(fused: Fate, own: Traits) -> bool:
     kernels = len(fused.shares)
-    if own.is_dear and kernels > 1:
+    if (own.is_dear and kernels > 1) or (own.is_read_once and len(fused.uses) > kernels):
         return True
     return own.vector > 0 and (kernels > MAX_KERNELS or len(fused.uses) > MAX_COPIES * kernels)

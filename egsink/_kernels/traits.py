@@ -19,6 +19,8 @@ LONG_ROW = 16
 MAX_UNROLLED_AXIS = 32
 MIN_LOOPED = 4096
 """LLVM is taken to unroll the inner loops over fewer elements."""
+MIN_LOOPED_CONCATENATION = 64
+"""It unrolls a shorter row of pieces, and no branch is left."""
 MAX_FUSED_PIECES = 8
 MAX_FUSED_REDUCTION = 32
 """XLA first cuts a longer axis into windows, in a kernel that fuses with nothing."""
@@ -55,6 +57,8 @@ class Traits:
     """XLA does not compute it twice."""
     is_copied: bool = False
     """XLA computes it again in a reader's kernel, even if it is stored."""
+    is_read_once: bool = False
+    """XLA stores it if one kernel would compute it at several indices."""
     vector: float = 0.0
     scalar: float = 0.0
     """Both are for each evaluation."""
@@ -240,6 +244,7 @@ def _concatenate(kind: Kind, traits: Traits, machine: Machine) -> None:
     traits.reads = [Read(p.size / result.size, _offset(axis, k)) for k, p in enumerate(pieces)]
     traits.is_copied = False
     _branch_along(result.shape[axis], inner, machine.times["concatenate"], traits)
+    traits.branches *= result.shape[axis] * inner >= MIN_LOOPED_CONCATENATION
 
 
 def _branch_along(length: int, inner: int, time: float, traits: Traits) -> None:
@@ -252,6 +257,7 @@ def _pad(kind: Kind, traits: Traits, machine: Machine) -> None:
     operand, result = kind.operands[0], kind.type
     ratio = min(operand.size / result.size, 1)
     traits.reads = [Read(ratio, _offset("pad", kind.get("edge_padding_low"))), _once(result)]
+    traits.is_read_once = True
     sizes = zip(operand.shape, result.shape, kind.get("edge_padding_low"), strict=True)
     axis = max((k for k, (old, new, low) in enumerate(sizes) if old != new or low), default=0)
     inner = math.prod(result.shape[axis + 1 :])
@@ -288,7 +294,7 @@ def _reduce(kind: Kind, traits: Traits, machine: Machine) -> None:
     terms, inputs = operand.size / kind.results[0].size, len(kind.results)
     is_last = not operand.size > 1 or long_axes(operand.shape)[-1] in axes
     rows = times["reduce_row"] * (is_last and terms > VECTOR_LANES)
-    traits.is_dear, traits.is_copied = True, False
+    traits.is_dear, traits.is_copied, traits.is_read_once = True, False, True
     traits.reads = [Read(terms, _offset("reduce", axes))] * inputs
     traits.reads += [_once(kind.results[0])] * inputs
     is_float = not integer_bits(operand.element)

@@ -161,3 +161,32 @@ def test_the_older_xla_keeps_a_scatter_whose_select_would_not_be_vectorized(leng
 @pytest.mark.parametrize(("length", "is_one_kernel"), [(4, True), (3, False)])
 def test_the_older_xla_gets_no_ragged_column_in_a_loop_that_is_one_kernel(length, is_one_kernel):
     assert ("small_call" in written_for_older_xla(length, 1)) == is_one_kernel
+
+
+@pytest.mark.parametrize(("row", "is_fenced"), [(48, False), (128, True)])
+def test_no_fence_follows_a_roll_whose_rows_are_unrolled(row, is_fenced):
+    text = lowered(lambda x: x + (jnp.roll(x, 1, 1) + jnp.roll(x, -1, 1)) / 4, floats(1024, row))
+    assert ("fence-value" in optimize(text, jaxlib="0.12").matches) == is_fenced
+
+
+@pytest.mark.parametrize(
+    "function", [lambda x: jnp.pad(x, 2), lambda x: x.reshape(64, 10, 5).sum(-1)]
+)
+@pytest.mark.parametrize(("reader", "kernels"), [(jnp.diff, 2), (jnp.negative, 1)])
+def test_a_pad_or_a_sum_that_is_read_at_two_indices_is_stored(function, reader, kernels):
+    def program(x):
+        return reader(function(x))
+
+    compiled = jax.jit(program).lower(ints(64, 50)).compile()
+    assert compiled.as_text().count(" fusion(") == kernels
+    graph = graph_of(lowered(program, ints(64, 50)))
+    price = Price(graph, Machine())
+    assert sum(price.kernel_time(node) > 0 for node in graph.live()) == kernels
+
+
+def test_the_older_xla_gets_no_hash_of_short_rows_in_a_loop_that_is_one_kernel():
+    def noise(key):
+        return jax.random.bits(jax.random.wrap_key_data(key), (4,))
+
+    text = lowered(jax.vmap(noise), jax.ShapeDtypeStruct((256, 2), "uint32"))
+    assert "small_call" not in optimize(text, jaxlib="0.10", disable="unroll").text
