@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
-from importlib import metadata
 from typing import TYPE_CHECKING, NamedTuple
 
+from egsink._base.releases import jaxlib_release
 from egsink._format3.files import built_in_rules
 from egsink._kernels.tables import Machine
 from egsink._options import Options
@@ -81,8 +81,9 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
     folds = "fold" in built_in and "fold" not in options.disable
     lays_out = variant.lays_out and "layout" in built_in and runs("layout")
     has_own_costs = options.cost_model is not None or bool(setup.costs.ops)
+    jaxlib = jaxlib_release(options.jaxlib)
     machine = Machine(
-        is_recent=_version(options.jaxlib) >= FIRST_RECENT_JAXLIB,
+        is_recent=jaxlib >= FIRST_RECENT_JAXLIB,
         marks_every_loop=variant.marks_every_loop,
         trip_count=setup.costs.trip_count,
         adjust=partial(_own_cost, setup) if has_own_costs else None,
@@ -93,6 +94,7 @@ def settings_of(setup: Setup, variant: Variant, margin: float) -> Settings:
         frozenset(each for each in (UNROLL, FENCE) if runs(each.family)),
         machine,
         frozenset(options.fast_math),
+        jaxlib,
         _may_add_branches(options, variant),
         margin * min(variant.caution, 1.0),
         variant.caution,
@@ -113,12 +115,3 @@ def _own_cost(setup: Setup, op: Op, default: float) -> float:
     if setup.dialects.given_cost(op.name) is not None:
         default = setup.dialects.describe(op).cost
     return setup.op_cost(op, default)
-
-
-def _version(given: str | None) -> tuple[int, ...]:
-    if given is None:
-        installed = [*metadata.distributions(name="jaxlib")]
-        if not installed:
-            return FIRST_RECENT_JAXLIB
-        given = installed[0].version
-    return tuple(map(int, given.split(".")[:2]))

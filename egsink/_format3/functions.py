@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
-from importlib import metadata
+from functools import reduce
 from itertools import chain, product
 from typing import Any
 
@@ -25,6 +24,8 @@ from egsink_mlir import types
 MAX_NUMBER = 1 << 64
 MAX_SEARCHED = 32
 """How many ops `sources`, `reaches`, `chain-length` and `follows-dear-op` look at."""
+_FIRST_WITH_OWN_LAPACK = 0, 12, 2
+"""Earlier releases of jaxlib call SciPy's OpenBLAS, whose Cholesky takes NaN for positive."""
 _COPIED_OPERANDS = {
     **dict.fromkeys(("select", "stacked"), slice(1, 3)),
     **dict.fromkeys(
@@ -248,13 +249,6 @@ def _number(node: Node) -> float:
     return number
 
 
-@cache
-def _lapack_reports_nan() -> bool:
-    """JAX calls SciPy's. Before 1.18, its Cholesky factorization took NaN for a positive number."""
-    installed = (each.version.split(".")[:2] for each in metadata.distributions(name="scipy"))
-    return all(tuple(map(int, version)) >= (1, 18) for version in installed)
-
-
 def _has_flags(site: Site, flag: str, *more: str) -> bool:
     for unknown in sorted({flag, *more} - FAST_MATH):
         raise RuleError(f"no fast-math flag is named {unknown!r}")
@@ -349,11 +343,11 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "reaches": _reaches,
     "follows-dear-op": _follows_dear_op,
     "chain-length": _chain_length,
-    "lapack-reports-nan": _lapack_reports_nan,
 }
 
 SITE_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "fast-math": _has_flags,
+    "lapack-reports-nan": lambda site: site.jaxlib >= _FIRST_WITH_OWN_LAPACK,
     "lane-axis": _lane_axis,
     "stalled-loop": lambda site, node: site.stalls(node) and _loop(node),
     "any": Site.any,

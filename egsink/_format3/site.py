@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from egsink._base.releases import Release, jaxlib_release
 from egsink._dataflow.attributes import Dictionary
 from egsink._dataflow.bodies import SECOND, Body
 from egsink._dataflow.graph import Graph
@@ -53,6 +54,7 @@ class Site:
     origin: Origin | None
     lanes: int | None = None
     """How many the program seems to have, where that has been guessed."""
+    jaxlib: Release = field(default_factory=jaxlib_release)
     expected: Type | None = None
     """The type of the value that is being replaced."""
     branches: dict[Node, Node] = field(default_factory=dict)

@@ -79,8 +79,10 @@ class Saturation:
     def match(self, rule: TensorRule, nodes: Sequence[Node]) -> Variables | None:
         stalls: Callable[[Node], bool] = self.price.stops_one_kernel if self.price else _never
         root, flags = nodes[0], self.settings.fast_math
-        may_fence = FENCE in self.settings.passes
-        site = Site(self.graph, flags, may_fence, stalls, root.scope, root.origin, self._lanes)
+        may_fence, jaxlib = FENCE in self.settings.passes, self.settings.jaxlib
+        site = Site(
+            self.graph, flags, may_fence, stalls, root.scope, root.origin, self._lanes, jaxlib
+        )
         return rule.match(nodes, site)
 
     def _fire(self, rule: TensorRule, nodes: Sequence[Node]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from egsink._base.releases import Release, jaxlib_release
 from egsink._dataflow.nodes import Origin
 from egsink._format3.rules import TensorRule
 from egsink._kernels.tables import Machine
@@ -22,6 +23,7 @@ class Settings:
     passes: frozenset[Pass]
     machine: Machine
     fast_math: frozenset[str] = frozenset()
+    jaxlib: Release = field(default_factory=jaxlib_release)
     new_branches: bool = True
     margin: float = 0.0
     """The share of its price that a program must save."""

@@ -121,6 +121,5 @@ def _findings(text: str, result: Result, gains: bool) -> list[Finding]:
 
 @functools.cache
 def _versions() -> tuple[str, ...]:
-    """The cache itself adds egsink's source. Rules follow what SciPy's LAPACK makes of NaN."""
-    scipy = [each.version for each in importlib.metadata.distributions(name="scipy")]  # Optional.
-    return jaxlib.version.__version__, importlib.metadata.version("egglog"), *scipy
+    """The cache itself adds egsink's source."""
+    return jaxlib.version.__version__, importlib.metadata.version("egglog")

@@ -4,8 +4,8 @@ A new rule or guard needs a program in egsink/_rulecheck/tensors/cases.
 """
 
 import re
+from dataclasses import replace
 from functools import cache
-from importlib import metadata
 
 import pytest
 
@@ -164,11 +164,13 @@ def test_a_rule_keeps_to_the_arithmetic(name, function, argument):
     assert matches and not any(fires(RULES[name], *each)[0] for each in matches)
 
 
-def test_an_lu_factorization_is_written_out_only_if_its_pivots_among_nan_are_known():
+@pytest.mark.parametrize(("jaxlib", "is_known"), [((0, 12, 1), False), ((0, 12, 2), True)])
+def test_an_lu_is_written_out_only_if_its_pivots_among_nan_are_known(jaxlib, is_known):
     rule, program = RULES["write-out-lu"], Program(lowered(lax.linalg.lu, SQUARE), "@main")
-    (match,) = Bench([program], Dialects()).matches(rule)
-    is_newer = tuple(map(int, metadata.version("scipy").split(".")[:2])) >= (1, 18)
-    assert fires(rule, *match) == [is_newer, True]
+    ((subject, nodes),) = Bench([program], Dialects()).matches(rule)
+    plain, fast = (replace(subject.site(nodes, f), jaxlib=jaxlib) for f in (frozenset(), FAST_MATH))
+    assert bool(rule.match(nodes, plain)) == is_known
+    assert rule.match(nodes, fast)
 
 
 def test_a_wide_solve_is_written_out_for_a_cholesky_factor_that_a_scan_has_stacked():
